@@ -1,0 +1,17 @@
+//! What every tool shares: the machine it builds for, and the files and streams its host lends it.
+//! Nothing here touches a disk, a clock or a terminal.
+
+mod files;
+mod invocation;
+mod target;
+
+pub use bytes::Bytes;
+pub use files::{Files, MemoryFiles, describe_error, normalize_path};
+pub use invocation::Invocation;
+pub use target::Target;
+
+/// The version that every tool reports.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Where tools see the bundled headers and libraries, on every host.
+pub const SYSROOT: &str = "/usr/lib/tabcc";
