@@ -1,0 +1,313 @@
+//! Guest memory: exact page protection over a full 64-bit address space.
+//! `Memory` is the address space that is running. It admits pages to the window as they are touched, and every
+//! change to the mappings goes through it so that the window never grants more than the space allows.
+
+mod frame;
+mod space;
+mod window;
+
+pub use frame::{Account, Frame};
+pub use space::{Backing, Protection, Region, SharedPages, Space};
+pub(crate) use window::{REACH, Window};
+
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub const PAGE: u64 = 4096;
+
+/// Pages are admitted in aligned runs of this size, because leaving translated code for each one is slow.
+const NEIGHBOURHOOD: u64 = 16 * PAGE;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+    Execute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Unmapped,
+    Forbidden,
+    PastEndOfFile,
+    /// The frames of the job would pass `Memory::limit`.
+    OutOfMemory,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MemoryFault {
+    pub address: u64,
+    pub access: Access,
+    pub refusal: Refusal,
+}
+
+/// The bytes of each writable page that instructions were decoded from.
+pub(crate) type Watched = FxHashMap<u64, Range<u64>>;
+
+pub struct Memory {
+    pub(crate) window: Window,
+    space: Space,
+    watched: Watched,
+    /// Set when decoded instructions may no longer match memory.
+    pub(crate) code_changed: bool,
+    /// The most that the space's account may hold, in bytes.
+    pub limit: u64,
+}
+
+fn page_of(address: u64) -> u64 {
+    address & !(PAGE - 1)
+}
+
+impl Default for Memory {
+    fn default() -> Memory {
+        let (space, watched) = Default::default();
+        Memory { window: Window::new(), space, watched, code_changed: false, limit: u64::MAX }
+    }
+}
+
+impl Memory {
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+
+    pub(crate) fn exchange(&mut self, space: &mut Space, watched: &mut Watched) {
+        self.window.revoke_all();
+        std::mem::swap(&mut self.space, space);
+        std::mem::swap(&mut self.watched, watched);
+    }
+
+    /// A copy whose private pages part from ours as either side writes them.
+    pub(crate) fn fork(&mut self) -> Space {
+        self.window.revoke_all();
+        self.space.clone()
+    }
+
+    /// Replaces whatever the range held.
+    pub fn map(&mut self, start: u64, region: Region) {
+        self.unmap(start..region.end);
+        self.code_changed |= region.protection.executable();
+        self.space.insert(start, region);
+    }
+
+    pub fn unmap(&mut self, range: Range<u64>) {
+        self.discard(range.clone());
+        self.space.extract(range);
+    }
+
+    /// Forgets private changes, so that the pages read as they did when first mapped.
+    pub fn discard(&mut self, range: Range<u64>) {
+        self.take_frames(range);
+    }
+
+    fn take_frames(&mut self, range: Range<u64>) -> Vec<(u64, Rc<Frame>)> {
+        self.code_changed |= self.space.overlapping(range.clone()).any(|(_, region)| region.protection.executable());
+        let frames: Vec<_> = self.space.frames.extract_if(range, |_, _| true).collect();
+        frames.iter().for_each(|&(page, _)| self.window.revoke(page));
+        frames
+    }
+
+    pub fn protect(&mut self, range: Range<u64>, protection: Protection) {
+        self.space.frames.range(range.clone()).for_each(|(&page, _)| self.window.revoke(page));
+        for (start, region) in self.space.extract(range) {
+            self.code_changed |= region.protection.executable() || protection.executable();
+            self.space.insert(start, Region { protection, ..region });
+        }
+    }
+
+    /// Moves mappings with their contents to a free range.
+    pub fn relocate(&mut self, range: Range<u64>, destination: u64) {
+        let moved = |address: u64| address - range.start + destination;
+        for (page, frame) in self.take_frames(range.clone()) {
+            self.space.frames.insert(moved(page), frame);
+        }
+        for (start, region) in self.space.extract(range.clone()) {
+            self.space.insert(moved(start), Region { end: moved(region.end), ..region });
+        }
+    }
+
+    /// Checks an access to one page and gives its frame, which is ours alone if it is private and to be written.
+    fn resolve(&mut self, address: u64, access: Access) -> Result<(Rc<Frame>, bool), MemoryFault> {
+        let fault = |refusal| MemoryFault { address, access, refusal };
+        let page = page_of(address);
+        let (_, region) = self.space.region_at(page).ok_or(fault(Refusal::Unmapped))?;
+        let (protection, shared) = (region.protection, region.is_shared());
+        let allowed = match access {
+            Access::Read => protection.readable(),
+            Access::Write => protection.writable(),
+            Access::Execute => protection.executable(),
+        };
+        if !allowed {
+            return Err(fault(Refusal::Forbidden));
+        }
+        if self.space.account.bytes() > self.limit {
+            return Err(fault(Refusal::OutOfMemory));
+        }
+        let mut frame = self.space.frame(page).ok_or(fault(Refusal::PastEndOfFile))?.clone();
+        let mut exclusive = shared || Rc::strong_count(&frame) == 2;
+        if access == Access::Write && !exclusive {
+            frame = frame.with_bytes(|bytes| Frame::new(&self.space.account, bytes));
+            self.space.frames.insert(page, frame.clone());
+            self.window.revoke(page);
+            exclusive = true;
+        }
+        Ok((frame, exclusive && protection.writable() && !self.watched.contains_key(&page)))
+    }
+
+    fn admit(&mut self, address: u64, access: Access) -> Result<Rc<Frame>, MemoryFault> {
+        let page = page_of(address);
+        let (frame, writable) = self.resolve(address, access)?;
+        let first_touch = self.window.locate(page, 1, false).is_none();
+        self.window.grant(page, &frame, writable);
+        if first_touch {
+            let first = page & !(NEIGHBOURHOOD - 1);
+            (0..NEIGHBOURHOOD).step_by(PAGE as usize).for_each(|offset| self.admit_if_cheap(first + offset));
+        }
+        Ok(frame)
+    }
+
+    fn admit_if_cheap(&mut self, page: u64) {
+        let frame = self.space.frames.get(&page);
+        let zeros = || self.space.region_at(page).is_some_and(|(_, region)| matches!(region.backing, Backing::Zeros));
+        if self.window.locate(page, 1, false).is_none()
+            && (frame.is_some() || zeros())
+            && self.window.has_room(page, frame)
+            && let Ok((frame, writable)) = self.resolve(page, Access::Read)
+        {
+            self.window.grant(page, &frame, writable);
+        }
+    }
+
+    /// Admits the pages around a stack pointer, since translated code checks a whole frame before it uses any of it.
+    pub(crate) fn admit_stack(&mut self, pointer: u64) {
+        for address in [pointer.wrapping_sub(PAGE), pointer, pointer.wrapping_add(PAGE)] {
+            if self.window.locate(address, 1, true).is_none() {
+                self.admit(address, Access::Write).ok();
+            }
+        }
+    }
+
+    /// Calls `visit` on each piece of a range in turn, with the piece's offset in the range.
+    fn for_each_piece(
+        &mut self,
+        address: u64,
+        length: usize,
+        access: Access,
+        mut visit: impl FnMut(usize, &mut [u8]),
+    ) -> Result<(), MemoryFault> {
+        let mut done = 0;
+        while done < length {
+            let at = address.wrapping_add(done as u64);
+            let within = (at % PAGE) as usize;
+            let size = (PAGE as usize - within).min(length - done);
+            if let Some(host) = self.window.locate(at, size as u64, access == Access::Write) {
+                // SAFETY: the window has just vouched for these bytes.
+                visit(done, unsafe { std::slice::from_raw_parts_mut(host, size) });
+            } else {
+                self.admit(at, access)?.with_bytes(|bytes| visit(done, &mut bytes[within..within + size]));
+                if access == Access::Write
+                    && let Some(code) = self.watched.get(&page_of(at))
+                {
+                    self.code_changed |= code.start < at + size as u64 && at < code.end;
+                }
+            }
+            done += size;
+        }
+        Ok(())
+    }
+
+    pub fn read(&mut self, address: u64, buffer: &mut [u8]) -> Result<(), MemoryFault> {
+        self.for_each_piece(address, buffer.len(), Access::Read, |at, piece| {
+            buffer[at..at + piece.len()].copy_from_slice(piece)
+        })
+    }
+
+    /// Stops at the first page that refuses.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
+        self.for_each_piece(address, bytes.len(), Access::Write, |at, piece| {
+            piece.copy_from_slice(&bytes[at..at + piece.len()])
+        })
+    }
+
+    /// Loads 1, 2, 4 or 8 bytes.
+    #[inline(always)]
+    pub(crate) fn load(&mut self, address: u64, size: u8) -> Result<u64, MemoryFault> {
+        let Some(host) = self.window.locate(address, size.into(), false) else {
+            return self.load_slowly(address, size);
+        };
+        // SAFETY: the window has just vouched for these bytes.
+        Ok(unsafe {
+            match size {
+                8 => host.cast::<u64>().read_unaligned(),
+                4 => host.cast::<u32>().read_unaligned().into(),
+                2 => host.cast::<u16>().read_unaligned().into(),
+                _ => host.read().into(),
+            }
+        })
+    }
+
+    #[cold]
+    fn load_slowly(&mut self, address: u64, size: u8) -> Result<u64, MemoryFault> {
+        let mut bytes = [0; 8];
+        self.read(address, &mut bytes[..size as usize])?;
+        Ok(u64::from_le_bytes(bytes))
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
+        let Some(host) = self.window.locate(address, size.into(), true) else {
+            return self.store_slowly(address, size, value);
+        };
+        // SAFETY: the window has just vouched for these bytes.
+        unsafe {
+            match size {
+                8 => host.cast::<u64>().write_unaligned(value),
+                4 => host.cast::<u32>().write_unaligned(value as u32),
+                2 => host.cast::<u16>().write_unaligned(value as u16),
+                _ => host.write(value as u8),
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn store_slowly(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
+        // A store that straddles two pages happens wholly or not at all.
+        self.for_each_piece(address, size as usize, Access::Write, |_, _| {})?;
+        self.write(address, &value.to_le_bytes()[..size as usize])
+    }
+
+    /// Reads as many instruction bytes as may be executed, and says why it stopped short.
+    pub(crate) fn fetch(&mut self, address: u64, buffer: &mut [u8]) -> (usize, Option<MemoryFault>) {
+        let mut done = 0;
+        while done < buffer.len() {
+            let at = address.wrapping_add(done as u64);
+            let within = (at % PAGE) as usize;
+            let size = (PAGE as usize - within).min(buffer.len() - done);
+            match self.resolve(at, Access::Execute) {
+                Ok((frame, _)) => {
+                    frame.with_bytes(|bytes| buffer[done..][..size].copy_from_slice(&bytes[within..][..size]))
+                }
+                Err(fault) => return (done, Some(fault)),
+            }
+            done += size;
+        }
+        (done, None)
+    }
+
+    /// Arranges for `code_changed` to be set when a store reaches these instruction bytes.
+    pub(crate) fn watch(&mut self, code: Range<u64>) {
+        for page in (page_of(code.start)..code.end).step_by(PAGE as usize) {
+            if self.space.region_at(page).is_some_and(|(_, region)| region.protection.writable()) {
+                let known = self.watched.entry(page).or_insert(code.clone());
+                *known = known.start.min(code.start)..known.end.max(code.end);
+                self.window.revoke(page);
+            }
+        }
+    }
+
+    pub(crate) fn forget_code(&mut self) {
+        self.watched.clear();
+        self.code_changed = false;
+    }
+}

@@ -1,0 +1,330 @@
+//! The file tree that guests and tools share.
+//!
+//! Host folders are mounted as lazily filled caches: changes to names go to the host at once, and contents when a
+//! file is closed or saved. Every path is resolved here, one name at a time, so `..` and symbolic links can only
+//! lead to other parts of this tree.
+
+mod contents;
+mod node;
+mod view;
+
+pub use node::{Device, Inode, Kind, Node};
+pub use view::View;
+
+use crate::abi::errno::*;
+use crate::host::{Change, EntryKind, Folder};
+use node::{Directory, Mount, tell_host};
+use std::cell::{Cell, RefCell};
+use std::rc::{Rc, Weak};
+
+const MOST_LINKS_FOLLOWED: u32 = 40;
+const LONGEST_NAME: usize = 255;
+pub const LONGEST_PATH: usize = 4096;
+
+pub struct Tree {
+    pub root: Node,
+    last_number: u64,
+    /// The time that changes are stamped with.
+    pub now: u64,
+    unsaved: Vec<Node>,
+}
+
+/// Where a path leads: a name in a directory, and what is there now.
+pub struct Place {
+    pub directory: Node,
+    pub name: String,
+    pub node: Option<Node>,
+}
+
+fn new_node(number: u64, kind: Kind, permissions: u32, time: u64) -> Node {
+    Rc::new(Inode {
+        number,
+        kind,
+        permissions: Cell::new(permissions),
+        accessed: Cell::new(time),
+        modified: Cell::new(time),
+        names: RefCell::default(),
+        mount: RefCell::default(),
+        unsaved: Cell::new(false),
+    })
+}
+
+fn attach(directory: &Node, name: &str, node: &Node) -> Result<(), Errno> {
+    node.names.borrow_mut().push((Rc::downgrade(directory), name.into()));
+    directory.directory()?.entries.insert(name.into(), node.clone());
+    Ok(())
+}
+
+fn detach(directory: &Node, name: &str) -> Result<(), Errno> {
+    let node = directory.directory()?.entries.remove(name).ok_or(ENOENT)?;
+    node.names.borrow_mut().retain(|entry| !(entry.0.as_ptr() == Rc::as_ptr(directory) && entry.1 == name));
+    Ok(())
+}
+
+fn same_mount(a: &Inode, b: &Inode) -> bool {
+    a.mount.borrow().as_ref().map(Rc::as_ptr) == b.mount.borrow().as_ref().map(Rc::as_ptr)
+}
+
+impl Tree {
+    pub fn new(now: u64) -> Tree {
+        let root = new_node(1, Kind::directory(), 0o755, now);
+        root.names.borrow_mut().push((Weak::new(), String::new()));
+        let mut tree = Tree { root, last_number: 1, now, unsaved: Vec::new() };
+        let devices = [
+            ("null", Device::Null),
+            ("zero", Device::Zero),
+            ("full", Device::Full),
+            ("random", Device::Random),
+            ("urandom", Device::Random),
+            ("tty", Device::Terminal),
+        ];
+        for (name, device) in devices {
+            tree.install(&format!("/dev/{name}"), Kind::Device(device), 0o666).expect("the tree is empty");
+        }
+        for path in ["/tmp", "/dev/shm"] {
+            tree.install(path, Kind::directory(), 0o1777).expect("the tree is empty");
+        }
+        tree
+    }
+
+    /// A node that no directory holds.
+    pub fn anonymous(&mut self, kind: Kind, permissions: u32) -> Node {
+        self.last_number += 1;
+        new_node(self.last_number, kind, permissions, self.now)
+    }
+
+    /// Puts a node at an absolute path, making directories on the way, without telling any host.
+    pub fn install(&mut self, path: &str, kind: Kind, permissions: u32) -> Result<Node, Errno> {
+        let (folder, name) = path.rsplit_once('/').ok_or(EINVAL)?;
+        let mut directory = self.root.clone();
+        for name in folder.split('/').filter(|name| !name.is_empty()) {
+            directory = match self.child(&directory, name)? {
+                Some(child) => child,
+                None => {
+                    let child = self.anonymous(Kind::directory(), 0o755);
+                    attach(&directory, name, &child)?;
+                    child
+                }
+            };
+        }
+        let node = self.anonymous(kind, permissions);
+        attach(&directory, name, &node)?;
+        Ok(node)
+    }
+
+    /// Names that the tree already has at that place stay, and hide the host's.
+    pub fn mount(&mut self, path: &str, folder: Box<dyn Folder>, writable: bool) -> Result<(), Errno> {
+        let node = match self.find(&self.root.clone(), path, true) {
+            Ok(node) => node,
+            Err(_) => self.install(path, Kind::directory(), 0o755)?,
+        };
+        node.directory()?.partial = true;
+        let path = node.path().ok_or(ENOENT)?;
+        node.mount.replace(Some(Rc::new(Mount { folder: RefCell::new(folder), writable, path })));
+        Ok(())
+    }
+
+    fn child(&mut self, directory: &Node, name: &str) -> Result<Option<Node>, Errno> {
+        let known = directory.directory()?;
+        match name {
+            "." => return Ok(Some(directory.clone())),
+            ".." => return Ok(Some(directory.parent().unwrap_or_else(|| directory.clone()))),
+            _ if name.len() > LONGEST_NAME => return Err(ENAMETOOLONG),
+            _ if !known.partial || known.entries.contains_key(name) => return Ok(known.entries.get(name).cloned()),
+            _ => drop(known),
+        }
+        let Some((mount, path)) = directory.origin_of_child(name) else { return Ok(None) };
+        let entry = match mount.folder.borrow_mut().entry(&path).map_err(Errno::from) {
+            Err(ENOENT) => return Ok(None),
+            entry => entry?,
+        };
+        let kind = match entry.kind {
+            EntryKind::File => Kind::File(RefCell::new(Err(entry.size))),
+            EntryKind::Directory => Kind::Directory(RefCell::new(Directory { partial: true, ..Directory::default() })),
+            EntryKind::Link(text) => Kind::Link(text),
+        };
+        let node = self.anonymous(kind, entry.mode & 0o7777);
+        node.modified.set(entry.modified);
+        node.mount.replace(Some(mount));
+        attach(directory, name, &node)?;
+        Ok(Some(node))
+    }
+
+    pub fn list(&mut self, directory: &Node) -> Result<Vec<(String, Node)>, Errno> {
+        if directory.directory()?.partial
+            && let Some((mount, path)) = directory.origin()
+        {
+            let names = mount.folder.borrow_mut().list(&path)?;
+            for name in names {
+                self.child(directory, &name)?;
+            }
+        }
+        Ok(directory.directory()?.entries.iter().map(|(name, node)| (name.clone(), node.clone())).collect())
+    }
+
+    /// Resolves all of a path but its last name, and that too if it is a link and `follow` is set.
+    pub fn locate(&mut self, start: &Node, path: &str, follow: bool) -> Result<Place, Errno> {
+        if path.is_empty() {
+            return Err(ENOENT);
+        }
+        let names = |path: &str| path.rsplit('/').filter(|name| !name.is_empty()).map(String::from).collect::<Vec<_>>();
+        let wants_directory = path.ends_with('/');
+        let mut directory = if path.starts_with('/') { self.root.clone() } else { start.clone() };
+        let mut pending = names(path);
+        let mut followed = 0;
+        loop {
+            let name = pending.pop().unwrap_or_else(|| ".".into());
+            directory.directory()?;
+            directory.permit(1)?;
+            let node = self.child(&directory, &name)?;
+            if let Some(Kind::Link(text)) = node.as_ref().map(|node| &node.kind)
+                && (follow || wants_directory || !pending.is_empty())
+            {
+                followed += 1;
+                if followed > MOST_LINKS_FOLLOWED {
+                    return Err(ELOOP);
+                }
+                if text.starts_with('/') {
+                    directory = self.root.clone();
+                }
+                pending.extend(names(text));
+            } else if !pending.is_empty() {
+                directory = node.ok_or(ENOENT)?;
+            } else if wants_directory && node.as_ref().is_some_and(|node| !node.is_directory()) {
+                return Err(ENOTDIR);
+            } else {
+                return Ok(Place { directory, name, node });
+            }
+        }
+    }
+
+    pub fn find(&mut self, start: &Node, path: &str, follow: bool) -> Result<Node, Errno> {
+        self.locate(start, path, follow)?.node.ok_or(ENOENT)
+    }
+
+    fn prepare_entry(&self, place: &Place) -> Result<(), Errno> {
+        if place.directory.path().ok_or(ENOENT)?.len() + place.name.len() >= LONGEST_PATH {
+            return Err(ENAMETOOLONG);
+        }
+        place.directory.permit(2)?;
+        place.directory.modified.set(self.now);
+        Ok(())
+    }
+
+    pub fn create(&mut self, place: &Place, kind: Kind, permissions: u32) -> Result<Node, Errno> {
+        if place.node.is_some() {
+            return Err(EEXIST);
+        }
+        self.prepare_entry(place)?;
+        let mode = permissions & 0o777;
+        let change = match &kind {
+            // The owner must be able to write the contents later, whatever the mode.
+            Kind::File(_) => Some(Change::Write { contents: &[], mode: mode | 0o200 }),
+            Kind::Directory(_) => Some(Change::CreateDirectory { mode }),
+            Kind::Link(text) => Some(Change::CreateSymbolicLink { text }),
+            _ => None,
+        };
+        let on_host = change.is_some();
+        if let Some(change) = change {
+            tell_host(place.directory.origin_of_child(&place.name), change)?;
+        }
+        let node = self.anonymous(kind, permissions);
+        if on_host {
+            node.mount.replace(place.directory.mount.borrow().clone());
+        }
+        attach(&place.directory, &place.name, &node)?;
+        Ok(node)
+    }
+
+    pub fn link(&mut self, node: &Node, place: &Place) -> Result<(), Errno> {
+        match () {
+            _ if place.node.is_some() => return Err(EEXIST),
+            _ if node.is_directory() => return Err(EPERM),
+            _ if !same_mount(node, &place.directory) => return Err(EXDEV),
+            _ => self.prepare_entry(place)?,
+        }
+        if let Some((_, existing)) = node.origin() {
+            tell_host(place.directory.origin_of_child(&place.name), Change::CreateHardLink { existing: &existing })?;
+        }
+        attach(&place.directory, &place.name, node)
+    }
+
+    /// Checks that an entry may go, and reads a file that is still open while the host has it.
+    fn prepare_removal(&mut self, place: &Place, node: &Node) -> Result<(), Errno> {
+        if node.is_directory() {
+            if matches!(place.name.as_str(), "." | "..") || !same_mount(node, &place.directory) {
+                return Err(EBUSY);
+            }
+            if !self.list(node)?.is_empty() {
+                return Err(ENOTEMPTY);
+            }
+        } else if matches!(node.kind, Kind::File(_)) && Rc::strong_count(node) > 2 {
+            node.contents()?;
+        }
+        self.prepare_entry(place)
+    }
+
+    pub fn remove(&mut self, place: &Place) -> Result<(), Errno> {
+        let node = place.node.as_ref().ok_or(ENOENT)?;
+        self.prepare_removal(place, node)?;
+        if node.mount.borrow().is_some() {
+            let change = if node.is_directory() { Change::RemoveDirectory } else { Change::RemoveFile };
+            tell_host(place.directory.origin_of_child(&place.name), change)?;
+        }
+        detach(&place.directory, &place.name)
+    }
+
+    pub fn rename(&mut self, from: &Place, to: &Place) -> Result<(), Errno> {
+        let node = from.node.as_ref().ok_or(ENOENT)?;
+        if [from, to].iter().any(|place| matches!(place.name.as_str(), "." | "..")) {
+            return Err(EBUSY);
+        }
+        if !same_mount(&from.directory, &to.directory) || !same_mount(node, &from.directory) {
+            return Err(EXDEV);
+        }
+        if std::iter::successors(Some(to.directory.clone()), |node| node.parent()).any(|above| Rc::ptr_eq(&above, node))
+        {
+            return Err(EINVAL);
+        }
+        match &to.node {
+            Some(old) if Rc::ptr_eq(old, node) => return Ok(()),
+            Some(old) if old.is_directory() && !node.is_directory() => return Err(EISDIR),
+            Some(old) if !old.is_directory() && node.is_directory() => return Err(ENOTDIR),
+            Some(old) => self.prepare_removal(to, old)?,
+            None => self.prepare_entry(to)?,
+        }
+        self.prepare_entry(from)?;
+        if let Some((_, to)) = to.directory.origin_of_child(&to.name) {
+            tell_host(from.directory.origin_of_child(&from.name), Change::Rename { to: &to })?;
+        }
+        if to.node.is_some() {
+            detach(&to.directory, &to.name)?;
+        }
+        detach(&from.directory, &from.name)?;
+        attach(&to.directory, &to.name, node)
+    }
+
+    /// Records that a file's contents have changed.
+    pub fn touch(&mut self, node: &Node) {
+        node.modified.set(self.now);
+        if node.mount.borrow().is_some()
+            && !node.unsaved.replace(true)
+            && !self.unsaved.iter().any(|n| Rc::ptr_eq(n, node))
+        {
+            self.unsaved.push(node.clone());
+        }
+    }
+
+    /// Writes changed files to their hosts, and gives the first that could not be written.
+    pub fn save_all(&mut self) -> Result<(), (String, Errno)> {
+        let mut result = Ok(());
+        self.unsaved.retain(|node| {
+            let saved = node.save().map_err(|error| (node.path().unwrap_or_default(), error));
+            let keep = saved.is_ok() && node.unsaved.get();
+            node.unsaved.set(keep);
+            result = result.clone().and(saved);
+            keep
+        });
+        result
+    }
+}

@@ -1,0 +1,196 @@
+//! A file, directory, link or device, and its tie to the host folder that it may have come from.
+
+use super::contents::Contents;
+use crate::abi::errno::*;
+use crate::host::{Change, Folder};
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
+use std::rc::{Rc, Weak};
+use tabcc_cpu::memory::{Account, Frame, SharedPages};
+
+pub type Node = Rc<Inode>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Device {
+    Null,
+    Zero,
+    Full,
+    Random,
+    Terminal,
+}
+
+#[derive(Default)]
+pub struct Directory {
+    pub entries: BTreeMap<String, Node>,
+    /// Whether the host may have names that `entries` lacks.
+    pub partial: bool,
+}
+
+pub enum Kind {
+    /// `Err` holds the size of a file that the host has not been asked for yet.
+    File(RefCell<Result<Contents, u64>>),
+    Directory(RefCell<Directory>),
+    Link(String),
+    Device(Device),
+    Fifo,
+    Socket,
+    /// A program that is built into the host.
+    Tool(String),
+}
+
+impl Kind {
+    pub fn file(bytes: tabcc_platform::Bytes) -> Kind {
+        Kind::File(RefCell::new(Ok(Contents::new(bytes))))
+    }
+
+    pub fn directory() -> Kind {
+        Kind::Directory(RefCell::default())
+    }
+}
+
+pub struct Mount {
+    pub folder: RefCell<Box<dyn Folder>>,
+    pub writable: bool,
+    /// The absolute path of the mount point.
+    pub path: String,
+}
+
+pub struct Inode {
+    pub number: u64,
+    pub kind: Kind,
+    pub permissions: Cell<u32>,
+    pub accessed: Cell<u64>,
+    pub modified: Cell<u64>,
+    /// Every directory entry that leads here.
+    pub(super) names: RefCell<Vec<(Weak<Inode>, String)>>,
+    pub(super) mount: RefCell<Option<Rc<Mount>>>,
+    /// Whether the host's copy is out of date.
+    pub(super) unsaved: Cell<bool>,
+}
+
+impl Inode {
+    pub fn directory(&self) -> Result<RefMut<'_, Directory>, Errno> {
+        match &self.kind {
+            Kind::Directory(directory) => Ok(directory.borrow_mut()),
+            _ => Err(ENOTDIR),
+        }
+    }
+
+    pub fn is_directory(&self) -> bool {
+        matches!(self.kind, Kind::Directory(_))
+    }
+
+    pub fn contents(&self) -> Result<RefMut<'_, Contents>, Errno> {
+        let Kind::File(file) = &self.kind else { return Err(if self.is_directory() { EISDIR } else { EINVAL }) };
+        if file.borrow().is_err() {
+            let (mount, path) = self.origin().ok_or(EIO)?;
+            let bytes = mount.folder.borrow_mut().read(&path)?;
+            *file.borrow_mut() = Ok(Contents::new(bytes));
+        }
+        RefMut::filter_map(file.borrow_mut(), |file| file.as_mut().ok()).map_err(|_| EIO)
+    }
+
+    pub fn size(&self) -> u64 {
+        match &self.kind {
+            Kind::File(file) => file.borrow().as_ref().map_or_else(|size| *size, Contents::size),
+            Kind::Directory(_) => 4096,
+            Kind::Link(text) => text.len() as u64,
+            _ => 0,
+        }
+    }
+
+    /// The type and permission bits of `st_mode`.
+    pub fn mode(&self) -> u32 {
+        let kind = match self.kind {
+            Kind::File(_) | Kind::Tool(_) => 0o100000,
+            Kind::Directory(_) => 0o040000,
+            Kind::Link(_) => 0o120000,
+            Kind::Device(_) => 0o020000,
+            Kind::Fifo => 0o010000,
+            Kind::Socket => 0o140000,
+        };
+        kind | self.permissions.get()
+    }
+
+    /// Checks read (4), write (2) and execute (1) permission. The one user owns every file.
+    pub fn permit(&self, wanted: u32) -> Result<(), Errno> {
+        if wanted & 2 != 0 && self.mount.borrow().as_ref().is_some_and(|mount| !mount.writable) {
+            return Err(EROFS);
+        }
+        if self.permissions.get() >> 6 & wanted == wanted { Ok(()) } else { Err(EACCES) }
+    }
+
+    pub fn link_count(&self) -> u64 {
+        match self.directory() {
+            Ok(directory) => 2 + directory.entries.values().filter(|node| node.is_directory()).count() as u64,
+            Err(_) => self.names.borrow().len() as u64,
+        }
+    }
+
+    pub fn parent(&self) -> Option<Node> {
+        self.names.borrow().first()?.0.upgrade()
+    }
+
+    /// An absolute name, unless the node has been removed.
+    pub fn path(&self) -> Option<String> {
+        let mut parts = Vec::new();
+        let mut entry = self.names.borrow().first()?.clone();
+        while let Some(parent) = entry.0.upgrade() {
+            parts.push(entry.1);
+            entry = parent.names.borrow().first()?.clone();
+        }
+        parts.reverse();
+        entry.1.is_empty().then(|| format!("/{}", parts.join("/")))
+    }
+
+    /// The host folder that holds this node, and its path there.
+    pub(super) fn origin(&self) -> Option<(Rc<Mount>, String)> {
+        let mount = self.mount.borrow().clone()?;
+        let path = self.path()?.strip_prefix(&mount.path)?.trim_start_matches('/').to_owned();
+        Some((mount, path))
+    }
+
+    pub(super) fn origin_of_child(&self, name: &str) -> Option<(Rc<Mount>, String)> {
+        self.origin().map(|(mount, path)| (mount, if path.is_empty() { name.into() } else { format!("{path}/{name}") }))
+    }
+
+    /// Brings the host's copy of a file up to date.
+    pub fn save(&self) -> Result<(), Errno> {
+        if self.unsaved.get() {
+            let mut contents = self.contents()?;
+            tell_host(self.origin(), Change::Write { contents: &contents.whole(), mode: self.permissions.get() })?;
+            self.unsaved.set(contents.is_mapped());
+        }
+        Ok(())
+    }
+
+    pub fn set_permissions(&self, permissions: u32) -> Result<(), Errno> {
+        // A guest may not leave a set-user-id program on the host.
+        tell_host(self.origin(), Change::SetMode(permissions & 0o777))?;
+        self.permissions.set(permissions);
+        Ok(())
+    }
+
+    pub fn set_modified(&self, time: u64) -> Result<(), Errno> {
+        if !matches!(self.kind, Kind::Link(_)) {
+            self.save()?;
+            tell_host(self.origin(), Change::SetModified(time))?;
+        }
+        self.modified.set(time);
+        Ok(())
+    }
+}
+
+pub(super) fn tell_host(origin: Option<(Rc<Mount>, String)>, change: Change) -> Result<(), Errno> {
+    match origin {
+        Some((mount, _)) if !mount.writable => Err(EROFS),
+        Some((mount, path)) => Ok(mount.folder.borrow_mut().apply(&path, change)?),
+        None => Ok(()),
+    }
+}
+
+impl SharedPages for Inode {
+    fn frame(&self, offset: u64, account: &Account) -> Option<Rc<Frame>> {
+        self.contents().ok()?.frame(offset, account)
+    }
+}

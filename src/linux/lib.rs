@@ -1,0 +1,18 @@
+//! A Linux for emulated programs: loader, processes, signals, files, terminal and sockets.
+//!
+//! A `System` lives as long as its host and owns the file tree. Each `spawn` makes a job: a first process and its
+//! descendants, which share nothing with other jobs but files. The host drives a job with `run` and never blocks.
+#![allow(dead_code, unused)]
+
+mod abi;
+mod command;
+mod fs;
+mod host;
+mod system;
+
+pub use abi::signal;
+pub use command::{Command, Crash, Ending, Limits, Status, Stream, TerminalOptions};
+pub use fs::View;
+pub use host::{Change, Entry, EntryKind, Finished, Folder, Host, Step, Tool, Tools};
+pub use system::{Job, SpawnError, System};
+pub use tabcc_cpu::{Fault, Jit};
