@@ -71,14 +71,6 @@ pub enum Cfi {
     RestoreState,
 }
 
-/// Only x86-64 has two syntaxes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Syntax {
-    #[default]
-    Att,
-    Intel,
-}
-
 pub trait Assembler {
     /// Finds or adds a symbol. This hashes the name, so keep the result. Names that start with `.L` stay out of
     /// the object's symbol table.

@@ -8,5 +8,5 @@
 
 mod assembler;
 
-pub use assembler::{Assembler, Attribute, Cfi, Section, SectionKind, Syntax};
-pub use tabcc_isa::{Modifier, Symbol, Value};
+pub use assembler::{Assembler, Attribute, Cfi, Section, SectionKind};
+pub use tabcc_isa::{Modifier, Symbol, Syntax, Value};

@@ -89,3 +89,12 @@ macro_rules! mnemonics {
 }
 
 pub(crate) use mnemonics;
+
+/// Turns counts into running totals, for the counting sorts that index the tables.
+pub(crate) const fn accumulate(counts: &mut [u16]) {
+    let mut index = 1;
+    while index < counts.len() {
+        counts[index] += counts[index - 1];
+        index += 1;
+    }
+}
