@@ -58,7 +58,7 @@ groups! {
     0 [SW MW]: Mov 0x8e;
     WDQ [GV M]: Lea 0x8d;
     WDQ|SIZED_MEM [GV EB]: Movzx 0x0fb6 Movsx 0x0fbe;
-    WDQ|SIZED_MEM [GV EW]: Movzx 0x0fb7 Movsx 0x0fbf;
+    DQ|SIZED_MEM [GV EW]: Movzx 0x0fb7 Movsx 0x0fbf;
     DQ [GV ED]: Movsxd 0x63;
     8|ALIAS|SIZED_MEM [GV ED]: Movsx 0x63;
     WDQ [ZV AV]: Xchg 0x90;
