@@ -67,7 +67,7 @@ impl Names {
         loop {
             let slot = self.slots[index];
             if slot.name.is_empty() {
-                return self.insert(index, hash, spelling);
+                return self.insert(hash, spelling);
             }
             if slot.hash == hash && self.bytes(slot.name) == spelling {
                 return slot.name;
@@ -82,24 +82,39 @@ impl Names {
     }
 
     #[inline(never)]
-    fn insert(&mut self, index: usize, hash: u32, spelling: &[u8]) -> Name {
+    fn insert(&mut self, hash: u32, spelling: &[u8]) -> Name {
+        if self.count() * 2 >= self.slots.len() {
+            let larger = vec![Slot::default(); (self.slots.len() * 2).max(4096)];
+            let slots = std::mem::replace(&mut self.slots, larger);
+            slots.into_iter().filter(|slot| !slot.name.is_empty()).for_each(|slot| self.place(slot));
+        }
         let name = Name(self.count() as u32);
         self.text.extend_from_slice(spelling);
         self.bounds.push(self.text.len() as u32);
-        self.slots[index] = Slot { hash, name };
-        if self.count() * 2 > self.slots.len() {
-            let mut slots = vec![Slot::default(); (self.slots.len() * 2).max(4096)];
-            let mask = slots.len() - 1;
-            for slot in self.slots.iter().filter(|slot| !slot.name.is_empty()) {
-                let mut index = slot.hash as usize & mask;
-                while !slots[index].name.is_empty() {
-                    index = (index + 1) & mask;
-                }
-                slots[index] = *slot;
-            }
-            self.slots = slots;
-        }
+        self.place(Slot { hash, name });
         name
+    }
+
+    fn place(&mut self, slot: Slot) {
+        let mask = self.slots.len() - 1;
+        let mut index = slot.hash as usize & mask;
+        while !self.slots[index].name.is_empty() {
+            index = (index + 1) & mask;
+        }
+        self.slots[index] = slot;
+    }
+
+    /// Undoes the `intern` call that made the newest name.
+    pub fn forget_last(&mut self) {
+        let name = Name(self.count() as u32 - 1);
+        let mask = self.slots.len() - 1;
+        let mut index = hash(self.bytes(name)) as usize & mask;
+        while self.slots[index].name != name {
+            index = (index + 1) & mask;
+        }
+        self.slots[index] = Slot::default();
+        self.bounds.pop();
+        self.text.truncate(self.bounds[name.index()] as usize);
     }
 
     /// One more than the largest `Name`.

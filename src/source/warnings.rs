@@ -109,6 +109,14 @@ impl Warnings {
         true
     }
 
+    /// C89 allows implicit declarations, so only `-Wall` remarks on them.
+    pub fn allow_c89(&mut self) {
+        self.permissive = true;
+        for problem in [Problem::ImplicitInt, Problem::ImplicitFunctionDeclaration] {
+            self.by_group[problem as usize] = self.by_group[Problem::Parentheses as usize];
+        }
+    }
+
     fn apply_named(&mut self, option: &str) -> bool {
         let (negated, option) = option.strip_prefix("no-").map_or((false, option), |rest| (true, rest));
         let (about_errors, option) = option.strip_prefix("error=").map_or((false, option), |rest| (true, rest));

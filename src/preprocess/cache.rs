@@ -1,0 +1,57 @@
+//! Keeps the tokens of system headers and predefined macros between compilations.
+
+use crate::Token;
+use crate::lex::Mode;
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use tabcc_platform::Bytes;
+use tabcc_source::Names;
+
+/// Every compilation copies the names, so a large one must not leave its own behind.
+const MAX_NAMES: usize = 30_000;
+const MAX_NAME_BYTES: usize = 1 << 20;
+
+struct Entry {
+    text: Bytes,
+    mode: Mode,
+    tokens: Rc<Vec<Token>>,
+}
+
+/// A host keeps one of these for all its compilations. It changes their speed and never their results.
+#[derive(Default)]
+pub struct Cache {
+    /// The names that the entries' tokens refer to.
+    names: Names,
+    entries: FxHashMap<Rc<str>, Entry>,
+    /// Entries that refer to the names of the compilation in progress.
+    new_entries: Vec<Rc<str>>,
+}
+
+impl Cache {
+    pub(crate) fn names(&self) -> Names {
+        self.names.clone()
+    }
+
+    pub(crate) fn get(&self, path: &str, text: &Bytes, mode: Mode) -> Option<Rc<Vec<Token>>> {
+        let entry = self.entries.get(path)?;
+        let is_same = entry.mode == mode && (std::ptr::eq(&*entry.text, &**text) || entry.text == text);
+        is_same.then(|| entry.tokens.clone())
+    }
+
+    pub(crate) fn insert(&mut self, path: Rc<str>, text: Bytes, mode: Mode, tokens: Rc<Vec<Token>>) {
+        self.new_entries.push(path.clone());
+        self.entries.insert(path, Entry { text, mode, tokens });
+    }
+
+    pub(crate) fn keep_new_files(&mut self, names: &Names) {
+        if self.new_entries.is_empty() {
+            return;
+        }
+        if names.count() <= MAX_NAMES && names.size() <= MAX_NAME_BYTES {
+            self.names = names.clone();
+            self.new_entries.clear();
+        } else {
+            *self = Cache::default();
+        }
+    }
+}
