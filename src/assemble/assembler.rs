@@ -38,6 +38,24 @@ pub enum SectionKind {
     UnloadedStrings,
 }
 
+impl SectionKind {
+    /// The flags as `.section` spells them, whether the section has bytes in the file, and the size of an entry.
+    pub(crate) fn attributes(self) -> (&'static str, bool, u8) {
+        match self {
+            SectionKind::Code => ("ax", true, 0),
+            SectionKind::Data => ("aw", true, 0),
+            SectionKind::ReadOnly => ("a", true, 0),
+            SectionKind::Zeros => ("aw", false, 0),
+            SectionKind::ThreadData => ("awT", true, 0),
+            SectionKind::ThreadZeros => ("awT", false, 0),
+            SectionKind::Strings => ("aMS", true, 1),
+            SectionKind::Constants(size) => ("aM", true, size),
+            SectionKind::Unloaded => ("", true, 0),
+            SectionKind::UnloadedStrings => ("MS", true, 1),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Attribute {
     Global,

@@ -1,12 +1,20 @@
 //! Instructions and data, as values or as GNU assembly text, to a relocatable ELF object.
 //!
-//! A code generator calls an [`Assembler`]. There are two:
-//! `Listing::new(target, syntax)`, whose `finish()` gives the text as `Vec<u8>`, and
-//! `ObjectBuilder::new(target, syntax)`, whose `finish()` gives `Result<Vec<u8>, Vec<Error>>`.
-//! `assemble(target, file_name, text, &Options, &mut dyn Files)` gives the same result for a whole `.s` file.
-//! An `Error` displays as `file:line:column: error: message`.
+//! A code generator calls an [`Assembler`]. A [`Listing`] prints what it is given, and an [`ObjectBuilder`] encodes
+//! it. [`assemble`] reads text and drives an `ObjectBuilder`, so both routes give the same bytes.
 
 mod assembler;
+mod command;
+mod error;
+mod listing;
+mod names;
+mod object;
+mod text;
 
 pub use assembler::{Assembler, Attribute, Cfi, Section, SectionKind};
+pub use command::run;
+pub use error::Error;
+pub use listing::Listing;
+pub use object::ObjectBuilder;
 pub use tabcc_isa::{Modifier, Symbol, Syntax, Value};
+pub use text::{Options, assemble};

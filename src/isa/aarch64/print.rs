@@ -2,7 +2,7 @@
 
 use super::form::{Form, Kind};
 use super::names::{lane_letter, option_name, write_system_register};
-use super::{Arrangement, Bank, Inst, Mem, Mnemonic, Operand, Reg, Shift, Writeback};
+use super::{Arrangement, Bank, Cond, Inst, Mem, Mnemonic, Operand, Reg, Shift, Writeback};
 use crate::text::NoSymbols;
 use crate::{AddressWriter, EncodeError, SymbolNames, Text, Value};
 
@@ -44,7 +44,7 @@ impl Printer<'_> {
             match operand {
                 Operand::None => break,
                 Operand::Cond(cond) if inst.mnemonic == Mnemonic::B => {
-                    self.out.text(if self.dump { "." } else { "" });
+                    self.out.text(if self.dump || matches!(cond, Cond::Al | Cond::Nv) { "." } else { "" });
                     self.out.text(cond.name());
                     continue;
                 }

@@ -106,6 +106,14 @@ fn x86_samples() -> Vec<(x86::Inst, Vec<u8>)> {
     samples
 }
 
+/// GNU as chooses for itself how to encode jumps, `int $3` and moves of segment registers.
+fn has_one_encoding(inst: &x86::Inst) -> bool {
+    use x86::{Operand, Reg, RegClass};
+    let is_free =
+        |operand: &Operand| matches!(operand, Operand::Target(_) | Operand::Reg(Reg { class: RegClass::Segment, .. }));
+    inst.mnemonic != x86::Mnemonic::Int && !inst.operands.iter().any(is_free)
+}
+
 #[test]
 fn x86_matches_binutils() {
     let samples = x86_samples();
@@ -120,7 +128,7 @@ fn x86_matches_binutils() {
                 text(|out| _ = x86::disassemble(&code[at..], at as u64, syntax, &mut |to, out| out.hex(to), out));
             (ours != *theirs).then(|| format!("{ours}  |  {theirs}"))
         }));
-        let listed = samples.iter().filter(|(inst, _)| !matches!(inst.operands[0], x86::Operand::Target(_)));
+        let listed = samples.iter().filter(|(inst, _)| has_one_encoding(inst));
         let cases: Vec<_> = listed
             .map(|(inst, bytes)| (text(|out| x86::print(inst, syntax, &NoNames, out).unwrap()), bytes.clone()))
             .collect();
@@ -138,6 +146,9 @@ fn aarch64_samples() -> Vec<u32> {
         }
         if random.next().is_multiple_of(64) {
             word = word & 0xfff | random.pick(&[0xd503_2000, 0xd503_3000, 0xd50b_7000]);
+        }
+        if random.next().is_multiple_of(16) {
+            word = word & 0x70d1_f3ff | 0x0e20_0800;
         }
         let Some(inst) = aarch64::decode_with_aliases(word, 0) else { continue };
         let count = counts.entry((inst.mnemonic.name(), word >> 23)).or_insert(0);

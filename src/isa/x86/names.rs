@@ -165,7 +165,10 @@ impl Spelling {
             && (forms_of(spelling.mnemonic).iter().any(|form| form.sizes() != 0) || spelling.mnemonic == Mnemonic::J)
             && (syntax == Syntax::Att && last != b'd'
                 || spelling.mnemonic.is_string()
-                || matches!(spelling.mnemonic, Mnemonic::Pushf | Mnemonic::Popf | Mnemonic::Rdssp | Mnemonic::Incssp))
+                || matches!(
+                    spelling.mnemonic,
+                    Mnemonic::Push | Mnemonic::Pushf | Mnemonic::Popf | Mnemonic::Rdssp | Mnemonic::Incssp
+                ))
         {
             return Some(Spelling { size, ..spelling });
         }

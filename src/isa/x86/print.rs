@@ -152,15 +152,19 @@ impl Printer<'_> {
         } else if att && form.has(form::SIZED_MEM) {
             let suffix = x87_suffixes(mnemonic).iter().find(|suffix| suffix.1 == form.operands[0].size);
             self.out.text(suffix.map_or("", |suffix| suffix.0));
-        } else if att && form.has(form::SUFFIX) && (self.dump.is_none() || self.size_is_unclear()) {
+        } else if form.has(form::SUFFIX) && self.needs_suffix() {
             self.out.push(suffix_letter(self.size));
         }
     }
 
-    /// objdump writes a suffix only where no register shows the size.
-    fn size_is_unclear(&self) -> bool {
+    /// gcc always writes a suffix in AT&T syntax. Otherwise there is one only where no operand shows the size.
+    fn needs_suffix(&self) -> bool {
         let mut operands = self.form.operands.iter().zip(&self.inst.operands);
         match self.inst.mnemonic {
+            _ if self.intel => {
+                self.form.has(form::DEFAULT_64) && self.size == 2 && self.form.operands[0].size != form::SAME
+            }
+            _ if self.dump.is_none() => true,
             Mnemonic::Stos | Mnemonic::Lods | Mnemonic::Scas => false,
             _ if self.form.has(form::DEFAULT_64) && self.size == 8 => false,
             _ => !operands.any(|(spec, operand)| spec.size == form::SAME && matches!(operand, Operand::Reg(_))),
@@ -293,7 +297,7 @@ impl Printer<'_> {
 
     fn size_keyword(&mut self, size: u8) {
         if let Some(keyword) = size_keyword(size) {
-            self.out.text(keyword);
+            self.out.text(if self.inst.mnemonic == Mnemonic::Cmpxchg16b { "OWORD" } else { keyword });
             self.out.text(" PTR ");
         }
     }
