@@ -48,7 +48,8 @@ fn small_sum(a: i64, b: i64) -> Option<i64> {
     a.checked_add(b).filter(|sum| sum.unsigned_abs() < 1 << 20)
 }
 
-fn float(ty: Type, bits: i64) -> f64 {
+/// The value of an `F32` or `F64` constant.
+pub fn float(ty: Type, bits: i64) -> f64 {
     if ty == Type::F32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
 }
 

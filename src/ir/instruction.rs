@@ -232,6 +232,12 @@ impl Condition {
         [NotEqual, Equal, GreaterEqual, Greater, LessEqual, Less, AboveEqual, Above, BelowEqual, Below][self as usize]
     }
 
+    /// The same order on unsigned integers.
+    pub fn unsigned(self) -> Condition {
+        use Condition::*;
+        [Equal, NotEqual, Below, BelowEqual, Above, AboveEqual].get(self as usize).copied().unwrap_or(self)
+    }
+
     pub fn is_equality(self) -> bool {
         matches!(self, Condition::Equal | Condition::NotEqual)
     }

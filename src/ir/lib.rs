@@ -13,6 +13,7 @@ mod builder;
 mod call;
 pub mod flow;
 pub mod fold;
+pub mod frequency;
 mod function;
 mod ids;
 mod instruction;

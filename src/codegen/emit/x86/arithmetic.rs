@@ -1,0 +1,245 @@
+//! x86-64 arithmetic, comparisons and conversions.
+
+use super::{X86, by_precision, register};
+use crate::lir::{self, Op, Test};
+use crate::machine::{R10, R11, XMM15};
+use tabcc_ir::{BinaryOp, Condition, Stored, Type, UnaryOp};
+use tabcc_isa::x86::Mnemonic::{self, *};
+use tabcc_isa::x86::{Cond, Inst, Mem, Operand, Reg};
+
+fn mnemonic(op: BinaryOp, ty: Type) -> Mnemonic {
+    let (integer, single, double) = match op {
+        BinaryOp::Add => (Add, Addss, Addsd),
+        BinaryOp::Subtract => (Sub, Subss, Subsd),
+        BinaryOp::Multiply | BinaryOp::MultiplyHigh => (Imul, Mulss, Mulsd),
+        BinaryOp::Divide | BinaryOp::Remainder => (Idiv, Divss, Divsd),
+        BinaryOp::And => (And, Andps, Andpd),
+        BinaryOp::Or => (Or, Orps, Orpd),
+        BinaryOp::Xor => (Xor, Xorps, Xorpd),
+        BinaryOp::DivideUnsigned | BinaryOp::RemainderUnsigned => return Div,
+        BinaryOp::MultiplyHighUnsigned => return Mul,
+        BinaryOp::ShiftLeft => return Sal,
+        BinaryOp::ShiftRight => return Sar,
+        BinaryOp::ShiftRightUnsigned => return Shr,
+        BinaryOp::RotateRight => return Ror,
+    };
+    if ty.is_integer() { integer } else { by_precision(ty, single, double) }
+}
+
+impl X86<'_, '_> {
+    #[inline]
+    pub(super) fn arithmetic(&mut self, inst: &lir::Inst, dst: Reg) {
+        match inst.op {
+            Op::Binary(op) => self.binary(inst, op, dst),
+            Op::Update(op, stored) => {
+                self.two(
+                    mnemonic(op, inst.ty),
+                    self.memory(&inst.address, stored.size()),
+                    self.operand(inst, inst.b, stored.size()),
+                );
+            }
+            Op::Wide(op) => {
+                match op {
+                    BinaryOp::Divide | BinaryOp::Remainder => {
+                        self.put(Inst::nullary(if inst.ty == Type::I32 { Cdq } else { Cqo }))
+                    }
+                    _ if op.is_division() => self.two(Xor, Reg::RDX.sized(4), Reg::RDX.sized(4)),
+                    _ => {}
+                }
+                self.one(mnemonic(op, inst.ty), self.operand(inst, inst.b, inst.ty.size()));
+            }
+            Op::Unary(op, from) => self.unary(inst, op, from, dst),
+            Op::Set(test) => {
+                let (cond, flag) = (self.compare(inst, test), dst.sized(1));
+                self.put(Inst::unary(Set, flag).when(cond));
+                if !test.stored.ty().is_integer() && test.condition.is_equality() {
+                    let (parity, join) = if cond == Cond::E { (Cond::Np, And) } else { (Cond::P, Or) };
+                    self.put(Inst::unary(Set, register(R11, 1)).when(parity));
+                    self.two(join, flag, register(R11, 1));
+                }
+                self.two(Movzx, dst, flag);
+            }
+            Op::Select(test) => {
+                let cond = self.compare(inst, test);
+                let (cond, chosen, other) =
+                    if inst.dst == inst.c { (cond.inverted(), inst.d, inst.c) } else { (cond, inst.c, inst.d) };
+                self.copy(dst, register(other, inst.ty.size()).into());
+                self.put(Inst::binary(Cmov, dst, register(chosen, inst.ty.size())).when(cond));
+            }
+            Op::X87(Fstp, 0) => self.one(Fstp, Reg::st(0)),
+            Op::X87(mnemonic @ (Faddp | Fsubp | Fmulp | Fdivp), _) => self.two(mnemonic, Reg::st(1), Reg::st(0)),
+            Op::X87(mnemonic, 0) => self.put(Inst::nullary(mnemonic)),
+            Op::X87(mnemonic, size) => self.one(mnemonic, self.memory(&inst.address, size.into())),
+            Op::X87ToInteger { unsigned } => self.x87_to_integer(inst, unsigned, dst),
+            Op::X87MakeUnsigned => {
+                let source = self.operand(inst, inst.a, 8);
+                self.two(Mnemonic::Test, source, source);
+                self.unless(Cond::Ns, |this| this.one(Fadd, this.memory(&inst.address, 4)));
+            }
+            op => unreachable!("{op:?} is not for x86-64"),
+        }
+    }
+
+    #[inline]
+    fn binary(&mut self, inst: &lir::Inst, op: BinaryOp, dst: Reg) {
+        let size = inst.ty.size();
+        let (mut a, mut b) =
+            (self.operand(inst, inst.a, size), self.operand(inst, inst.b, if op.is_shift() { 1 } else { size }));
+        if b == dst.into() && op.is_commutative() {
+            (a, b) = (b, a);
+        }
+        let elsewhere = match a {
+            Operand::Reg(source) if source != dst && inst.ty.is_integer() => Some(source.sized(8)),
+            _ => None,
+        };
+        match (op, elsewhere, b) {
+            (BinaryOp::Multiply, _, Operand::Imm(_)) => self.put(Inst::ternary(Imul, dst, a, b)),
+            (BinaryOp::Add, Some(base), Operand::Reg(index)) => {
+                self.two(Lea, dst, Mem::base(base, 0).indexed(index.sized(8), 1))
+            }
+            (BinaryOp::Add, Some(base), Operand::Imm(offset)) => self.two(Lea, dst, Mem::base(base, offset)),
+            (BinaryOp::Subtract, Some(base), Operand::Imm(offset)) if offset.addend != i64::from(i32::MIN) => {
+                self.two(Lea, dst, Mem::base(base, -offset.addend));
+            }
+            (BinaryOp::ShiftLeft, Some(base), Operand::Imm(count)) if count.addend == 1 => {
+                self.two(Lea, dst, Mem::base(base, 0).indexed(base, 1));
+            }
+            _ => {
+                self.copy(dst, a);
+                self.two(mnemonic(op, inst.ty), dst, b);
+            }
+        }
+    }
+
+    /// Sets the flags, and gives the condition under which the test holds. A float's equality also needs parity.
+    #[inline]
+    pub(super) fn compare(&mut self, inst: &lir::Inst, test: Test) -> Cond {
+        let (ty, size) = (test.stored.ty(), test.stored.size());
+        let is_quiet = test.condition.is_equality();
+        if test.stored == Stored::F80 {
+            self.two(if is_quiet { Fucomip } else { Fcomip }, Reg::st(0), Reg::st(1));
+            self.one(Fstp, Reg::st(0));
+        } else {
+            let (a, b) = (self.operand(inst, inst.a, size), self.operand(inst, inst.b, size));
+            match (a, inst.b) {
+                _ if test.bits && inst.b == lir::Operand::Memory => self.two(Mnemonic::Test, b, a),
+                _ if test.bits => self.two(Mnemonic::Test, a, b),
+                _ if !ty.is_integer() && is_quiet => self.two(by_precision(ty, Ucomiss, Ucomisd), a, b),
+                _ if !ty.is_integer() => self.two(by_precision(ty, Comiss, Comisd), a, b),
+                (Operand::Reg(_), lir::Operand::Imm(0)) => self.two(Mnemonic::Test, a, a),
+                _ => self.two(Cmp, a, b),
+            }
+        }
+        match if ty.is_integer() { test.condition } else { test.condition.unsigned() } {
+            Condition::Equal => Cond::E,
+            Condition::NotEqual => Cond::Ne,
+            Condition::Less => Cond::L,
+            Condition::LessEqual => Cond::Le,
+            Condition::Greater => Cond::G,
+            Condition::GreaterEqual => Cond::Ge,
+            Condition::Below => Cond::B,
+            Condition::BelowEqual => Cond::Be,
+            Condition::Above => Cond::A,
+            Condition::AboveEqual => Cond::Ae,
+        }
+    }
+
+    fn unary(&mut self, inst: &lir::Inst, op: UnaryOp, from: Type, dst: Reg) {
+        let (ty, source) = (inst.ty, self.operand(inst, inst.a, from.size()));
+        let part = |this: &Self, size| this.operand(inst, inst.a, size);
+        match op {
+            UnaryOp::Negate | UnaryOp::Not | UnaryOp::ByteSwap => {
+                self.copy(dst, source);
+                self.one(
+                    if op == UnaryOp::Negate {
+                        Neg
+                    } else if op == UnaryOp::Not {
+                        Not
+                    } else {
+                        Bswap
+                    },
+                    dst,
+                );
+            }
+            UnaryOp::SignExtend8 => self.two(Movsx, dst, part(self, 1)),
+            UnaryOp::ZeroExtend8 => self.two(Movzx, dst, part(self, 1)),
+            UnaryOp::SignExtend16 => self.two(Movsx, dst, part(self, 2)),
+            UnaryOp::ZeroExtend16 => self.two(Movzx, dst, part(self, 2)),
+            UnaryOp::SignExtend32 if dst == Reg::RAX && source == dst.sized(4).into() => self.put(Inst::nullary(Cdqe)),
+            UnaryOp::SignExtend32 => self.two(Movsxd, dst, source),
+            UnaryOp::ZeroExtend32 => self.two(Mov, dst.sized(4), source),
+            UnaryOp::SignedToFloat => self.signed_to_float(ty, dst, source),
+            UnaryOp::UnsignedToFloat => self.unsigned_to_float(ty, dst, source),
+            UnaryOp::FloatToSigned => self.two(by_precision(from, Cvttss2si, Cvttsd2si), dst, source),
+            UnaryOp::FloatToUnsigned => {
+                let (two_to_63, rest) = (self.memory(&inst.address, from.size()), register(XMM15, 16));
+                let truncate = by_precision(from, Cvttss2si, Cvttsd2si);
+                self.two(Movaps, rest, source);
+                self.two(by_precision(from, Comiss, Comisd), rest, two_to_63);
+                self.unless(Cond::B, |this| this.two(mnemonic(BinaryOp::Subtract, from), rest, two_to_63));
+                self.two(truncate, dst, rest);
+                self.unless(Cond::B, |this| this.two(Btc, dst, 63));
+            }
+            UnaryOp::FloatToFloat => self.two(by_precision(from, Cvtss2sd, Cvtsd2ss), dst, source),
+            UnaryOp::Bitcast => self.two(if ty.size() == 4 { Movd } else { Movq }, dst, source),
+            UnaryOp::SquareRoot => {
+                self.copy(dst, source);
+                self.two(by_precision(ty, Sqrtss, Sqrtsd), dst, dst);
+            }
+            UnaryOp::LeadingZeros => {
+                self.two(Bsr, dst, source);
+                self.two(Xor, dst, 8 * ty.size() as i32 - 1);
+            }
+            // An older processor runs this as `bsf`, which agrees with it on every operand but zero.
+            UnaryOp::TrailingZeros => self.two(Tzcnt, dst, source),
+            UnaryOp::Truncate | UnaryOp::Absolute => unreachable!("selection rewrites {op:?}"),
+        }
+    }
+
+    /// The conversion keeps the rest of its destination, so clearing that first spares a wait for its old value.
+    fn signed_to_float(&mut self, ty: Type, dst: Reg, source: Operand) {
+        self.two(Pxor, dst, dst);
+        self.two(by_precision(ty, Cvtsi2ss, Cvtsi2sd), dst, source);
+    }
+
+    /// A large number is halved, keeping its lowest bit for the rounding, then converted and doubled.
+    fn unsigned_to_float(&mut self, ty: Type, dst: Reg, source: Operand) {
+        let (number, low_bit) = (register(R11, 8), register(R10, 8));
+        self.two(Mov, number, source);
+        self.two(Mnemonic::Test, source, source);
+        self.unless(Cond::Ns, |this| {
+            this.two(Mov, low_bit, source);
+            this.two(And, low_bit.sized(4), 1);
+            this.two(Shr, number, 1);
+            this.two(Or, number, low_bit);
+        });
+        self.signed_to_float(ty, dst, number.into());
+        self.two(Mnemonic::Test, source, source);
+        self.unless(Cond::Ns, |this| this.two(mnemonic(BinaryOp::Add, ty), dst, dst));
+    }
+
+    /// The x87 stores integers in the current rounding mode, so that is switched to truncation and back.
+    fn x87_to_integer(&mut self, inst: &lir::Inst, unsigned: bool, dst: Reg) {
+        const TRUNCATE: i32 = 0xc00;
+        const TWO_TO_63: i32 = 0x5f00_0000;
+        let at = |this: &Self, offset, size| this.memory(&inst.address.plus(offset), size);
+        let (old_mode, new_mode, limit) = (at(self, 8, 2), at(self, 10, 2), at(self, 12, 4));
+        let may_be_large = unsigned && inst.ty == Type::I64;
+        self.one(Fnstcw, old_mode);
+        self.one(Fnstcw, new_mode);
+        self.two(Or, new_mode, TRUNCATE);
+        if may_be_large {
+            self.two(Mov, limit, TWO_TO_63);
+            self.one(Fld, limit);
+            self.two(Fcomip, Reg::st(0), Reg::st(1));
+            self.unless(Cond::A, |this| this.one(Fsub, limit));
+        }
+        self.one(Fldcw, new_mode);
+        self.one(Fistp, at(self, 0, if unsigned { 8 } else { inst.ty.size() }));
+        self.one(Fldcw, old_mode);
+        self.two(Mov, dst, at(self, 0, inst.ty.size()));
+        if may_be_large {
+            self.unless(Cond::A, |this| this.two(Btc, dst, 63));
+        }
+    }
+}
