@@ -10,11 +10,13 @@ pub struct Invocation<'a> {
     pub stderr: Vec<u8>,
     /// Whether standard error is a terminal that shows colour.
     pub colour: bool,
+    /// Seconds since 1970, for `__DATE__` and `__TIME__`.
+    pub now: u64,
 }
 
 impl<'a> Invocation<'a> {
     pub fn new(files: &'a mut dyn Files) -> Self {
-        Invocation { files, stdin: Vec::new(), stdout: Vec::new(), stderr: Vec::new(), colour: false }
+        Invocation { files, stdin: Vec::new(), stdout: Vec::new(), stderr: Vec::new(), colour: false, now: 0 }
     }
 
     /// Reports `tool: error: message` and gives the status to exit with.
