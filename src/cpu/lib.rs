@@ -1,12 +1,24 @@
-//! The emulated processor.
+//! The emulated processor: x86-64 and AArch64 user code, with exact faults and exact instruction counts.
+//!
+//! Each instruction set is lifted (`lift`) to the same micro-operations (`op`). The interpreter (`interpret`) runs
+//! them and gathers a profile, and on a WebAssembly host the translator (`translate`) compiles the hot ones.
+//! Nothing here knows about system calls or files.
 
-#![allow(dead_code, unused)]
+mod code;
+mod flags;
+mod float;
+mod interpret;
+mod library;
+mod lift;
+mod machine;
 pub mod memory;
+mod op;
+mod registers;
+mod translate;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fault {
-    Memory(memory::MemoryFault),
-}
-
-/// Instantiates the translator's modules.
-pub trait Jit {}
+pub use code::Program;
+pub use float::{FloatUnit, X87};
+pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
+pub use op::{Request, Slot};
+pub use registers::Registers;
+pub use translate::{Installed, Jit, Library, Translated};

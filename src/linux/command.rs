@@ -1,6 +1,6 @@
 //! How a job is described, and what running it reports.
 
-use tabcc_cpu::Fault;
+use tabcc_cpu::{Fault, Tiering};
 
 /// A program to start, with everything that it and its descendants may use.
 #[derive(Clone, Debug)]
@@ -17,8 +17,7 @@ pub struct Command {
     pub limits: Limits,
     /// Prints each system call on standard error.
     pub strace: bool,
-    /// Uses the interpreter alone, even where the translator is available.
-    pub interpret: bool,
+    pub tiering: Tiering,
 }
 
 impl Command {
@@ -31,7 +30,7 @@ impl Command {
             seed: None,
             limits: Limits::default(),
             strace: false,
-            interpret: false,
+            tiering: Tiering::default(),
         }
     }
 }
@@ -93,7 +92,7 @@ pub enum Stream {
 /// Why `System::run` returned.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Status {
-    /// The first process has ended, and the job with it.
+    /// The first process has ended, and no other can write any more output.
     Ended(Ending),
     /// The fuel is spent or output has piled up. Run again.
     Yielded,

@@ -88,6 +88,8 @@ pub trait Tool {
 
 pub enum Step {
     Exit(u8),
+    /// A file gave `ErrorKind::WouldBlock`. Resumes when the host has had a chance to fetch it.
+    Loading,
     /// Resumes with all of standard input in the invocation.
     ReadInput,
     /// Runs a child, found through `PATH`, and waits for it.

@@ -2,17 +2,29 @@
 //!
 //! A `System` lives as long as its host and owns the file tree. Each `spawn` makes a job: a first process and its
 //! descendants, which share nothing with other jobs but files. The host drives a job with `run` and never blocks.
-#![allow(dead_code, unused)]
 
 mod abi;
+mod builtin;
+mod calls;
+mod clock;
 mod command;
+mod diagnose;
+mod frames;
 mod fs;
 mod host;
+mod io;
+mod job;
+mod kernel;
+mod loader;
+mod process;
+mod schedule;
+mod signals;
 mod system;
 
 pub use abi::signal;
 pub use command::{Command, Crash, Ending, Limits, Status, Stream, TerminalOptions};
 pub use fs::View;
 pub use host::{Change, Entry, EntryKind, Finished, Folder, Host, Step, Tool, Tools};
-pub use system::{Job, SpawnError, System};
-pub use tabcc_cpu::{Fault, Jit};
+pub use job::Job;
+pub use system::{SpawnError, System};
+pub use tabcc_cpu::{Fault, Installed, Jit, Library, Tiering, Translated};

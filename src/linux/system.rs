@@ -1,16 +1,27 @@
-//! The long-lived object that a host holds, and the jobs that it runs.
+//! The long-lived object that a host holds.
 
+use crate::abi::errno::{ENOENT, LOADING};
 use crate::fs::{Kind, Tree, View};
-use crate::{Command, Folder, Host, Jit, Status, Stream, Tools};
+use crate::kernel::Kernel;
+use crate::process::Image;
+use crate::{Command, Folder, Host, Jit, Job, Status, Tools};
 use std::io;
+use std::rc::Rc;
+use tabcc_cpu::{Machine, Program};
+use tabcc_platform::Bytes;
 
 pub struct System {
-    tree: Tree,
-    host: Box<dyn Host>,
+    pub(crate) tree: Tree,
+    pub(crate) host: Box<dyn Host>,
+    pub(crate) tools: Option<Box<dyn Tools>>,
+    jit: Option<Rc<dyn Jit>>,
+    /// Made on first use, because a host that only compiles should not pay for its memory.
+    machine: Option<Box<Machine>>,
+    /// The image whose address space is in the machine.
+    pub(crate) loaded: Option<Rc<Image>>,
+    /// Executables that have run lately, the latest last.
+    pub(crate) programs: Vec<(Bytes, Program)>,
 }
-
-/// A running program with its descendants. Dropping it kills them.
-pub struct Job {}
 
 /// Why a program could not be started.
 #[derive(Debug)]
@@ -23,11 +34,14 @@ pub struct SpawnError {
 
 impl System {
     pub fn new(mut host: Box<dyn Host>) -> System {
-        System { tree: Tree::new(host.now()), host }
+        let tree = Tree::new(host.now());
+        System { tree, host, tools: None, jit: None, machine: None, loaded: None, programs: Vec::new() }
     }
 
     /// Turns on the translator. Only a WebAssembly host can.
-    pub fn set_jit(&mut self, jit: Box<dyn Jit>) {}
+    pub fn set_jit(&mut self, jit: Box<dyn Jit>) {
+        self.jit = Some(jit.into());
+    }
 
     /// Puts a host folder at an absolute path, which is made if need be.
     pub fn mount(&mut self, path: &str, folder: Box<dyn Folder>, writable: bool) -> io::Result<()> {
@@ -36,6 +50,10 @@ impl System {
 
     /// Makes built-in programs appear in `/usr/bin`.
     pub fn install_tools(&mut self, names: &[&str], tools: Box<dyn Tools>) -> io::Result<()> {
+        self.tools = Some(tools);
+        for &name in names {
+            self.tree.install(&format!("/usr/bin/{name}"), Kind::Tool(name.into()), 0o555)?;
+        }
         Ok(())
     }
 
@@ -46,38 +64,31 @@ impl System {
         Ok(View { tree: &mut self.tree, directory })
     }
 
+    fn with_kernel<T>(&mut self, job: &mut Job, action: impl FnOnce(&mut Kernel) -> T) -> T {
+        let mut machine = self.machine.take().unwrap_or_else(Machine::new);
+        (machine.jit, machine.tiering, machine.memory.limit) = (self.jit.clone(), job.tiering, job.limits.memory);
+        let result = action(&mut Kernel::new(self, &mut machine, job));
+        self.machine = Some(machine);
+        result
+    }
+
     pub fn spawn(&mut self, command: Command) -> Result<Job, SpawnError> {
-        Err(SpawnError { message: "the emulator cannot run programs yet".into(), exit_code: 126 })
+        let program = command.arguments.first().cloned().unwrap_or_default();
+        let directory = self.tree.find(&self.tree.root.clone(), &command.directory, true).map_err(|error| {
+            SpawnError { message: format!("{}: {}", command.directory, error.words().1), exit_code: 126 }
+        })?;
+        let mut job = Job::new(command, directory, &mut *self.host);
+        match self.with_kernel(&mut job, |kernel| kernel.start_first_process()) {
+            Err(error) if error.errno != LOADING => Err(SpawnError {
+                message: format!("{program}: {}", error.describe()),
+                exit_code: if error.errno == ENOENT { 127 } else { 126 },
+            }),
+            _ => Ok(job),
+        }
     }
 
-    /// Runs about `fuel` instructions at most.
+    /// Runs `fuel` instructions at most.
     pub fn run(&mut self, job: &mut Job, fuel: u64) -> Status {
-        Status::Yielded
-    }
-}
-
-impl Job {
-    /// Adds to standard input. On a terminal these are keys, so byte 3 is Ctrl-C.
-    pub fn write_input(&mut self, bytes: &[u8]) {}
-
-    pub fn close_input(&mut self) {}
-
-    /// Whether some process is waiting for input, though others may be running.
-    pub fn wants_input(&self) -> bool {
-        false
-    }
-
-    /// What has been written since the last call, in order.
-    pub fn take_output(&mut self) -> Vec<(Stream, Vec<u8>)> {
-        Vec::new()
-    }
-
-    /// Signals the foreground process group. `signal::KILL` ends the whole job at the next `run`.
-    pub fn signal(&mut self, signal: u8) {}
-
-    pub fn resize_terminal(&mut self, columns: u16, rows: u16) {}
-
-    pub fn instructions(&self) -> u64 {
-        0
+        self.with_kernel(job, |kernel| kernel.run(fuel))
     }
 }

@@ -270,10 +270,19 @@ impl Memory {
         Ok(())
     }
 
+    /// Faults as a store would, without storing.
+    #[inline(always)]
+    pub(crate) fn probe_store(&mut self, address: u64, size: u8) -> Result<(), MemoryFault> {
+        match self.window.locate(address, size.into(), true) {
+            Some(_) => Ok(()),
+            None => self.for_each_piece(address, size.into(), Access::Write, |_, _| {}),
+        }
+    }
+
     #[cold]
     fn store_slowly(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
         // A store that straddles two pages happens wholly or not at all.
-        self.for_each_piece(address, size as usize, Access::Write, |_, _| {})?;
+        self.probe_store(address, size)?;
         self.write(address, &value.to_le_bytes()[..size as usize])
     }
 

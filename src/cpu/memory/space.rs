@@ -32,6 +32,9 @@ impl Protection {
 
 /// Pages that several mappings see at once.
 pub trait SharedPages {
+    /// The same for all mappings of the same pages.
+    fn identity(&self) -> usize;
+
     /// The frame at a byte offset, or `None` past the end.
     fn frame(&self, offset: u64, account: &Account) -> Option<Rc<Frame>>;
 }
@@ -88,6 +91,10 @@ impl Space {
 
     pub fn regions(&self) -> impl DoubleEndedIterator<Item = (u64, &Region)> {
         self.regions.iter().map(|(&start, region)| (start, region))
+    }
+
+    pub fn region_count(&self) -> usize {
+        self.regions.len()
     }
 
     pub fn region_at(&self, address: u64) -> Option<(u64, &Region)> {

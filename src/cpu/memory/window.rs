@@ -41,8 +41,6 @@ pub(crate) struct Window {
     pub writable: Vec<u64>,
     groups: Vec<Vec<Slot>>,
     granted: Vec<usize>,
-    /// Counts withdrawn grants. Translated frames remember their checks, so they must unwind when it changes.
-    pub revocations: u64,
     /// How often two pages of the running process have competed for a slot.
     conflicts: u32,
 }
@@ -65,7 +63,6 @@ impl Window {
             writable: vec![0; slots],
             groups: (0..slots / GROUP).map(|_| Vec::new()).collect(),
             granted: Vec::new(),
-            revocations: 0,
             conflicts: 0,
         };
         window.publish(0);
@@ -73,13 +70,18 @@ impl Window {
         Some(window)
     }
 
+    pub fn is_crowded(&self) -> bool {
+        self.conflicts >= 64
+    }
+
     /// Moves to a larger window if the running process no longer fits. Every translation is then out of date.
-    pub fn grow_if_crowded(&mut self) -> bool {
-        if self.conflicts < 64 || self.mask + 1 >= LARGEST_SIZE {
-            return false;
+    pub fn grow_if_crowded(&mut self) {
+        if !self.is_crowded() {
+            return;
         }
         self.conflicts = 0;
-        let Some(mut larger) = Window::with_size((self.mask + 1) * 4) else { return false };
+        let size = Some(self.mask + 1).filter(|&size| size < LARGEST_SIZE);
+        let Some(mut larger) = size.and_then(|size| Window::with_size(size * 4)) else { return };
         for slot in self.groups.iter().flatten() {
             if let (Some(frame), Some(grant)) = (slot.frame.upgrade(), slot.grant) {
                 frame.park();
@@ -87,7 +89,6 @@ impl Window {
             }
         }
         *self = larger;
-        true
     }
 
     /// Where an access lands, if the tables allow it.
@@ -162,7 +163,6 @@ impl Window {
 
     fn withdraw(&mut self, index: usize) {
         if self.slot(index).grant.take().is_some() {
-            self.revocations += 1;
             self.publish(index);
             self.publish(index.saturating_sub(1));
         }

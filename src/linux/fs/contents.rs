@@ -43,10 +43,6 @@ impl Contents {
         self.stored().len() as u64
     }
 
-    pub fn is_mapped(&self) -> bool {
-        !self.mapped.is_empty()
-    }
-
     /// Copies between the stored bytes and the mapped pages that overlap a range.
     fn exchange(&mut self, range: Range<usize>, copy: fn(stored: &mut [u8], mapped: &mut [u8])) {
         let pages = self.mapped.range(range.start / PAGE_SIZE * PAGE_SIZE..range.end);

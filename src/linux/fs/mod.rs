@@ -8,7 +8,7 @@ mod contents;
 mod node;
 mod view;
 
-pub use node::{Device, Inode, Kind, Node};
+pub use node::{Device, Inode, Kind, Ledger, Mapping, Node};
 pub use view::View;
 
 use crate::abi::errno::*;
@@ -21,12 +21,19 @@ const MOST_LINKS_FOLLOWED: u32 = 40;
 const LONGEST_NAME: usize = 255;
 pub const LONGEST_PATH: usize = 4096;
 
+/// What C libraries read to look up users and host names.
+const ETC: [(&str, &str); 3] = [
+    ("hosts", "127.0.0.1 localhost tabcc\n"),
+    ("passwd", "root:x:0:0:root:/root:/bin/sh\nuser:x:1000:1000:user:/home/user:/bin/sh\n"),
+    ("group", "root:x:0:\nuser:x:1000:\n"),
+];
+
 pub struct Tree {
     pub root: Node,
     last_number: u64,
     /// The time that changes are stamped with.
     pub now: u64,
-    unsaved: Vec<Node>,
+    unsaved: Vec<Weak<Inode>>,
 }
 
 /// Where a path leads: a name in a directory, and what is there now.
@@ -46,6 +53,8 @@ fn new_node(number: u64, kind: Kind, permissions: u32, time: u64) -> Node {
         names: RefCell::default(),
         mount: RefCell::default(),
         unsaved: Cell::new(false),
+        mappings: Rc::default(),
+        charge: RefCell::default(),
     })
 }
 
@@ -84,6 +93,10 @@ impl Tree {
         for path in ["/tmp", "/dev/shm"] {
             tree.install(path, Kind::directory(), 0o1777).expect("the tree is empty");
         }
+        for (name, text) in ETC {
+            tree.install(&format!("/etc/{name}"), Kind::file(text.as_bytes().into()), 0o644)
+                .expect("the tree is empty");
+        }
         tree
     }
 
@@ -91,6 +104,11 @@ impl Tree {
     pub fn anonymous(&mut self, kind: Kind, permissions: u32) -> Node {
         self.last_number += 1;
         new_node(self.last_number, kind, permissions, self.now)
+    }
+
+    /// Describes something that is open but is not in the tree. The same `number` is the same inode each time.
+    pub fn stand_in(&self, number: u64, kind: Kind) -> Node {
+        new_node(1 << 30 | number, kind, 0o600, self.now)
     }
 
     /// Puts a node at an absolute path, making directories on the way, without telling any host.
@@ -307,24 +325,30 @@ impl Tree {
     /// Records that a file's contents have changed.
     pub fn touch(&mut self, node: &Node) {
         node.modified.set(self.now);
-        if node.mount.borrow().is_some()
-            && !node.unsaved.replace(true)
-            && !self.unsaved.iter().any(|n| Rc::ptr_eq(n, node))
-        {
-            self.unsaved.push(node.clone());
+        self.keep_saving(node);
+    }
+
+    /// Has the file written to its host by `save_all`, and again each time for as long as it is mapped.
+    pub fn keep_saving(&mut self, node: &Node) {
+        if node.mount.borrow().is_some() && !node.unsaved.replace(true) {
+            self.unsaved.retain(|known| known.strong_count() > 0 && known.as_ptr() != Rc::as_ptr(node));
+            self.unsaved.push(Rc::downgrade(node));
         }
     }
 
     /// Writes changed files to their hosts, and gives the first that could not be written.
     pub fn save_all(&mut self) -> Result<(), (String, Errno)> {
         let mut result = Ok(());
-        self.unsaved.retain(|node| {
-            let saved = node.save().map_err(|error| (node.path().unwrap_or_default(), error));
-            let keep = saved.is_ok() && node.unsaved.get();
-            node.unsaved.set(keep);
-            result = result.clone().and(saved);
-            keep
-        });
+        for node in std::mem::take(&mut self.unsaved).iter().filter_map(Weak::upgrade) {
+            match node.save() {
+                Ok(()) if node.unsaved.get() => self.unsaved.push(Rc::downgrade(&node)),
+                Ok(()) => {}
+                Err(errno) => {
+                    node.unsaved.set(false);
+                    result = result.and(Err((node.path().unwrap_or_default(), errno)));
+                }
+            }
+        }
         result
     }
 }

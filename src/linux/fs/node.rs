@@ -66,6 +66,20 @@ pub struct Inode {
     pub(super) mount: RefCell<Option<Rc<Mount>>>,
     /// Whether the host's copy is out of date.
     pub(super) unsaved: Cell<bool>,
+    /// Each shared mapping holds a clone.
+    pub(super) mappings: Rc<()>,
+    pub(super) charge: RefCell<Option<Charge>>,
+}
+
+/// Counts the bytes that a job has added to the tree and that are still there.
+pub type Ledger = Rc<Cell<u64>>;
+
+pub(super) struct Charge(Ledger, u64);
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - self.1);
+    }
 }
 
 impl Inode {
@@ -120,6 +134,19 @@ impl Inode {
         if self.permissions.get() >> 6 & wanted == wanted { Ok(()) } else { Err(EACCES) }
     }
 
+    /// Makes a job answer for this node at a new size, if that keeps it within its limit.
+    pub fn charge(&self, ledger: &Ledger, size: u64, limit: u64) -> Result<(), Errno> {
+        const OVERHEAD: u64 = 1024;
+        let mut charge = self.charge.borrow_mut();
+        let paid = charge.as_ref().filter(|charge| Rc::ptr_eq(&charge.0, ledger)).map_or(0, |charge| charge.1);
+        if size > self.size() && ledger.get() - paid + size + OVERHEAD > limit {
+            return Err(ENOSPC);
+        }
+        ledger.set(ledger.get() + size + OVERHEAD);
+        *charge = Some(Charge(ledger.clone(), size + OVERHEAD));
+        Ok(())
+    }
+
     pub fn link_count(&self) -> u64 {
         match self.directory() {
             Ok(directory) => 2 + directory.entries.values().filter(|node| node.is_directory()).count() as u64,
@@ -157,9 +184,9 @@ impl Inode {
     /// Brings the host's copy of a file up to date.
     pub fn save(&self) -> Result<(), Errno> {
         if self.unsaved.get() {
-            let mut contents = self.contents()?;
-            tell_host(self.origin(), Change::Write { contents: &contents.whole(), mode: self.permissions.get() })?;
-            self.unsaved.set(contents.is_mapped());
+            let contents = self.contents()?.whole();
+            tell_host(self.origin(), Change::Write { contents: &contents, mode: self.permissions.get() })?;
+            self.unsaved.set(Rc::strong_count(&self.mappings) > 1);
         }
         Ok(())
     }
@@ -189,8 +216,24 @@ pub(super) fn tell_host(origin: Option<(Rc<Mount>, String)>, change: Change) -> 
     }
 }
 
-impl SharedPages for Inode {
+/// A file that is mapped shared, and so may change at any time.
+pub struct Mapping {
+    node: Node,
+    _token: Rc<()>,
+}
+
+impl Mapping {
+    pub fn new(node: &Node) -> Rc<Mapping> {
+        Rc::new(Mapping { node: node.clone(), _token: node.mappings.clone() })
+    }
+}
+
+impl SharedPages for Mapping {
+    fn identity(&self) -> usize {
+        Rc::as_ptr(&self.node).addr()
+    }
+
     fn frame(&self, offset: u64, account: &Account) -> Option<Rc<Frame>> {
-        self.contents().ok()?.frame(offset, account)
+        self.node.contents().ok()?.frame(offset, account)
     }
 }

@@ -1,0 +1,96 @@
+//! What is known about a program's instructions: its lifted blocks, how often each has run, and its translations.
+//! Processes that run the same program share one `Program`, so a fork or a second run starts warm.
+
+use crate::lift::Block;
+use crate::op::Exit;
+use crate::translate::{Translated, Translations};
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+pub type BlockId = u32;
+pub type FunctionId = u32;
+
+pub const NO_BLOCK: BlockId = BlockId::MAX;
+
+/// Past this many blocks everything is forgotten, so that a guest cannot fill the host's memory with code.
+pub const MOST_BLOCKS: usize = 200_000;
+
+/// Where translated code can be entered at the start of a block.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub function: Translated,
+    pub label: u32,
+}
+
+pub struct Profile {
+    pub block: Block,
+    /// The blocks that last followed this one, by whether its branch was taken.
+    pub successors: [BlockId; 2],
+    /// How often the interpreter has run it.
+    pub runs: u32,
+    /// The function that its running time counts towards.
+    pub owner: FunctionId,
+    /// Where its indirect jump or call has gone.
+    pub destinations: Vec<u64>,
+    pub entry: Option<Entry>,
+    /// Whether some translation contains it.
+    pub covered: bool,
+}
+
+#[derive(Default)]
+pub struct Cache {
+    pub blocks: Vec<Profile>,
+    pub by_pc: FxHashMap<u64, BlockId>,
+    ordered: BTreeMap<u64, BlockId>,
+    pub translations: Translations,
+}
+
+#[derive(Clone, Default)]
+pub struct Program(pub(crate) Rc<RefCell<Cache>>);
+
+impl Cache {
+    /// `previous` is the block that control came from, if the interpreter ran it.
+    pub fn insert(&mut self, block: Block, previous: BlockId) -> BlockId {
+        let (pc, id) = (block.pc, self.blocks.len() as BlockId);
+        let below = self.ordered.range(..pc).next_back().map(|(_, &id)| &self.blocks[id as usize]);
+        let owner = match self.blocks.get(previous as usize).map(|profile| (profile.block.exit, profile.owner)) {
+            Some((Exit::Call(_) | Exit::CallIndirect, _)) => None,
+            Some((Exit::Return, _)) | None => below.filter(|below| below.block.end() >= pc).map(|below| below.owner),
+            Some((_, owner)) => Some(owner),
+        };
+        let owner = owner.unwrap_or_else(|| self.translations.function_at(pc));
+        let successors = [NO_BLOCK; 2];
+        self.blocks.push(Profile {
+            block,
+            successors,
+            runs: 0,
+            owner,
+            destinations: Vec::new(),
+            entry: None,
+            covered: false,
+        });
+        self.by_pc.insert(pc, id);
+        self.ordered.insert(pc, id);
+        id
+    }
+
+    /// Records that control has passed from one block to another.
+    pub fn link(&mut self, from: BlockId, taken: bool, to: BlockId) {
+        const MOST_DESTINATIONS: usize = 512;
+        let pc = self.blocks[to as usize].block.pc;
+        let Some(profile) = self.blocks.get_mut(from as usize) else { return };
+        profile.successors[usize::from(taken)] = to;
+        let (exit, destinations) = (profile.block.exit, &mut profile.destinations);
+        if matches!(exit, Exit::JumpIndirect | Exit::CallIndirect)
+            && destinations.len() < MOST_DESTINATIONS
+            && let Err(place) = destinations.binary_search(&pc)
+        {
+            destinations.insert(place, pc);
+        }
+        if matches!(exit, Exit::Call(_) | Exit::CallIndirect) {
+            self.blocks[to as usize].owner = self.translations.function_at(pc);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! Turns guest instructions into blocks of micro-operations.
+
+mod aarch64;
+mod builder;
+mod x86;
+
+use crate::machine::Fault;
+use crate::memory::Memory;
+use crate::op::{Exit, Op};
+use builder::Builder;
+use tabcc_platform::Target;
+
+const MOST_INSTRUCTIONS: usize = 64;
+
+/// Instructions that run one after another, and how the last of them leaves.
+pub struct Block {
+    pub pc: u64,
+    pub ops: Box<[Op]>,
+    /// Where each instruction ends, counting from `pc`.
+    pub ends: Box<[u16]>,
+    pub exit: Exit,
+}
+
+impl Block {
+    pub fn length(&self) -> u8 {
+        self.ends.len() as u8
+    }
+
+    /// The address of an instruction, or of the block's end.
+    pub fn address(&self, instruction: u8) -> u64 {
+        self.pc + instruction.checked_sub(1).map_or(0, |before| self.ends[usize::from(before)].into())
+    }
+
+    pub fn end(&self) -> u64 {
+        self.address(self.length())
+    }
+
+    /// The operations of the first `count` instructions.
+    pub fn prefix(&self, count: u8) -> &[Op] {
+        &self.ops[..self.ops.partition_point(|op| op.instruction < count)]
+    }
+}
+
+/// Fails only if the very first instruction cannot run.
+pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault> {
+    let mut builder = Builder::default();
+    let mut ends = Vec::new();
+    // In writable memory, an instruction may rewrite the very next one.
+    let writable = memory.space().region_at(pc).is_some_and(|(_, region)| region.protection.writable());
+    let mut bytes = [0; 256];
+    let (fetched, shortfall) = memory.fetch(pc, &mut bytes);
+    let mut offset = 0;
+    let exit = loop {
+        let (here, rest) = (pc.wrapping_add(offset as u64), &bytes[offset..fetched]);
+        let lifted = match target {
+            Target::X86_64 => x86::lift(&mut builder, rest, here),
+            Target::Aarch64 => aarch64::lift(&mut builder, rest, here),
+        };
+        let (length, exit) = match lifted {
+            Ok(lifted) => lifted,
+            Err(fault) if offset == 0 => return Err(fault.or(shortfall.map(Fault::Memory)).unwrap_or(illegal(rest))),
+            Err(_) => {
+                builder.abandon_instruction();
+                break Exit::Jump(here);
+            }
+        };
+        builder.finish_instruction(ends.len() as u8);
+        offset += usize::from(length);
+        ends.push(offset as u16);
+        match exit {
+            Some(exit) => break exit,
+            None if writable || ends.len() == MOST_INSTRUCTIONS => break Exit::Jump(pc + offset as u64),
+            None => {}
+        }
+    };
+    memory.watch(pc..pc + offset as u64);
+    Ok(Block { pc, ops: builder.ops.into(), ends: ends.into(), exit })
+}
+
+/// An instruction's length, and its exit if it ends the block. An error without a fault means too few bytes.
+type Lifted = Result<(u8, Option<Exit>), Option<Fault>>;
+
+fn illegal(bytes: &[u8]) -> Fault {
+    Fault::Illegal { bytes: std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0)) }
+}

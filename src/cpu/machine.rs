@@ -1,0 +1,227 @@
+//! The processor as the kernel sees it: load a thread and an address space, and run for so many instructions.
+//!
+//! Fuel is exact. Translated code stops a little early and the interpreter finishes the count, so a run ends at
+//! the same instruction whichever of them did the work.
+
+use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Program};
+use crate::memory::{Account, Memory, MemoryFault, PAGE, Space, Watched};
+use crate::op::{Exit, Request, Slot};
+use crate::registers::Registers;
+use crate::translate::{self, Handover, Jit, MARGIN};
+use crate::{interpret, lift};
+use std::rc::Rc;
+use tabcc_platform::Target;
+
+/// Why an instruction could not run. It has changed nothing, and the program counter still points at it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    Memory(MemoryFault),
+    Misaligned {
+        address: u64,
+        alignment: u8,
+    },
+    DivideByZero,
+    DivideOverflow,
+    /// Not an instruction that we know, or one that is defined to be illegal.
+    Illegal {
+        bytes: [u8; 4],
+    },
+    Unsupported(&'static str),
+    Privileged(&'static str),
+    Breakpoint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    OutOfFuel,
+    Request(Request),
+    Fault(Fault),
+}
+
+/// When code is translated, on a host that can.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tiering {
+    Never,
+    #[default]
+    WhenHot,
+    /// Before it first runs. This is slow, and is for testing the translator.
+    Always,
+}
+
+/// A process's memory while another's is loaded.
+#[derive(Default)]
+pub struct AddressSpace {
+    space: Space,
+    watched: Watched,
+    program: Program,
+}
+
+impl AddressSpace {
+    pub fn new(account: Account) -> AddressSpace {
+        AddressSpace { space: Space::new(account), ..AddressSpace::default() }
+    }
+
+    pub fn space(&self) -> &Space {
+        &self.space
+    }
+}
+
+/// Translated code holds the addresses of its fields, so it lives in a box and never moves.
+pub struct Machine {
+    pub registers: Registers,
+    pub memory: Memory,
+    pub tiering: Tiering,
+    pub jit: Option<Rc<dyn Jit>>,
+    program: Program,
+    pub(crate) handover: Handover,
+    pub(crate) staged: [u64; 3],
+    pub(crate) buffer: Box<[u8]>,
+}
+
+impl Machine {
+    pub fn new() -> Box<Machine> {
+        Box::new(Machine {
+            registers: Registers::new(Target::X86_64),
+            memory: Memory::default(),
+            tiering: Tiering::default(),
+            jit: None,
+            program: Program::default(),
+            handover: Handover::default(),
+            staged: [0; 3],
+            buffer: vec![0; PAGE as usize].into(),
+        })
+    }
+
+    /// Swaps the loaded address space with another.
+    pub fn exchange(&mut self, other: &mut AddressSpace) {
+        self.forget_changed_code();
+        self.memory.exchange(&mut other.space, &mut other.watched);
+        std::mem::swap(&mut self.program, &mut other.program);
+    }
+
+    pub fn fork(&mut self) -> AddressSpace {
+        self.forget_changed_code();
+        let program = if self.has_fixed_code() { self.program.clone() } else { Program::default() };
+        AddressSpace { space: self.memory.fork(), watched: Watched::default(), program }
+    }
+
+    fn has_fixed_code(&self) -> bool {
+        let mut code = self.memory.space().regions().filter(|(_, region)| region.protection.executable());
+        code.all(|(_, region)| !region.protection.writable() && !region.is_shared())
+    }
+
+    /// Reuses what was learnt when the same files were last loaded at the same addresses.
+    pub fn adopt(&mut self, program: &Program) {
+        if self.has_fixed_code() {
+            self.memory.forget_code();
+            self.program = program.clone();
+        }
+    }
+
+    fn forget_changed_code(&mut self) {
+        if self.memory.code_changed {
+            self.memory.forget_code();
+            self.program = Program::default();
+        }
+    }
+
+    /// Gives the number of instructions that ran, and why no more did.
+    pub fn run(&mut self, fuel: u32) -> (u32, Stop) {
+        let mut left = fuel;
+        let stop = loop {
+            self.forget_changed_code();
+            let program = self.program.clone();
+            let cache = &mut *program.0.borrow_mut();
+            if cache.blocks.len() > MOST_BLOCKS {
+                *cache = Cache::default();
+            }
+            if let Some(stop) = self.run_cached(cache, &mut left) {
+                break stop;
+            }
+        };
+        (fuel - left, stop)
+    }
+
+    pub(crate) fn find_block(&mut self, cache: &mut Cache, pc: u64, previous: BlockId) -> Result<BlockId, Fault> {
+        match cache.by_pc.get(&pc) {
+            Some(&id) => Ok(id),
+            None => Ok(cache.insert(lift::lift(self.registers.target, &mut self.memory, pc)?, previous)),
+        }
+    }
+
+    /// Runs until it must stop, or gives `None` when the cache needs attention.
+    fn run_cached(&mut self, cache: &mut Cache, fuel: &mut u32) -> Option<Stop> {
+        let translating = self.jit.is_some() && self.tiering != Tiering::Never;
+        let (mut previous, mut taken) = (NO_BLOCK, false);
+        // After translated code gives up on an instruction, the interpreter must be the one to run it.
+        let mut must_interpret = false;
+        self.memory.window.grow_if_crowded();
+        cache.translations.follow_window(&self.memory.window, &mut cache.blocks);
+        while *fuel > 0 {
+            let pc = self.registers.pc;
+            let mut id =
+                cache.blocks.get(previous as usize).map_or(NO_BLOCK, |from| from.successors[usize::from(taken)]);
+            if cache.blocks.get(id as usize).is_none_or(|guess| guess.block.pc != pc) {
+                if cache.blocks.len() > MOST_BLOCKS {
+                    return None;
+                }
+                id = match self.find_block(cache, pc, previous) {
+                    Ok(id) => id,
+                    Err(fault) => return Some(Stop::Fault(fault)),
+                };
+                cache.link(previous, taken, id);
+            }
+            if translating
+                && !std::mem::take(&mut must_interpret)
+                && *fuel > MARGIN
+                && let Some(entry) = self.entry(cache, id)
+            {
+                (previous, must_interpret) = translate::enter(self, cache, entry, fuel);
+                taken = false;
+                continue;
+            }
+            let profile = &mut cache.blocks[id as usize];
+            profile.runs = profile.runs.saturating_add(1);
+            let block = &profile.block;
+            let count = u32::from(block.length()).min(*fuel) as u8;
+            let ops = if count == block.length() { &block.ops } else { block.prefix(count) };
+            if let Err((instruction, fault)) = interpret::run(self, ops) {
+                *fuel -= u32::from(instruction);
+                self.registers.pc = block.address(instruction);
+                return Some(Stop::Fault(fault));
+            }
+            *fuel -= u32::from(count);
+            let computed = self.registers[Slot::EXIT];
+            (previous, taken) = (id, false);
+            self.registers.pc = match block.exit {
+                _ if count < block.length() => block.address(count),
+                Exit::Jump(target) | Exit::Call(target) => target,
+                Exit::Branch(_) if computed == 0 => block.end(),
+                Exit::Branch(target) => {
+                    taken = true;
+                    target
+                }
+                Exit::JumpIndirect | Exit::CallIndirect | Exit::Return => computed,
+                Exit::Request(request) => {
+                    self.registers.pc = block.end();
+                    return Some(Stop::Request(request));
+                }
+            };
+            if self.memory.code_changed || self.memory.window.is_crowded() {
+                return None;
+            }
+        }
+        Some(Stop::OutOfFuel)
+    }
+
+    /// The way into translated code at a block, translating first if that has become worthwhile.
+    #[inline]
+    fn entry(&mut self, cache: &mut Cache, id: BlockId) -> Option<Entry> {
+        let profile = &cache.blocks[id as usize];
+        let eager = self.tiering == Tiering::Always;
+        if profile.entry.is_none() && (cache.translations.warm(profile.owner, profile.block.length().into()) || eager) {
+            translate::translate_hot(self, cache, id);
+        }
+        cache.blocks[id as usize].entry
+    }
+}
