@@ -380,6 +380,11 @@ impl Preprocessor<'_> {
         self.outer_frames.push(std::mem::replace(&mut self.frame, frame));
     }
 
+    /// The text of a system header, for suggestions.
+    pub fn system_header(&mut self, name: &str) -> Option<Bytes> {
+        self.options.system_folders.iter().rev().find_map(|folder| self.files.read(&format!("{folder}/{name}")).ok())
+    }
+
     pub(crate) fn include_only_once(&mut self) {
         self.headers.once.extend(self.files.canonical(&self.sources.map.file(self.frame.file).path));
     }
