@@ -2,11 +2,13 @@
 //! The assembler, the linker and the inspection tools all read and write them through this crate.
 
 pub mod archive;
+mod lines;
 mod read;
 mod records;
 mod relocation_names;
 mod write;
 
+pub use lines::{Line, LineTable};
 pub use object::elf as abi;
 pub use read::{ElfFile, ReadError, string_at};
 pub use records::{Dynamic, Header, Record, Relocation, SectionHeader, Segment, Symbol};

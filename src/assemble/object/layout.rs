@@ -1,14 +1,16 @@
 //! Sizes every fragment, then merges the fragments into their sections' bytes.
 //!
 //! Jumps start short and only ever grow. Each pass is linear and follows the one in GNU as, so that the same jumps
-//! stay short. Real code settles in a few passes; after `MAX_PASSES` every jump is made long.
+//! stay short. That takes a few passes, or a hundred for a megabyte of aligned loops. Past `MAX_PASSES` every jump is
+//! made long.
 
 use super::section::{Fixup, Position, padding, write_leb128, write_padding};
 use super::{FixupKind, FragmentKind, ObjectBuilder};
 use tabcc_elf::abi;
 use tabcc_isa::x86;
 
-const MAX_PASSES: usize = 32;
+const MAX_PASSES: usize = 1000;
+const MAX_ROUNDS: usize = 32;
 const SHORT_JUMP: u32 = 2;
 
 /// Where a jump goes, if that is in its own section: the bytes and fragments before the place.
@@ -25,7 +27,7 @@ impl ObjectBuilder {
             }
             self.relax(section);
         }
-        for _ in 0..MAX_PASSES {
+        for _ in 0..MAX_ROUNDS {
             if measuring.iter().filter(|&&section| self.relax(section)).count() == 0 {
                 return;
             }
@@ -66,19 +68,29 @@ impl ObjectBuilder {
             shift = shift.wrapping_add(fragment.size);
             fragment.shift = shift;
         }
-        for pass in 0..2 * MAX_PASSES {
-            if !self.grow(section, &destinations, &regions, pass >= MAX_PASSES) {
-                break;
-            }
+        let mut start = 0;
+        for pass in 0..MAX_PASSES + MAX_ROUNDS {
+            let Some(first) = self.grow(section, start, &destinations, &regions, pass >= MAX_PASSES) else { break };
+            // Earlier jumps that are still short cannot reach as far as the change.
+            let fragments = &self.sections[section].fragments;
+            start = fragments.partition_point(|fragment| fragment.at.saturating_add(128) < fragments[first].at);
             changed = true;
         }
         changed
     }
 
-    /// One pass. Gives whether any size changed.
-    fn grow(&mut self, section: usize, destinations: &[Destination], regions: &[u32], all_long: bool) -> bool {
-        let (mut shift, mut changed) = (0u32, false);
-        for (index, destination) in destinations.iter().enumerate() {
+    /// One pass from `start` on. Gives the first fragment whose size changed.
+    fn grow(
+        &mut self,
+        section: usize,
+        start: usize,
+        destinations: &[Destination],
+        regions: &[u32],
+        all_long: bool,
+    ) -> Option<usize> {
+        let (mut shift, mut changed) =
+            (self.sections[section].fragments[..start].last().map_or(0, |last| last.shift), None);
+        for (index, destination) in destinations.iter().enumerate().skip(start) {
             let fragments = &self.sections[section].fragments;
             let fragment = &fragments[index];
             let (address, mut kind) = (fragment.at.wrapping_add(shift), fragment.kind);
@@ -107,7 +119,7 @@ impl ObjectBuilder {
                 }
             };
             let fragment = &mut self.sections[section].fragments[index];
-            changed |= size != fragment.size;
+            changed = changed.or((size != fragment.size).then_some(index));
             shift = shift.wrapping_add(size);
             (fragment.kind, fragment.size, fragment.shift) = (kind, size, shift);
         }
@@ -156,8 +168,10 @@ impl ObjectBuilder {
                     return Ok(());
                 };
                 let shift = self.sections[section].offset(Position { section: 0, bytes: 0, fragments });
-                let distance =
-                    i32::try_from(bytes.wrapping_add(shift as i64 - end)).map_err(|_| "the jump is out of range")?;
+                let distance = i32::try_from(bytes.wrapping_add(shift as i64 - end)).ok();
+                let distance = distance
+                    .filter(|&distance| long || i8::try_from(distance).is_ok())
+                    .ok_or("the jump is out of range")?;
                 if long { out.extend(distance.to_le_bytes()) } else { out.push(distance as u8) }
             }
             FragmentKind::Align { fill, .. } => write_padding(self.target, fragment.size, fill, out),

@@ -108,7 +108,11 @@ impl ObjectBuilder {
             let mergeable =
                 position.is_some_and(|position| self.sections[position.section as usize].has(abi::SHF_MERGE));
             match position {
-                Some(position) if by_address && self.is_settled(symbol, None, false) && !(mergeable && addend != 0) => {
+                Some(position)
+                    if by_address
+                        && self.is_settled(symbol, None, false)
+                        && !(mergeable && (addend != 0 || matches!(kind, FixupKind::Relative { .. }))) =>
+                {
                     referent = Referent::Section(position.section);
                     addend = addend.wrapping_add(self.offset(position).into());
                 }

@@ -319,7 +319,8 @@ impl ObjectBuilder {
             }
         } else if let Some(byte) = fill {
             self.fill(count.into(), &[byte]);
-        } else if self.allow_fill(count.into()) {
+        } else if count != 0 && self.allow_fill(count.into()) {
+            self.mark_content(true);
             write_padding(self.target, count, None, &mut self.sections[self.current].data);
         }
     }

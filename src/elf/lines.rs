@@ -1,0 +1,125 @@
+//! Maps addresses to source lines, from a file's DWARF. Damaged debug information gives fewer lines, not an error.
+
+use crate::{ElfFile, Symbol, abi};
+use gimli::{EndianSlice, LittleEndian};
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Line<'a> {
+    pub path: &'a str,
+    pub line: u32,
+    pub discriminator: u32,
+}
+
+struct Row {
+    address: u64,
+    file: u32,
+    /// 0 past the end of a sequence.
+    line: u32,
+    discriminator: u32,
+}
+
+#[derive(Default)]
+pub struct LineTable {
+    paths: Vec<String>,
+    rows: Vec<Row>,
+    is_relocatable: bool,
+}
+
+/// An object's sections all start at 0, so each gets an address range of its own.
+fn spread(section: usize, offset: u64) -> u64 {
+    ((section as u64) << 32).wrapping_add(offset)
+}
+
+fn relocated<'a>(file: &'a ElfFile, name: &str) -> Cow<'a, [u8]> {
+    let Some(section) = file.section_named(name.as_bytes()) else { return Cow::default() };
+    let mut data = Cow::from(file.data(section));
+    let Some(table) =
+        file.sections.iter().position(|table| table.kind == abi::SHT_RELA && table.info as usize == section)
+    else {
+        return data;
+    };
+    let symbols: Vec<Symbol> = file.symbols(file.sections[table].link as usize).map(|(symbol, _)| symbol).collect();
+    for relocation in file.relocations(table) {
+        let symbol = symbols.get(relocation.symbol as usize).copied().unwrap_or_default();
+        let value = spread(symbol.section.into(), symbol.value).wrapping_add(relocation.addend as u64);
+        let size = if matches!(relocation.kind, abi::R_X86_64_64 | abi::R_AARCH64_ABS64) { 8 } else { 4 };
+        if let Some(field) = data.to_mut().get_mut(relocation.offset as usize..).and_then(|rest| rest.get_mut(..size)) {
+            field.copy_from_slice(&value.to_le_bytes()[..size]);
+        }
+    }
+    data
+}
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+
+impl LineTable {
+    pub fn new(file: &ElfFile) -> LineTable {
+        use gimli::SectionId::*;
+        let mut table = LineTable { is_relocatable: file.is_relocatable(), ..LineTable::default() };
+        let load = |id| match id {
+            DebugInfo | DebugAbbrev | DebugLine | DebugLineStr | DebugStr | DebugStrOffsets | DebugAddr => {
+                Ok(relocated(file, id.name()))
+            }
+            _ => Ok::<_, ()>(Cow::default()),
+        };
+        let sections = gimli::DwarfSections::load(load).unwrap_or_default();
+        let dwarf = sections.borrow(|section| EndianSlice::new(section, LittleEndian));
+        let mut units = dwarf.units();
+        while let Ok(Some(header)) = units.next() {
+            if let Ok(unit) = dwarf.unit(header) {
+                table.add_unit(&dwarf, &unit);
+            }
+        }
+        table.rows.sort_by_key(|row| (row.address, row.line != 0));
+        table
+    }
+
+    fn add_unit(&mut self, dwarf: &gimli::Dwarf<Reader>, unit: &gimli::Unit<Reader>) -> Option<()> {
+        let program = unit.line_program.clone()?;
+        let (header, first) = (program.header(), self.paths.len());
+        for index in 0..=header.file_names().len() as u64 {
+            let text = |value| dwarf.attr_string(unit, value).ok();
+            let file = header.file(index);
+            let folder = file.filter(|file| file.directory_index() != 0).and_then(|file| text(file.directory(header)?));
+            let parts = [unit.comp_dir, folder, file.and_then(|file| text(file.path_name()))];
+            self.paths.push(parts.into_iter().flatten().fold(
+                String::new(),
+                |path, part| match part.to_string_lossy() {
+                    part if path.is_empty() || part.starts_with('/') => part.into(),
+                    part => format!("{}/{part}", path.trim_end_matches('/')),
+                },
+            ));
+        }
+        let (mut rows, mut start) = (program.rows(), self.rows.len());
+        while let Some((_, row)) = rows.next_row().ok()? {
+            let address = row.address();
+            while self.rows.len() > start && self.rows.last().is_some_and(|last| last.address == address) {
+                self.rows.pop();
+            }
+            let line = row.line().filter(|_| !row.end_sequence()).map_or(0, |line| line.get() as u32);
+            let file = (first as u32).wrapping_add(row.file_index() as u32);
+            self.rows.push(Row { address, file, line, discriminator: row.discriminator() as u32 });
+            if row.end_sequence() {
+                // The linker leaves the lines of code that it removed at address 0.
+                if self.rows[start].address == 0 {
+                    self.rows.truncate(start);
+                }
+                start = self.rows.len();
+            }
+        }
+        Some(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// The line of an address. The section matters only in a relocatable object.
+    pub fn find(&self, section: usize, address: u64) -> Option<Line<'_>> {
+        let address = if self.is_relocatable { spread(section, address) } else { address };
+        let row =
+            self.rows[..self.rows.partition_point(|row| row.address <= address)].last().filter(|row| row.line != 0)?;
+        Some(Line { path: self.paths.get(row.file as usize)?, line: row.line, discriminator: row.discriminator })
+    }
+}

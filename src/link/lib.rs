@@ -1,0 +1,69 @@
+//! Objects and libraries to an executable, a shared library or one larger object: translation phase 8.
+//!
+//! [`link`] reads as the list of its phases. Each only reads what earlier ones wrote into the [`model::Link`].
+//! Equal inputs give equal bytes.
+
+mod command;
+mod dynamic;
+mod explain;
+mod frames;
+mod inputs;
+mod layout;
+mod liveness;
+mod model;
+mod options;
+mod partial;
+mod relocate;
+mod report;
+mod resolve;
+mod rules;
+mod scan;
+mod write;
+
+pub use command::{parse_arguments, run, run_with};
+pub use inputs::{Cache, MemoryInput};
+pub use options::{Input, InputName, Options, OutputKind};
+pub use report::{AppliedRelocation, Inclusion, PlacedSection, Report, SectionPart};
+pub use tabcc_elf::archive;
+
+use tabcc_platform::Files;
+
+#[derive(Default)]
+pub struct Linked {
+    /// The output file, unless there were errors.
+    pub bytes: Option<Vec<u8>>,
+    /// Errors, warnings and notes for standard error, as whole lines.
+    pub messages: String,
+    /// The lines of `--trace` and `--trace-symbol`.
+    pub trace: String,
+    /// What went where, if `Options::wants_report` is set.
+    pub report: Option<Report>,
+}
+
+/// An input whose path is that of a `MemoryInput` is taken from there and not from `files`.
+pub fn link(options: &Options, memory: &[MemoryInput], cache: &mut Cache, files: &mut dyn Files) -> Linked {
+    let inputs = match inputs::load(options, memory, cache, files) {
+        Ok(inputs) => inputs,
+        Err(messages) => return Linked { messages, ..Linked::default() },
+    };
+    let mut link = model::Link::new(options, &inputs);
+    link.resolve();
+    let mut bytes = None;
+    if options.kind == OutputKind::Relocatable {
+        bytes = link.is_sound().then(|| link.write_partial());
+    } else {
+        for phase in [model::Link::mark_live, model::Link::trim_frames, model::Link::define_markers, model::Link::scan]
+        {
+            if link.errors.is_empty() {
+                phase(&mut link);
+            }
+        }
+        if link.is_sound() {
+            link.lay_out();
+            bytes = link.is_sound().then(|| link.write());
+        }
+    }
+    let bytes = bytes.filter(|_| link.is_sound());
+    let report = bytes.as_ref().filter(|_| options.wants_report).map(|bytes| link.report(bytes));
+    Linked { bytes, messages: link.explain(files), trace: link.trace, report }
+}
