@@ -1,0 +1,69 @@
+//! `addr2line`: the function and source line of each address.
+
+use crate::command::{Command, Outcome, Tool};
+use crate::symbols;
+use tabcc_elf::{LineTable, abi};
+
+pub const TOOL: Tool = Tool {
+    name: "addr2line",
+    operands: "address...",
+    options: "e exe= the file to read (default a.out)
+        j section= addresses are offsets in this section
+        a addresses print each address
+        f functions print each function
+        s basenames leave out folders
+        p pretty-print print one line for each address
+        C demangle accepted: C names are not mangled",
+    main,
+};
+
+fn main(command: &mut Command) -> Outcome {
+    let elf = command.read_elf(command.value('e').unwrap_or("a.out"))?;
+    let (lines, symbols) = (LineTable::new(&elf), symbols(&elf, false));
+    let named = command
+        .value('j')
+        .map(|name| elf.section_named(name.as_bytes()).ok_or(format!("cannot find section {name}")))
+        .transpose()?;
+    let [with_address, with_function, short, pretty] = ["a", "f", "s", "p"].map(|letter| command.has(letter));
+    if command.operands.is_empty() {
+        return Err("no addresses".into());
+    }
+    for operand in command.operands.clone() {
+        let out = command.out();
+        let symbol = symbols.iter().find(|symbol| symbol.name == operand).map(|symbol| symbol.entry.value);
+        let given = u64::from_str_radix(operand.trim_start_matches("0x"), 16).ok().or(symbol).unwrap_or(0);
+        let address = given.wrapping_add(named.map_or(0, |section| elf.sections[section].address));
+        let holds = |section: &tabcc_elf::SectionHeader| {
+            section.has(abi::SHF_ALLOC) && address.wrapping_sub(section.address) < section.size
+        };
+        let section = named.or_else(|| elf.sections.iter().position(holds));
+        let line = section.and_then(|section| lines.find(section, address));
+        let is_before =
+            |entry: &tabcc_elf::Symbol| entry.section_index() == section && section.is_some() && entry.value <= address;
+        let candidates = symbols
+            .iter()
+            .filter(|symbol| is_before(&symbol.entry) && !symbol.is_structural() && symbol.mapping(&elf).is_none());
+        let function = candidates.max_by_key(|symbol| symbol.entry.value);
+        if with_address {
+            put!(out, "{given:#018x}{}", if pretty { ": " } else { "\n" });
+        }
+        match function {
+            _ if !with_function => {}
+            Some(function) => put!(out, "{}{}", function.name, if pretty { " at " } else { "\n" }),
+            None => put!(out, "??{}", if pretty { " " } else { "\n" }),
+        }
+        match line {
+            Some(line) => {
+                let path = line.path.rsplit('/').next().filter(|_| short).unwrap_or(line.path);
+                let discriminator = if line.discriminator == 0 {
+                    String::new()
+                } else {
+                    format!(" (discriminator {})", line.discriminator)
+                };
+                put!(out, "{path}:{}{discriminator}\n", line.line);
+            }
+            None => put!(out, "??:{}\n", if function.is_some() { '?' } else { '0' }),
+        }
+    }
+    Ok(())
+}

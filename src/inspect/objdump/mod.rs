@@ -1,0 +1,93 @@
+//! `objdump`: disassembly, and the tables of a file as BFD presents them.
+
+mod listing;
+mod tables;
+
+use crate::command::{Command, Outcome, Subject, Tool, text};
+use crate::symbol_table::content_sections;
+use tabcc_platform::Target;
+
+pub const TOOL: Tool = Tool {
+    name: "objdump",
+    operands: "[file...]",
+    options: "d disassemble disassemble the code, or with =NAME one function
+        D disassemble-all disassemble every section
+        S source show source lines among the instructions
+        l line-numbers show files and line numbers
+        M disassembler-options= intel or att
+        r reloc show relocations
+        R dynamic-reloc show the loader's relocations
+        s full-contents dump the contents of sections
+        t syms show the symbol table
+        T dynamic-syms show the dynamic symbol table
+        h section-headers show the sections
+        5 headers the same
+        f file-headers show the file's summary
+        p private-headers show the segments and the dynamic section
+        x all-headers the same as -f -p -h -t -r
+        j section= show only this section
+        w wide do not break long instructions
+        z disassemble-zeroes do not skip runs of zeros
+        C demangle accepted: C names are not mangled
+        0 no-show-raw-insn leave out the bytes of instructions
+        1 show-raw-insn show them (the default)
+        2 no-addresses leave out the addresses of instructions
+        3 start-address= start disassembly here
+        4 stop-address= stop disassembly here",
+    main,
+};
+
+fn main(command: &mut Command) -> Outcome {
+    if !command.has("dDSrRstTh5fpx") {
+        return Err("give at least one of -d, -D, -S, -r, -R, -s, -t, -T, -h, -f, -p and -x (try --help)".into());
+    }
+    let mut unseen = command.values('j');
+    command.each_object(&mut |command, subject| {
+        unseen.retain(|name| subject.elf.section_named(name.as_bytes()).is_none());
+        dump(command, subject)
+    })?;
+    for name in unseen {
+        command.fail(format!("section '{name}' mentioned in a -j option, but not found in any input file"));
+    }
+    Ok(())
+}
+
+fn dump(command: &mut Command, subject: &Subject) -> Outcome {
+    let (elf, named) = (&subject.elf, command.values('j'));
+    let is_chosen = |&(_, index): &(usize, usize)| named.is_empty() || named.contains(&&*text(elf.section_name(index)));
+    let (numbers, sections): (Vec<usize>, Vec<usize>) = content_sections(elf).enumerate().filter(is_chosen).unzip();
+    if let Some(archive) = subject.archive.filter(|_| subject.is_first) {
+        put!(command.out(), "In archive {archive}:\n");
+    }
+    let format = if elf.target == Target::X86_64 { "elf64-x86-64" } else { "elf64-littleaarch64" };
+    put!(command.out(), "\n{}:     file format {format}\n", subject.name);
+    if command.has("x") {
+        put!(command.out(), "{}\n", subject.name);
+    }
+    if command.has("fx") {
+        tables::summary(elf, command.out());
+    }
+    if command.has("px") {
+        tables::segments(elf, command.out());
+    }
+    put!(command.out(), "\n");
+    if command.has("h5x") {
+        tables::sections(elf, &numbers, &sections, command.out());
+    }
+    for (letters, dynamic) in [("tx", false), ("T", true)] {
+        if command.has(letters) {
+            tables::symbol_table(elf, dynamic, Some(&sections[..]).filter(|_| !named.is_empty()), command.out());
+        }
+    }
+    let disassembles = command.has("dDS");
+    if command.has("rx") && !disassembles {
+        sections.iter().for_each(|&section| tables::relocations(elf, section, command.out()));
+    }
+    if command.has("R") && !disassembles {
+        tables::dynamic_relocations(elf, command.out());
+    }
+    if command.has("s") {
+        sections.iter().for_each(|&section| tables::contents(elf, section, command.out()));
+    }
+    if disassembles { listing::print(command, elf, &sections) } else { Ok(()) }
+}

@@ -1,0 +1,155 @@
+//! Compares each tool's text with GNU's, on files that gcc built.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use tabcc_platform::{Files, Invocation, MemoryFiles};
+
+struct Folder {
+    path: PathBuf,
+    prefix: &'static str,
+    files: MemoryFiles,
+}
+
+impl Folder {
+    fn new(name: &str, prefix: &'static str) -> Folder {
+        let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(format!("inspect-{name}-{prefix}"));
+        let _ = fs::remove_dir_all(&path);
+        fs::create_dir_all(&path).unwrap();
+        fs::write(path.join("sample.c"), include_str!("sample.c")).unwrap();
+        let mut folder = Folder { path, prefix, files: MemoryFiles::default() };
+        for command in [
+            "gcc -g -c sample.c -o plain.o",
+            "gcc -O2 -fcommon -ffunction-sections -c sample.c -o an_optimised_object.o",
+            "gcc plain.o -o program",
+            "gcc -shared -fPIC -O1 sample.c -o library.so",
+            "ar rcs both.a plain.o an_optimised_object.o",
+        ] {
+            folder.gnu(command);
+        }
+        for entry in fs::read_dir(&folder.path).unwrap().map(Result::unwrap) {
+            folder.files.insert(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
+        }
+        folder
+    }
+
+    fn gnu(&self, command: &str) -> String {
+        let words: Vec<&str> = command.split(' ').collect();
+        let mut process = Command::new(format!("{}{}", self.prefix, words[0]));
+        let output = process.args(&words[1..]).current_dir(&self.path).env("LC_ALL", "C").output().unwrap();
+        assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into()
+    }
+
+    /// The status, standard output and standard error.
+    fn ours(&mut self, command: &str) -> (u8, String, String) {
+        let words: Vec<String> = command.split(' ').map(String::from).collect();
+        let mut invocation = Invocation::new(&mut self.files);
+        let status = tabcc_inspect::run(&words[0], &words[1..], &mut invocation).unwrap();
+        (status, String::from_utf8_lossy(&invocation.stdout).into(), String::from_utf8_lossy(&invocation.stderr).into())
+    }
+
+    /// Copies one of our files to where the GNU tools see it.
+    fn export(&mut self, name: &str) {
+        fs::write(self.path.join(name), self.files.read(name).unwrap()).unwrap();
+    }
+}
+
+const PREFIXES: [&str; 2] = ["", "aarch64-linux-gnu-"];
+
+const ON_EVERY_FILE: &str = "nm,nm -S -n,nm -gr,nm -u,nm -A --size-sort,nm -P,size,size -A,size -xt,strings -n 6 -t x,readelf -h,\
+    readelf -S,readelf -lW,readelf -sW,readelf -r,readelf -a,readelf -aW,readelf -x .text -p .comment,objdump -d,objdump -dr,\
+    objdump -dw -M att --no-show-raw-insn,objdump -h,objdump -t,objdump -r,objdump -f,objdump -s -j .data -j .comment";
+
+#[test]
+fn text_matches_binutils() {
+    let mut differences = Vec::new();
+    for prefix in PREFIXES {
+        let mut folder = Folder::new("text", prefix);
+        let files = ["plain.o", "an_optimised_object.o", "program", "library.so", "both.a"];
+        let mut commands: Vec<String> =
+            ON_EVERY_FILE.split(',').flat_map(|command| files.map(|file| format!("{command} {file}"))).collect();
+        // GNU names a library's own slots and its descriptor stub by accidents of its symbol table.
+        commands.retain(|command| !(command.starts_with("objdump -d") && command.ends_with(".so")));
+        let others = "objdump -dS plain.o,objdump -dl plain.o,objdump -x plain.o,objdump -T program,objdump -d --disassemble=main program,\
+            nm -D library.so,ar tv both.a,addr2line -afp -e plain.o 0 0x24 0x10000,readelf -p .rodata plain.o";
+        commands.extend(others.split(',').map(String::from));
+        commands.extend(prefix.is_empty().then(|| "objdump -d -M intel program".into()));
+        for command in commands {
+            let (ours, theirs) = (folder.ours(&command).1, folder.gnu(&command));
+            if let Some(line) =
+                ours.lines().chain(["(end)"]).zip(theirs.lines().chain(["(end)"])).find(|(ours, theirs)| ours != theirs)
+            {
+                differences.push(format!("{prefix}{command}\n  ours:   {:?}\n  theirs: {:?}", line.0, line.1));
+            }
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+#[test]
+fn archives_are_those_of_gnu_ar() {
+    let mut folder = Folder::new("ar", "");
+    assert_eq!(folder.ours("ar rv ours.a plain.o an_optimised_object.o").1, "a - plain.o\na - an_optimised_object.o\n");
+    assert_eq!(folder.files.read("ours.a").unwrap(), folder.files.read("both.a").unwrap());
+    folder.ours("ar -d ours.a plain.o");
+    assert_eq!(folder.ours("ar t ours.a").1, "an_optimised_object.o\n");
+}
+
+#[test]
+fn stripped_files_still_link_and_run() {
+    let mut folder = Folder::new("strip", "");
+    assert!(folder.ours("file program").1.ends_with("with debug_info, not stripped\n"));
+    folder.ours("strip program");
+    folder.ours("strip -g plain.o");
+    assert!(folder.ours("file program").1.ends_with(", stripped\n"));
+    assert!(!folder.ours("readelf -S plain.o").1.contains(".debug"));
+    folder.export("program");
+    folder.export("plain.o");
+    folder.gnu("gcc plain.o -o relinked");
+    for program in ["program", "relinked"] {
+        assert_eq!(Command::new(folder.path.join(program)).output().unwrap().stdout, b"one\ttab\n");
+    }
+}
+
+#[test]
+fn names_kinds_and_dependencies() {
+    let mut folder = Folder::new("kinds", "");
+    assert_eq!(folder.ours("file -b sample.c both.a").1, "C source, ASCII text\ncurrent ar archive\n");
+    assert!(folder.ours("ldd program").1.starts_with("\tlibc.so.6 => not found\n"));
+    assert_eq!(folder.ours("ldd plain.o"), (1, String::new(), "\tnot a dynamic executable\n".into()));
+    assert_eq!(folder.ours("nm sample.c").2, "nm: error: sample.c: file format not recognized\n");
+}
+
+#[test]
+fn damaged_files_get_a_message_or_a_listing() {
+    let mut state = 1u64;
+    let mut random = |limit: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % limit
+    };
+    for prefix in PREFIXES {
+        let mut folder = Folder::new("damaged", prefix);
+        for round in 0..600 {
+            let mut bytes = folder.files.read(["plain.o", "library.so", "both.a"][round % 3]).unwrap().to_vec();
+            for _ in 0..30 {
+                let at = [random(bytes.len()), random(2000), bytes.len() - 1 - random(2000)][random(3)];
+                bytes[at] = [0, 0xff, 0x80, random(256) as u8][random(4)];
+            }
+            folder.files.insert("damaged", bytes);
+            for tool in [
+                "nm -S",
+                "readelf -a",
+                "objdump -xsdSlRT",
+                "size -A",
+                "strip -g -o out",
+                "file",
+                "ldd",
+                "addr2line -f 10 -e",
+            ] {
+                let (status, _, errors) = folder.ours(&format!("{tool} damaged"));
+                assert!(status == 0 || !errors.is_empty(), "{tool}");
+            }
+        }
+    }
+}
