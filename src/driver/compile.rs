@@ -1,0 +1,119 @@
+//! The stages for one source file: preprocess, parse, lower, optimise, generate code, assemble.
+
+use crate::options::Language;
+use crate::{Driver, Failed, Outcome};
+use tabcc_assemble::{Assembler, Listing, ObjectBuilder};
+use tabcc_codegen::Generator;
+use tabcc_ir::{Function, Module};
+use tabcc_optimize::Optimizer;
+use tabcc_parse::Tree;
+use tabcc_platform::Bytes;
+use tabcc_preprocess::Preprocessor;
+use tabcc_source::Sources;
+
+impl Driver<'_, '_> {
+    /// Gives a preprocessor on the file to `read`.
+    fn with_tokens<T>(&mut self, path: &str, text: Bytes, language: Language, read: impl FnOnce(Preprocessor, &crate::Options) -> T) -> (T, Sources) {
+        self.options.preprocess.assembly = language == Language::AssemblyWithMacros;
+        self.options.preprocess.preprocessed = language == Language::PreprocessedC;
+        let mut sources = Sources::new(self.options.warnings.clone());
+        let name = if path == "-" { "<stdin>" } else { path };
+        let tokens = Preprocessor::new(name, text, &self.options.preprocess, self.invocation.files, &mut self.cache.headers, &mut sources);
+        (read(tokens, &self.options), sources)
+    }
+
+    /// Prints the diagnostics, and fails if any is an error.
+    fn report(&mut self, sources: &Sources) -> Outcome<()> {
+        let text = match self.options.json_diagnostics {
+            true => sources.render_json(),
+            false => sources.render(self.options.colour.unwrap_or(self.invocation.colour)),
+        };
+        self.invocation.stderr.extend(text.bytes());
+        if sources.has_errors() { Err(Failed) } else { Ok(()) }
+    }
+
+    pub(crate) fn preprocess(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
+        let ((mut expanded, dependencies), sources) = self.with_tokens(path, text, language, |mut tokens, options| {
+            let text = tokens.text(!options.no_line_markers);
+            (if options.dump_macros { tokens.definitions() } else { text }, tokens.dependencies().to_vec())
+        });
+        self.report(&sources)?;
+        if self.options.dependencies.only {
+            expanded.clear();
+        }
+        self.write_dependencies(path, &dependencies, &mut expanded)?;
+        Ok(expanded)
+    }
+
+    fn parse(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<(Tree, Sources)> {
+        let ((tree, dependencies), sources) = self.with_tokens(path, text, language, |tokens, options| tabcc_parse::parse(tokens, &options.parse));
+        if sources.has_errors() {
+            self.report(&sources)?;
+        }
+        self.write_dependencies(path, &dependencies, &mut Vec::new())?;
+        Ok((tree, sources))
+    }
+
+    pub(crate) fn check(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<()> {
+        let (tree, mut sources) = self.parse(path, text, language)?;
+        tabcc_lower::lower(&tree, &self.options.lower, &mut sources, &mut |_, _, _| {});
+        self.report(&sources)
+    }
+
+    fn compile(&mut self, path: &str, text: Bytes, language: Language, assembler: &mut dyn Assembler) -> Outcome<()> {
+        let (tree, mut sources) = self.parse(path, text, language)?;
+        let options = &self.options;
+        assembler.source_name(path.rsplit('/').next().unwrap_or(path));
+        let mut generator = Generator::new(assembler, &options.codegen);
+        let dump = &mut self.invocation.stderr;
+        let mut generate = |module: &Module, function: &mut Function, sources: &mut Sources| {
+            if options.dump_ir {
+                dump.extend(tabcc_ir::print_function(module, function).bytes());
+            }
+            if !function.is_inline_only && !sources.has_errors() {
+                generator.function(module, function, sources);
+            }
+        };
+
+        // Unoptimised code is generated as each function is lowered. The optimiser needs them all first.
+        let mut optimizer = Optimizer::new(&options.optimize);
+        let mut module = tabcc_lower::lower(&tree, &options.lower, &mut sources, &mut |module, function, sources| {
+            debug_assert!(sources.has_errors() || tabcc_optimize::check(module, function, "lowering"));
+            if options.lower.optimize { optimizer.add(function) } else { generate(module, function, sources) }
+        });
+        if options.lower.optimize && !sources.has_errors() {
+            for mut function in optimizer.finish(&mut module) {
+                generate(&module, &mut function, &mut sources);
+            }
+        }
+        generator.finish(&module);
+        self.report(&sources)
+    }
+
+    pub(crate) fn compile_to_text(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
+        let mut listing = Listing::new(self.options.codegen.target, self.options.codegen.syntax);
+        self.compile(path, text, language, &mut listing)?;
+        Ok(listing.finish())
+    }
+
+    pub(crate) fn compile_to_object(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
+        let mut object = ObjectBuilder::new(self.options.codegen.target, self.options.codegen.syntax);
+        self.compile(path, text, language, &mut object)?;
+        object.finish().map_err(|errors| self.report_assembly(&errors))
+    }
+
+    pub(crate) fn assemble(&mut self, path: &str, text: &[u8]) -> Outcome<Vec<u8>> {
+        let options = tabcc_assemble::Options {
+            include_folders: self.options.preprocess.folders.clone(),
+            debug: self.options.codegen.debug,
+            ..Default::default()
+        };
+        let object = tabcc_assemble::assemble(self.options.codegen.target, path, text, &options, self.invocation.files);
+        object.map_err(|errors| self.report_assembly(&errors))
+    }
+
+    fn report_assembly(&mut self, errors: &[tabcc_assemble::Error]) -> Failed {
+        errors.iter().for_each(|error| self.invocation.stderr.extend(format!("{error}\n").bytes()));
+        Failed
+    }
+}

@@ -1,0 +1,15 @@
+//! The product, as every host sees it: the built-in tools, the bundled files and the emulator, put together.
+//! `command_line` is `tabcc TOOL ARGS…` on a real computer, and `new_system` is a Linux in memory.
+
+mod bundle;
+pub mod command_line;
+mod host_files;
+mod run;
+mod system;
+mod tools;
+
+pub use bundle::{Assets, Bundle,  INDEX_NAME};
+pub use tabcc_linux as linux;
+pub use tabcc_platform as platform;
+pub use tools::Toolbox;
+pub use system::{HOME, new_system};

@@ -1,0 +1,18 @@
+//! An emulated system with the bundle and the tools installed.
+
+use crate::tools::GuestTools;
+use crate::{Bundle, Toolbox};
+use std::io;
+use tabcc_linux::{Host, Jit, System};
+use tabcc_platform::SYSROOT;
+
+/// Where a user's files go when they are kept in memory.
+pub const HOME: &str = "/home/user";
+
+pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundle) -> io::Result<System> {
+    let mut system = System::new(host);
+    jit.into_iter().for_each(|jit| system.set_jit(jit));
+    system.mount(SYSROOT, Box::new(bundle.at(SYSROOT)), false)?;
+    system.install_tools(&Toolbox::names(), Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }))?;
+    Ok(system)
+}

@@ -1,0 +1,80 @@
+//! The built-in tools by name, for a command line and for guest programs alike.
+
+use crate::Bundle;
+use std::cell::RefCell;
+use std::rc::Rc;
+use tabcc_driver::Cache;
+use tabcc_linux::{Finished, Step, Tool, Tools};
+use tabcc_platform::Invocation;
+
+type Run = fn(&[String], &mut Invocation, &mut Cache) -> u8;
+
+const TOOLS: &[(&str, Run)] = &[
+    ("cc", tabcc_driver::run),
+    ("gcc", tabcc_driver::run),
+    ("clang", tabcc_driver::run),
+    ("cpp", tabcc_driver::run_preprocessor),
+    ("as", |args, invocation, _| tabcc_assemble::run(args, invocation)),
+    ("ld", |args, invocation, cache| tabcc_link::run_with(args, &[], &mut cache.libraries, invocation)),
+];
+
+/// Clones share one cache.
+#[derive(Clone, Default)]
+pub struct Toolbox(Rc<RefCell<Cache>>);
+
+impl Toolbox {
+    pub fn names() -> Vec<&'static str> {
+        TOOLS.iter().map(|tool| tool.0).collect()
+    }
+
+    /// Whether a tool given these arguments reads its standard input.
+    pub fn reads_input(args: &[String]) -> bool {
+        (0..args.len()).any(|index| args[index] == "-" && (index == 0 || args[index - 1] != "-o"))
+    }
+
+    /// Gives the exit status, or `None` if there is no such tool.
+    pub fn run(&self, name: &str, args: &[String], invocation: &mut Invocation) -> Option<u8> {
+        let (_, run) = TOOLS.iter().find(|tool| tool.0 == name)?;
+        Some(run(args, invocation, &mut self.0.borrow_mut()))
+    }
+}
+
+/// The tools as programs of the emulated system.
+pub struct GuestTools {
+    pub toolbox: Toolbox,
+    pub bundle: Bundle,
+}
+
+impl Tools for GuestTools {
+    fn start(&mut self, name: &str, arguments: Vec<String>, _environment: Vec<String>) -> Box<dyn Tool> {
+        let input = (!Toolbox::reads_input(&arguments)).then(Vec::new);
+        Box::new(Process { toolbox: self.toolbox.clone(), bundle: self.bundle.clone(), name: name.into(), arguments, input, has_asked: false })
+    }
+}
+
+struct Process {
+    toolbox: Toolbox,
+    bundle: Bundle,
+    name: String,
+    arguments: Vec<String>,
+    input: Option<Vec<u8>>,
+    has_asked: bool,
+}
+
+impl Tool for Process {
+    fn resume(&mut self, invocation: &mut Invocation, _finished: Option<Finished>) -> Step {
+        if self.input.is_none() && !std::mem::replace(&mut self.has_asked, true) {
+            return Step::ReadInput;
+        }
+        invocation.stdin = self.input.get_or_insert_with(|| std::mem::take(&mut invocation.stdin)).clone();
+        self.bundle.take_waiting();
+        let status = self.toolbox.run(&self.name, &self.arguments, invocation).expect("only installed tools are started");
+        // A tool cannot wait, so it is run again once the pack that it lacked has come.
+        if self.bundle.take_waiting() {
+            invocation.stdout.clear();
+            invocation.stderr.clear();
+            return Step::Loading;
+        }
+        Step::Exit(status)
+    }
+}

@@ -1,0 +1,25 @@
+//! The boundary between the toolbox and JavaScript. It converts values and adds no behaviour.
+//! `Workspace` serves `createToolchain`, and `start_command` serves `npx tabcc`.
+#![cfg(target_family = "wasm")]
+
+mod computer;
+mod host;
+mod process;
+mod workspace;
+
+pub use computer::start_command;
+pub use host::JsAssets;
+pub use process::{Process, State};
+pub use workspace::{SpawnOptions, Workspace};
+
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(start)]
+fn start() {
+    console_error_panic_hook::set_once();
+}
+
+#[wasm_bindgen]
+pub fn version() -> String {
+    tabcc_toolbox::platform::VERSION.into()
+}

@@ -1,0 +1,42 @@
+#!/usr/bin/env node
+/** `npx tabcc`: the native command line, on the WebAssembly build. */
+
+import { packUrl } from '../engine.js';
+import { startCommand } from '../generated/core.js';
+import { Runner } from '../runner.js';
+import { computer } from './computer.js';
+import { instantiate, unpack } from './loader.js';
+
+const SIGPIPE = 13;
+
+instantiate();
+const load = (name: string): Uint8Array => unpack(packUrl(name));
+let isReading = false;
+
+const runner: Runner = new Runner(startCommand(process.argv.slice(2), computer, load('index'), { load }), {
+  async output(chunks) {
+    for (const [stream, bytes] of chunks) {
+      if (process[stream].listenerCount('error') === 0) {
+        process[stream].on('error', () => runner.control({ kind: 'kill', signal: SIGPIPE }));
+      }
+      await new Promise((resolve) => process[stream].write(bytes, resolve));
+    }
+  },
+  // Standard input is read only on demand, so a program that ignores it leaves it for the next command.
+  wantsInput() {
+    if (!isReading) {
+      process.stdin.on('end', () => runner.control({ kind: 'endInput' }));
+      process.stdin.on('data', (bytes: Buffer) => {
+        process.stdin.pause();
+        runner.control({ kind: 'input', bytes });
+      });
+    }
+    isReading = true;
+    process.stdin.resume();
+  },
+  loaded: () => Promise.resolve(),
+});
+
+const { exitCode, report } = await runner.run();
+if (report !== undefined) console.error(report);
+process.exit(exitCode);

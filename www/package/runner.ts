@@ -1,0 +1,90 @@
+/** Drives one process to its end, giving the event loop a turn often enough that input and Stop get through. */
+
+import { type Process, State } from './generated/core.js';
+import type { Control } from './protocol.js';
+import type { Exit, Stream } from './types.js';
+
+/** Instructions between looks at the clock. */
+const FUEL = 2_000_000;
+const MILLISECONDS_BETWEEN_TURNS = 12;
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export interface Observer {
+  output(chunks: [Stream, Uint8Array][]): void | Promise<void>;
+  /** Some process wants input. `isIdle` says that nothing else can run meanwhile. */
+  wantsInput(isIdle: boolean): void;
+  /** Settles once the packs that are being fetched have come. */
+  loaded(): Promise<unknown>;
+}
+
+/** Unlike a timer, this has no least delay. */
+function nextTurn(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = (): void => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(undefined);
+  });
+}
+
+export class Runner {
+  #wake: (() => void) | undefined;
+  #controls: Control[] = [];
+
+  constructor(
+    private readonly process: Process,
+    private readonly observer: Observer,
+  ) {}
+
+  control(control: Control): void {
+    this.#controls.push(control);
+    this.#wake?.();
+  }
+
+  async run(): Promise<Exit> {
+    const { process, observer } = this;
+    try {
+      for (;;) {
+        const state = this.#runForOneTurn();
+        const chunks = process.takeOutput();
+        if (chunks.length > 0) await observer.output(chunks);
+        if (state === State.Ended) return this.#exit();
+        if (process.wantsInput()) observer.wantsInput(state === State.WaitingForInput && this.#controls.length === 0);
+        if (state === State.Loading) await observer.loaded();
+        else if (state === State.Yielded) await nextTurn();
+        else if (this.#controls.length === 0) await this.#sleep(process.delay);
+      }
+    } finally {
+      process.free();
+    }
+  }
+
+  #runForOneTurn(): State {
+    for (const control of this.#controls.splice(0)) {
+      if (control.kind === 'input') this.process.writeInput(control.bytes);
+      else if (control.kind === 'endInput') this.process.closeInput();
+      else this.process.kill(control.signal);
+    }
+    const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
+    let state = this.process.run(FUEL);
+    while (state === State.Yielded && performance.now() < deadline) state = this.process.run(FUEL);
+    return state;
+  }
+
+  #sleep(milliseconds: number | undefined): Promise<void> {
+    return new Promise((resolve) => {
+      const timer = milliseconds === undefined ? undefined : setTimeout(resolve, Math.min(milliseconds, LONGEST_TIMER));
+      this.#wake = (): void => {
+        clearTimeout(timer);
+        resolve();
+      };
+    });
+  }
+
+  #exit(): Exit {
+    const { exitCode, signal, report } = this.process;
+    return { exitCode, ...(signal !== undefined && { signal }), ...(report !== undefined && { report }) };
+  }
+}
