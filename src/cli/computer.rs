@@ -63,6 +63,11 @@ pub fn bundle() -> io::Result<Bundle> {
         Some(folder) => folder.into(),
         None => std::env::current_exe()?.with_file_name("../sysroot"),
     });
-    let missing = |error| io::Error::other(format!("no C library in {}: {error}\nRun `npm run build`, or set TABCC_SYSROOT.", packs.0.display()));
+    let missing = |error| {
+        io::Error::other(format!(
+            "no C library in {}: {error}\nRun `npm run build`, or set TABCC_SYSROOT.",
+            packs.0.display()
+        ))
+    };
     Bundle::new(&packs.load(INDEX_NAME).map_err(missing)?, Box::new(packs))
 }

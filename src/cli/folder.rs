@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{OpenOptionsExt, DirBuilderExt, PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 use tabcc_toolbox::linux::{Change, Entry, EntryKind, Folder};
@@ -36,9 +36,13 @@ impl Folder for RealFolder {
     fn apply(&mut self, path: &str, change: Change) -> io::Result<()> {
         let path = self.0.join(path);
         match change {
-            Change::Write { contents, mode } => {
-                fs::OpenOptions::new().write(true).create(true).truncate(true).mode(mode & 0o777).open(path)?.write_all(contents)
-            }
+            Change::Write { contents, mode } => fs::OpenOptions::new()
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .mode(mode & 0o777)
+                .open(path)?
+                .write_all(contents),
             Change::CreateDirectory { mode } => fs::DirBuilder::new().mode(mode & 0o777).create(path),
             Change::CreateSymbolicLink { text } => symlink(text, path),
             Change::CreateHardLink { existing } => fs::hard_link(self.0.join(existing), path),

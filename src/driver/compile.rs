@@ -13,12 +13,25 @@ use tabcc_source::Sources;
 
 impl Driver<'_, '_> {
     /// Gives a preprocessor on the file to `read`.
-    fn with_tokens<T>(&mut self, path: &str, text: Bytes, language: Language, read: impl FnOnce(Preprocessor, &crate::Options) -> T) -> (T, Sources) {
+    fn with_tokens<T>(
+        &mut self,
+        path: &str,
+        text: Bytes,
+        language: Language,
+        read: impl for<'a> FnOnce(Preprocessor<'a>, &'a crate::Options) -> T,
+    ) -> (T, Sources) {
         self.options.preprocess.assembly = language == Language::AssemblyWithMacros;
         self.options.preprocess.preprocessed = language == Language::PreprocessedC;
         let mut sources = Sources::new(self.options.warnings.clone());
         let name = if path == "-" { "<stdin>" } else { path };
-        let tokens = Preprocessor::new(name, text, &self.options.preprocess, self.invocation.files, &mut self.cache.headers, &mut sources);
+        let tokens = Preprocessor::new(
+            name,
+            text,
+            &self.options.preprocess,
+            self.invocation.files,
+            &mut self.cache.headers,
+            &mut sources,
+        );
         (read(tokens, &self.options), sources)
     }
 
@@ -46,7 +59,8 @@ impl Driver<'_, '_> {
     }
 
     fn parse(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<(Tree, Sources)> {
-        let ((tree, dependencies), sources) = self.with_tokens(path, text, language, |tokens, options| tabcc_parse::parse(tokens, &options.parse));
+        let ((tree, dependencies), sources) =
+            self.with_tokens(path, text, language, |tokens, options| tabcc_parse::parse(tokens, &options.parse));
         if sources.has_errors() {
             self.report(&sources)?;
         }

@@ -11,7 +11,12 @@ pub fn quote(path: &str) -> String {
 
 impl Driver<'_, '_> {
     /// Writes the rule, if one was asked for, to its file or else to `output`.
-    pub(crate) fn write_dependencies(&mut self, source: &str, found: &[Dependency], output: &mut Vec<u8>) -> Outcome<()> {
+    pub(crate) fn write_dependencies(
+        &mut self,
+        source: &str,
+        found: &[Dependency],
+        output: &mut Vec<u8>,
+    ) -> Outcome<()> {
         let wanted = &self.options.dependencies;
         if !wanted.only && !wanted.as_well {
             return Ok(());
@@ -19,7 +24,11 @@ impl Driver<'_, '_> {
         let product = self.options.output.as_ref().filter(|_| self.options.last_stage > Stage::Preprocess);
         let product = product.cloned().unwrap_or_else(|| derived_name(source, "o"));
         let targets = if wanted.targets.is_empty() { quote(&product) } else { wanted.targets.join(" ") };
-        let files: Vec<_> = found.iter().filter(|file| wanted.with_system_headers || !file.is_system).map(|file| quote(&file.path)).collect();
+        let files: Vec<_> = found
+            .iter()
+            .filter(|file| wanted.with_system_headers || !file.is_system)
+            .map(|file| quote(&file.path))
+            .collect();
         let mut rule = format!("{targets}: {}\n", files.join(" "));
         if wanted.phony_targets {
             rule.extend(files.iter().skip(1).map(|header| format!("{header}:\n")));

@@ -75,7 +75,9 @@ impl Driver<'_, '_> {
             self.write(&options::derived_name(path, "s"), assembly)?;
         }
         let product = match (stage, language) {
-            (Stage::Preprocess, _) | (Stage::Compile, Language::AssemblyWithMacros) => self.preprocess(path, text, language)?,
+            (Stage::Preprocess, _) | (Stage::Compile, Language::AssemblyWithMacros) => {
+                self.preprocess(path, text, language)?
+            }
             (Stage::Check, _) if language.is_c() => return self.check(path, text, language).map(|_| None),
             (Stage::Check, _) => return Ok(None),
             (Stage::Compile, _) => self.compile_to_text(path, text, language)?,

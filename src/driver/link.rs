@@ -15,7 +15,12 @@ pub fn arguments(options: &Options, mut object_of: impl FnMut(&str) -> String) -
     };
 
     let mut arguments = vec![format!("--target={}", target.triple()), "-o".into(), options.output_for("")];
-    let modes = [(linking.relocatable, "-r"), (linking.shared, "-shared"), (linking.is_static, "-static"), (linking.pie, "-pie")];
+    let modes = [
+        (linking.relocatable, "-r"),
+        (linking.shared, "-shared"),
+        (linking.is_static, "-static"),
+        (linking.pie, "-pie"),
+    ];
     arguments.extend(modes.iter().filter(|mode| mode.0).map(|mode| mode.1.into()));
     arguments.extend(start_files(if linking.shared { &["crti.o"] } else { &["crt1.o", "crti.o"] }));
     arguments.extend(linking.folders.iter().chain([&lib]).map(|folder| format!("-L{folder}")));
@@ -37,7 +42,11 @@ impl Driver<'_, '_> {
         // Messages then name the source file, which the user knows, and not a temporary object.
         let arguments = arguments(&self.options, |source| {
             let path = if source == "-" { "<stdin>" } else { source }.to_owned();
-            memory.extend(objects.next().map(|contents| MemoryInput { path: path.clone(), display: path.clone(), bytes: contents }));
+            memory.extend(objects.next().map(|contents| MemoryInput {
+                path: path.clone(),
+                display: path.clone(),
+                bytes: contents,
+            }));
             path
         });
         match tabcc_link::run_with(&arguments, &memory, &mut self.cache.libraries, self.invocation) {

@@ -39,7 +39,10 @@ impl Language {
 /// Inputs keep their order, which decides how the linker searches libraries.
 #[derive(Clone, Debug)]
 pub enum Input {
-    Source { path: String, language: Language },
+    Source {
+        path: String,
+        language: Language,
+    },
     /// An object, an archive or a shared library.
     Binary(String),
     /// `-lm`, or an argument from `-Wl,`.
@@ -70,7 +73,7 @@ pub struct Linking {
     pub folders: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub inputs: Vec<Input>,
     pub output: Option<String>,

@@ -63,8 +63,9 @@ impl Lowering<'_> {
                 return Rvalue::Scalar(self.code.unary(UnaryOp::Absolute, self.register_type(ty), value(0)));
             }
             Builtin::Absolute => {
-                return self
-                    .change_sign_word(arguments[0].0, ty, &mut |this, word, sign| this.with_constant(And, word, !sign));
+                return self.change_sign_word(arguments[0].0, ty, &mut |this, word, sign| {
+                    this.with_constant(And, word, !sign)
+                });
             }
             Builtin::SignBit => {
                 let sign = self.sign_of(arguments[0].0, arguments[0].1);

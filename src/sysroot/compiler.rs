@@ -50,7 +50,10 @@ impl Compiler {
         let mut done = std::thread::scope(|scope| {
             let share = |core| batches.iter().skip(core).step_by(cores).map(compile).collect::<Vec<_>>();
             let workers: Vec<_> = (0..cores).map(|core| scope.spawn(move || share(core))).collect();
-            workers.into_iter().flat_map(|worker| worker.join().expect("a worker does not panic")).collect::<Result<Vec<_>>>()
+            workers
+                .into_iter()
+                .flat_map(|worker| worker.join().expect("a worker does not panic"))
+                .collect::<Result<Vec<_>>>()
         })?;
         done.sort_by_key(|batch| batch.0);
         Ok(done.into_iter().flat_map(|batch| batch.1).collect())

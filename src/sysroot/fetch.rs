@@ -28,10 +28,16 @@ impl Release {
             fs::create_dir_all(&cache)?;
             if let Err(error) = self.download_from_debian(&cache) {
                 eprintln!("Debian's copy is not available ({error}), so trying {}", self.upstream_url);
-                run(Command::new("curl").args(["--fail", "--location", "--silent", "--show-error", self.upstream_url, "--output"]).arg(&tarball))?;
+                run(Command::new("curl")
+                    .args(["--fail", "--location", "--silent", "--show-error", self.upstream_url, "--output"])
+                    .arg(&tarball))?;
             }
         }
-        ensure!(sha256(&fs::read(&tarball)?) == self.sha256, "{} is not the pinned release: delete it and try again", tarball.display());
+        ensure!(
+            sha256(&fs::read(&tarball)?) == self.sha256,
+            "{} is not the pinned release: delete it and try again",
+            tarball.display()
+        );
         fs::create_dir_all(folder)?;
         run(Command::new("tar").arg("-xf").arg(&tarball).args(["--strip-components=1", "-C"]).arg(folder))?;
         if self.fixes.is_empty() { Ok(()) } else { self.apply_fixes(&cache, folder) }
@@ -46,11 +52,19 @@ impl Release {
             mirrors = Command::new("apt-get").args(&query[..3]).arg("--no-release-info").output()?.stdout;
         }
         let mirrors = String::from_utf8_lossy(&mirrors);
-        let mirror = mirrors.lines().find(|url| url.trim_end_matches('/').ends_with("/debian")).context("apt knows no Debian mirror")?;
+        let mirror = mirrors
+            .lines()
+            .find(|url| url.trim_end_matches('/').ends_with("/debian"))
+            .context("apt knows no Debian mirror")?;
         let state = cache.join("apt");
         fs::create_dir_all(state.join("lists/partial"))?;
         // The tarball's hash is pinned, and apt checks the rest against the archive's signature.
-        fs::write(state.join("sources.list"), format!("deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror} {DEBIAN_SUITE} main\n"))?;
+        fs::write(
+            state.join("sources.list"),
+            format!(
+                "deb-src [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] {mirror} {DEBIAN_SUITE} main\n"
+            ),
+        )?;
         let settings: [(&str, PathBuf); 4] = [
             ("Dir::Etc::SourceList", state.join("sources.list")),
             ("Dir::Etc::SourceParts", "-".into()),
@@ -72,13 +86,22 @@ impl Release {
             name.starts_with(&format!("{}_", self.debian_package)) && name.contains(".debian.tar")
         };
         let Some(packaging) = entries(cache)?.into_iter().rfind(is_ours) else {
-            eprintln!("warning: {} lacks the later fixes for {}, which come with Debian's copy", self.file, self.fixes.join(" and "));
+            eprintln!(
+                "warning: {} lacks the later fixes for {}, which come with Debian's copy",
+                self.file,
+                self.fixes.join(" and ")
+            );
             return Ok(());
         };
         run(Command::new("tar").arg("-xf").arg(packaging).arg("-C").arg(folder))?;
         for patch in fs::read_to_string(folder.join("debian/patches/series"))?.lines() {
             if self.fixes.iter().any(|word| patch.contains(word)) {
-                run(Command::new("patch").current_dir(folder).args(["--silent", "-p1", "-i", &format!("debian/patches/{patch}")]))?;
+                run(Command::new("patch").current_dir(folder).args([
+                    "--silent",
+                    "-p1",
+                    "-i",
+                    &format!("debian/patches/{patch}"),
+                ]))?;
             }
         }
         Ok(())

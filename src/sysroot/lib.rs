@@ -35,7 +35,11 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
         let compiler = Compiler::new(tabcc, target, &work)?;
         packs.start(target.triple());
         musl.build(&compiler, &mut packs)?;
-        packs.file(&format!("{}/lib/libgcc.a", target.sysroot()), &tabcc_elf::archive::write(&runtime(&compiler, &musl)?), false);
+        packs.file(
+            &format!("{}/lib/libgcc.a", target.sysroot()),
+            &tabcc_elf::archive::write(&runtime(&compiler, &musl)?),
+            false,
+        );
     }
     packs.start("include");
     packs.folder(&format!("{SYSROOT}/include"), &own("include"))?;
@@ -48,7 +52,11 @@ fn runtime(compiler: &Compiler, musl: &musl::Source) -> Result<Vec<compiler::Obj
     let folders = ["runtime".into(), format!("runtime/{}", compiler.target.architecture())];
     let sources = folders.iter().map(|folder: &String| sources_in(&own(folder))).collect::<Result<Vec<_>>>()?.concat();
     let headers = format!("-I{}", musl.headers(compiler.target).display());
-    compiler.compile("runtime", &sources, &["-O2", "-fPIC", "-ffreestanding", "-Wall", "-Werror", &format!("-I{}", own("include").display()), &headers])
+    compiler.compile(
+        "runtime",
+        &sources,
+        &["-O2", "-fPIC", "-ffreestanding", "-Wall", "-Werror", &format!("-I{}", own("include").display()), &headers],
+    )
 }
 
 /// A path in this crate.
@@ -65,14 +73,17 @@ fn fresh_folder(folder: &Path) -> Result<()> {
 
 /// What is directly in a folder, sorted. A missing folder is empty.
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = fs::read_dir(folder).into_iter().flatten().map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut paths =
+        fs::read_dir(folder).into_iter().flatten().map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
 }
 
 /// The C and assembly files directly in a folder.
 fn sources_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_source = |path: &PathBuf| path.extension().is_some_and(|extension| ["c", "s", "S"].iter().any(|known| extension == *known));
+    let is_source = |path: &PathBuf| {
+        path.extension().is_some_and(|extension| ["c", "s", "S"].iter().any(|known| extension == *known))
+    };
     Ok(entries(folder)?.into_iter().filter(is_source).collect())
 }
 

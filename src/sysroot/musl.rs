@@ -29,7 +29,11 @@ const INSERTIONS: [(&str, &str, &str); 2] = [
     ("src/stdio/__stdio_read.c", "ssize_t cnt;", "hidden void __show_prompt(FILE *); __show_prompt(f);"),
     // Courses print null pointers, and their notes show what glibc gives.
     // The final `if (0)` drops musl's padding of the digits, which glibc lacks too.
-("src/stdio/vfprintf.c", "case 'p':\n\t\t\t", "if (!arg.p) { a = \"(nil)\"; z = a + 5; p = 5; fl &= ~ZERO_PAD; break; } if (0)"),
+    (
+        "src/stdio/vfprintf.c",
+        "case 'p':\n\t\t\t",
+        "if (!arg.p) { a = \"(nil)\"; z = a + 5; p = 5; fl &= ~ZERO_PAD; break; } if (0)",
+    ),
 ];
 
 /// The overlay's `heap.c` defines what these do.
@@ -59,7 +63,9 @@ fn expand_types(template: &str) -> String {
             }
             _ => return None,
         };
-        Some(format!("#if defined(__NEED_{guard}) && !defined(__DEFINED_{guard})\n{definition};\n#define __DEFINED_{guard}\n#endif\n"))
+        Some(format!(
+            "#if defined(__NEED_{guard}) && !defined(__DEFINED_{guard})\n{definition};\n#define __DEFINED_{guard}\n#endif\n"
+        ))
     };
     template.lines().map(|line| expand(line).unwrap_or_else(|| format!("{line}\n"))).collect()
 }
@@ -94,9 +100,16 @@ impl Source {
             fs::remove_file(headers.join(template))?;
             Ok(text)
         };
-        fs::write(headers.join("bits/alltypes.h"), expand_types(&(take("bits/alltypes.h.in")? + &take("alltypes.h.in")?)))?;
+        fs::write(
+            headers.join("bits/alltypes.h"),
+            expand_types(&(take("bits/alltypes.h.in")? + &take("alltypes.h.in")?)),
+        )?;
         let numbers = take("bits/syscall.h.in")?;
-        let aliases: String = numbers.lines().filter(|line| line.contains("__NR_")).map(|line| line.replacen("__NR_", "SYS_", 1) + "\n").collect();
+        let aliases: String = numbers
+            .lines()
+            .filter(|line| line.contains("__NR_"))
+            .map(|line| line.replacen("__NR_", "SYS_", 1) + "\n")
+            .collect();
         Ok(fs::write(headers.join("bits/syscall.h"), numbers + &aliases)?)
     }
 
@@ -113,12 +126,28 @@ impl Source {
         Ok(sources)
     }
 
-    pub fn compile(&self, compiler: &Compiler, label: &str, sources: &[PathBuf], extra_flags: &[&str]) -> Result<Vec<Object>> {
+    pub fn compile(
+        &self,
+        compiler: &Compiler,
+        label: &str,
+        sources: &[PathBuf],
+        extra_flags: &[&str],
+    ) -> Result<Vec<Object>> {
         let arch = format!("arch/{}", compiler.target.architecture());
-        let private = [arch.as_str(), "arch/generic", "src/include", "src/internal"].map(|folder| self.root.join(folder));
-        let includes = private.into_iter().chain([self.headers(compiler.target)]).map(|folder| format!("-I{}", folder.display()));
+        let private =
+            [arch.as_str(), "arch/generic", "src/include", "src/internal"].map(|folder| self.root.join(folder));
+        let includes =
+            private.into_iter().chain([self.headers(compiler.target)]).map(|folder| format!("-I{}", folder.display()));
         let includes: Vec<String> = includes.collect();
-        let mut flags = vec!["-std=c99", "-ffreestanding", "-D_XOPEN_SOURCE=700", "-O2", "-frounding-math", "-fno-strict-aliasing", "-w"];
+        let mut flags = vec![
+            "-std=c99",
+            "-ffreestanding",
+            "-D_XOPEN_SOURCE=700",
+            "-O2",
+            "-frounding-math",
+            "-fno-strict-aliasing",
+            "-w",
+        ];
         flags.extend(includes.iter().map(String::as_str).chain(extra_flags.iter().copied()));
         compiler.compile(label, sources, &flags)
     }
@@ -127,9 +156,12 @@ impl Source {
     pub fn library_sources(&self, target: Target) -> Result<Vec<PathBuf>> {
         let mut sources = Vec::new();
         for folder in entries(&self.root.join("src"))? {
-            sources.extend(self.sources(&format!("src/{}", folder.file_name().unwrap_or_default().to_string_lossy()), target)?); }
-sources.retain(|source| !REPLACED.iter().any(|file| source.ends_with(file)));
-Ok(sources)
+            sources.extend(
+                self.sources(&format!("src/{}", folder.file_name().unwrap_or_default().to_string_lossy()), target)?,
+            );
+        }
+        sources.retain(|source| !REPLACED.iter().any(|file| source.ends_with(file)));
+        Ok(sources)
     }
 
     pub fn build(&self, compiler: &Compiler, packs: &mut Packs) -> Result<()> {

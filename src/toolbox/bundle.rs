@@ -58,7 +58,10 @@ impl Bundle {
             items.push((path.to_owned(), item));
             Some(())
         };
-        String::from_utf8_lossy(index).lines().try_for_each(&mut read).ok_or_else(|| io::Error::other("the index of bundled files is damaged"))?;
+        String::from_utf8_lossy(index)
+            .lines()
+            .try_for_each(&mut read)
+            .ok_or_else(|| io::Error::other("the index of bundled files is damaged"))?;
         let contents = Contents { assets, packs, items: items.into_iter().collect(), is_waiting: Cell::new(false) };
         Ok(Bundle { contents: Rc::new(contents), root: String::new() })
     }
@@ -95,7 +98,8 @@ impl Folder for Bundle {
     }
 
     fn list(&mut self, path: &str) -> io::Result<Vec<String>> {
-        let mut names: Vec<String> = self.under(path).filter_map(|path| path.split('/').next()).map(Into::into).collect();
+        let mut names: Vec<String> =
+            self.under(path).filter_map(|path| path.split('/').next()).map(Into::into).collect();
         names.sort();
         names.dedup();
         Ok(names)
@@ -108,7 +112,9 @@ impl Folder for Bundle {
         };
         let (name, loaded) = &contents.packs[pack];
         let pack = loaded.take().map_or_else(|| contents.assets.load(name), Ok);
-        let pack = pack.inspect_err(|error| contents.is_waiting.set(contents.is_waiting.get() || error.kind() == ErrorKind::WouldBlock))?;
+        let pack = pack.inspect_err(|error| {
+            contents.is_waiting.set(contents.is_waiting.get() || error.kind() == ErrorKind::WouldBlock)
+        })?;
         let file = pack.get(start..start + size).map(|file| pack.slice_ref(file));
         loaded.replace(Some(pack));
         file.ok_or_else(|| io::Error::other(format!("the bundled pack '{name}' is damaged")))

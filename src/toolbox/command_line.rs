@@ -19,7 +19,11 @@ pub trait Computer {
 }
 
 pub enum Started {
-    Finished { status: u8, stdout: Vec<u8>, stderr: Vec<u8> },
+    Finished {
+        status: u8,
+        stdout: Vec<u8>,
+        stderr: Vec<u8>,
+    },
     /// The host runs the job to its end, passing its input and output through.
     Running(Box<System>, Job),
 }
@@ -41,7 +45,9 @@ fn usage() -> String {
 
 /// `args` does not include the program's own name.
 pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Started {
-    let Some((tool, args)) = args.split_first() else { return Started::failed(1, format!("no tool was named\n{}", usage().trim_end())) };
+    let Some((tool, args)) = args.split_first() else {
+        return Started::failed(1, format!("no tool was named\n{}", usage().trim_end()));
+    };
     match tool.as_str() {
         "--version" => Started::printed(format!("tabcc {VERSION}\n")),
         "--help" | "-h" | "help" => Started::printed(usage()),

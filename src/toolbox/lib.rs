@@ -8,8 +8,8 @@ mod run;
 mod system;
 mod tools;
 
-pub use bundle::{Assets, Bundle,  INDEX_NAME};
+pub use bundle::{Assets, Bundle, INDEX_NAME};
+pub use system::{HOME, new_system};
 pub use tabcc_linux as linux;
 pub use tabcc_platform as platform;
 pub use tools::Toolbox;
-pub use system::{HOME, new_system};

@@ -6,7 +6,6 @@ use tabcc_linux::{Command, TerminalOptions};
 use tabcc_platform::{describe_error, normalize_path};
 
 const USAGE: &str = "Usage: tabcc run [options] PROGRAM [ARGUMENT...]
-  --interpret    do not translate the program
 The program sees the working directory, and no other file of this computer.
 ";
 
@@ -16,8 +15,10 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Start
     for arg in args.by_ref() {
         match arg.as_str() {
             "--help" => return Started::printed(USAGE.into()),
-            "--interpret" => command.interpret = true,
-            _ if arg.starts_with('-') => return Started::failed(1, format!("unknown option '{arg}'\n{}", USAGE.trim_end())),
+
+            _ if arg.starts_with('-') => {
+                return Started::failed(1, format!("unknown option '{arg}'\n{}", USAGE.trim_end()));
+            }
             _ => {
                 command.arguments.push(if arg.contains('/') { arg.clone() } else { format!("./{arg}") });
                 break;
@@ -42,12 +43,18 @@ fn launch(mut command: Command, computer: &dyn Computer, bundle: &Bundle) -> Res
     if !path.starts_with(&format!("{}/", directory.trim_end_matches('/'))) {
         let contents = computer.folder("/").read(&path[1..]).map_err(failed)?;
         let mut files = system.files("/").map_err(failed)?;
-        files.create_folder(&normalize_path(&path, "..")).and_then(|()| tabcc_platform::Files::write(&mut files, &path, contents, true)).map_err(failed)?;
+        files
+            .create_folder(&normalize_path(&path, ".."))
+            .and_then(|()| tabcc_platform::Files::write(&mut files, &path, contents, true))
+            .map_err(failed)?;
     }
     let streams = computer.terminals();
-    command.terminal = streams.contains(&true).then(|| TerminalOptions { streams, host_edits_lines: true, ..Default::default() });
+    command.terminal =
+        streams.contains(&true).then(|| TerminalOptions { streams, host_edits_lines: true, ..Default::default() });
     command.limits.output = None;
     command.directory = directory;
-    let job = system.spawn(command).map_err(|error| error.to_string())?;
-    Ok(Started::Running(Box::new(system), job))
+    Ok(match system.spawn(command) {
+        Ok(job) => Started::Running(Box::new(system), job),
+        Err(error) => Started::failed(1, error.message),
+    })
 }

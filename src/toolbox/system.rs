@@ -13,6 +13,9 @@ pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundl
     let mut system = System::new(host);
     jit.into_iter().for_each(|jit| system.set_jit(jit));
     system.mount(SYSROOT, Box::new(bundle.at(SYSROOT)), false)?;
-    system.install_tools(&Toolbox::names(), Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }))?;
+    system.install_tools(
+        &Toolbox::names(),
+        Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }),
+    )?;
     Ok(system)
 }

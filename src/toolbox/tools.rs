@@ -48,7 +48,14 @@ pub struct GuestTools {
 impl Tools for GuestTools {
     fn start(&mut self, name: &str, arguments: Vec<String>, _environment: Vec<String>) -> Box<dyn Tool> {
         let input = (!Toolbox::reads_input(&arguments)).then(Vec::new);
-        Box::new(Process { toolbox: self.toolbox.clone(), bundle: self.bundle.clone(), name: name.into(), arguments, input, has_asked: false })
+        Box::new(Process {
+            toolbox: self.toolbox.clone(),
+            bundle: self.bundle.clone(),
+            name: name.into(),
+            arguments,
+            input,
+            has_asked: false,
+        })
     }
 }
 
@@ -68,7 +75,8 @@ impl Tool for Process {
         }
         invocation.stdin = self.input.get_or_insert_with(|| std::mem::take(&mut invocation.stdin)).clone();
         self.bundle.take_waiting();
-        let status = self.toolbox.run(&self.name, &self.arguments, invocation).expect("only installed tools are started");
+        let status =
+            self.toolbox.run(&self.name, &self.arguments, invocation).expect("only installed tools are started");
         // A tool cannot wait, so it is run again once the pack that it lacked has come.
         if self.bundle.take_waiting() {
             invocation.stdout.clear();

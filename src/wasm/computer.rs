@@ -82,7 +82,12 @@ extern "C" {
 }
 
 #[wasm_bindgen(js_name = startCommand)]
-pub fn start_command(arguments: Vec<String>, computer: &JsComputer, index: &[u8], assets: JsAssets) -> Result<Process, JsError> {
+pub fn start_command(
+    arguments: Vec<String>,
+    computer: &JsComputer,
+    index: &[u8],
+    assets: JsAssets,
+) -> Result<Process, JsError> {
     Ok(match command_line::start(&arguments, computer, host::bundle(index, assets)?) {
         Started::Finished { status, stdout, stderr } => Process::finished(status, stdout, stderr),
         Started::Running(system, job) => Process::running(Rc::new(RefCell::new(*system)), job),
@@ -136,7 +141,12 @@ impl Folder for RealFolder {
             0o120000 => EntryKind::Link(self.computer.read_link(&path).map_err(io_error)?),
             _ => return Err(ErrorKind::NotFound.into()),
         };
-        Ok(Entry { kind, mode: stats.mode() & 0o777, size: stats.size() as u64, modified: (stats.modified() * 1e6) as u64 })
+        Ok(Entry {
+            kind,
+            mode: stats.mode() & 0o777,
+            size: stats.size() as u64,
+            modified: (stats.modified() * 1e6) as u64,
+        })
     }
 
     fn list(&mut self, path: &str) -> io::Result<Vec<String>> {

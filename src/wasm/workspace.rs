@@ -87,7 +87,7 @@ impl Workspace {
         command.seed = options.seed.map(u64::from);
         match self.0.borrow_mut().spawn(command) {
             Ok(job) => Process::running(self.0.clone(), job),
-            Err(error) => Process::finished(error.exit_code, Vec::new(), format!("{error}\n").into_bytes()),
+            Err(error) => Process::finished(error.exit_code, Vec::new(), format!("{}\n", error.message).into_bytes()),
         }
     }
 }

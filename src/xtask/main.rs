@@ -20,7 +20,9 @@ fn main() -> Result<()> {
     };
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
     std::env::set_current_dir(&root)?;
-    let built = |target: &str| -> PathBuf { root.join("target").join(target).join(if profile == "dev" { "debug" } else { &profile }) };
+    let built = |target: &str| -> PathBuf {
+        root.join("target").join(target).join(if profile == "dev" { "debug" } else { &profile })
+    };
     let cargo = |args: &[&str]| run(Command::new("cargo").args(["build", "--profile", &profile]).args(args));
     if steps.is_empty() {
         bail!(USAGE);
@@ -28,10 +30,13 @@ fn main() -> Result<()> {
     for step in &steps {
         match step.as_str() {
             "native" => cargo(&["--package", "tabcc-cli"])?,
-            "sysroot" => tabcc_sysroot::build(&built("").join("tabcc"), &root.join("target/sysroot"), &root.join(".cache"))?,
+            "sysroot" => {
+                tabcc_sysroot::build(&built("").join("tabcc"), &root.join("target/sysroot"), &root.join(".cache"))?
+            }
             "wasm" => {
                 const TARGET: &str = "wasm32-unknown-unknown";
-                let libraries = Command::new("rustc").args(["--print", "target-libdir", "--target", TARGET]).output()?.stdout;
+                let libraries =
+                    Command::new("rustc").args(["--print", "target-libdir", "--target", TARGET]).output()?.stdout;
                 if !Path::new(String::from_utf8_lossy(&libraries).trim()).exists() {
                     eprintln!("Installing Rust's {TARGET} target");
                     run(Command::new("rustup").args(["target", "add", TARGET]))?;

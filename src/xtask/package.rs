@@ -33,7 +33,10 @@ pub fn write(module: &Path, root: &Path, keeps_names: bool) -> Result<()> {
         Ok(format!("new URL('./{file}', import.meta.url)"))
     };
     let unnamed = generated.join("core_bg.wasm");
-    let mut list = format!("export const moduleUrl = {};\nexport const packUrls = {{\n", ship("tabcc", "wasm", &fs::read(&unnamed)?)?);
+    let mut list = format!(
+        "export const moduleUrl = {};\nexport const packUrls = {{\n",
+        ship("tabcc", "wasm", &fs::read(&unnamed)?)?
+    );
     fs::remove_file(unnamed)?;
     fs::remove_file(generated.join("core_bg.wasm.d.ts"))?;
     for pack in tabcc_sysroot::files_in(&root.join("target/sysroot"))? {

@@ -47,11 +47,20 @@ impl Reader {
                     _ => StackProtector::Arrays,
                 }
             }
-            "visibility" => options.lower.visibility = match value {
-"default" => Visibility::Default, "hidden" => Visibility::Hidden, "protected" => Visibility::Protected, "internal" => Visibility::Internal, _ => return Ok(false) },
-"dump-ir" => options.dump_ir = on,
+            "visibility" => {
+                options.lower.visibility = match value {
+                    "default" => Visibility::Default,
+                    "hidden" => Visibility::Hidden,
+                    "protected" => Visibility::Protected,
+                    "internal" => Visibility::Internal,
+                    _ => return Ok(false),
+                }
+            }
+            "dump-ir" => options.dump_ir = on,
             "diagnostics-format" if matches!(value, "json" | "text") => options.json_diagnostics = value == "json",
-            "diagnostics-color" | "color-diagnostics" => options.colour = (value != "auto").then_some(on && value != "never"),
+            "diagnostics-color" | "color-diagnostics" => {
+                options.colour = (value != "auto").then_some(on && value != "never")
+            }
             "sanitize" if on => return Err(format!("'{flag}': the sanitizers are not supported")),
             "sanitize" | "fp-contract" | "excess-precision" | "message-length" | "max-errors" | "error-limit" => {}
             _ => return Ok(HARMLESS.split_whitespace().any(|known| known == name)),
@@ -62,14 +71,24 @@ impl Reader {
     pub(super) fn machine(&mut self, flag: &str) -> Parsed<bool> {
         let codegen = &mut self.options.codegen;
         match flag {
-            "-m32" | "-m16" | "-mx32" | "-mabi=ilp32" => return Err(format!("'{flag}': only 64-bit programs are supported")),
+            "-m32" | "-m16" | "-mx32" | "-mabi=ilp32" => {
+                return Err(format!("'{flag}': only 64-bit programs are supported"));
+            }
             "-masm=intel" => codegen.syntax = Syntax::Intel,
             "-masm=att" => codegen.syntax = Syntax::Att,
             "-mno-red-zone" | "-mred-zone" => codegen.no_red_zone = flag == "-mno-red-zone",
             // Code for the baseline processor runs on every later one.
             _ if ["-march=", "-mtune=", "-mcpu="].iter().any(|prefix| flag.starts_with(prefix)) => {}
-            "-m64" | "-mabi=lp64" | "-mlittle-endian" | "-msse" | "-msse2" | "-mfpmath=sse" | "-mcmodel=small"
-            | "-mno-outline-atomics" | "-mno-avx" | "-mno-avx2" => {}
+            "-m64"
+            | "-mabi=lp64"
+            | "-mlittle-endian"
+            | "-msse"
+            | "-msse2"
+            | "-mfpmath=sse"
+            | "-mcmodel=small"
+            | "-mno-outline-atomics"
+            | "-mno-avx"
+            | "-mno-avx2" => {}
             _ => return Ok(false),
         }
         Ok(true)

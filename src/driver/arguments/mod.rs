@@ -172,7 +172,9 @@ impl Reader {
                 stop_after(Stage::Preprocess);
                 (options.dependencies.only, options.dependencies.with_system_headers) = (true, flag == "-M");
             }
-            "-MD" | "-MMD" => (options.dependencies.as_well, options.dependencies.with_system_headers) = (true, flag == "-MD"),
+            "-MD" | "-MMD" => {
+                (options.dependencies.as_well, options.dependencies.with_system_headers) = (true, flag == "-MD")
+            }
             "-MP" => options.dependencies.phony_targets = true,
             "-P" => options.no_line_markers = true,
             "-dM" => options.dump_macros = true,
@@ -217,7 +219,11 @@ impl Reader {
             "-Wa,--noexecstack" => true,
             _ if flag.starts_with("-std=") || flag.starts_with("--std=") => {
                 let name = flag.split_once('=').map_or("", |(_, name)| name);
-                let reason = if name.contains("++") { "C++ is not supported" } else { "use c89, c99, c11, c17 or c23, or a gnu form" };
+                let reason = if name.contains("++") {
+                    "C++ is not supported"
+                } else {
+                    "use c89, c99, c11, c17 or c23, or a gnu form"
+                };
                 options.preprocess.dialect = Dialect::from_name(name).ok_or_else(|| format!("'{flag}': {reason}"))?;
                 true
             }
@@ -234,7 +240,10 @@ impl Reader {
             }
             _ if flag.starts_with("-g") => {
                 options.codegen.debug = !matches!(flag, "-g0" | "-ggdb0");
-                matches!(flag.trim_end_matches(|letter: char| letter.is_ascii_digit()), "-g" | "-ggdb" | "-gdwarf" | "-gdwarf-")
+                matches!(
+                    flag.trim_end_matches(|letter: char| letter.is_ascii_digit()),
+                    "-g" | "-ggdb" | "-gdwarf" | "-gdwarf-"
+                )
             }
             _ if flag.starts_with("-f") => self.feature(flag)?,
             _ if flag.starts_with("-m") => self.machine(flag)?,
@@ -257,7 +266,10 @@ impl Reader {
         (options.preprocess.target, options.preprocess.now) = (target, invocation.now);
         options.preprocess.has_feature = tabcc_parse::has_feature;
         if !self.no_standard_includes {
-            options.preprocess.system_folders.extend([format!("{SYSROOT}/include"), format!("{}/include", target.sysroot())]);
+            options
+                .preprocess
+                .system_folders
+                .extend([format!("{SYSROOT}/include"), format!("{}/include", target.sysroot())]);
         }
         options.preprocess.system_folders.extend(self.late_folders);
         options.lower.optimize = level != Level::None;
@@ -282,7 +294,11 @@ fn check_inputs(options: &mut Options, invocation: &mut Invocation) -> Parsed {
             if path == "-" || path.ends_with(".h") {
                 // A header among the files to link is only checked by gcc, and adds nothing to the program.
                 let is_read = options.last_stage <= Stage::Check;
-                *input = if is_read { Input::Source { path: path.clone(), language: Language::C } } else { Input::LinkerArgument(String::new()) };
+                *input = if is_read {
+                    Input::Source { path: path.clone(), language: Language::C }
+                } else {
+                    Input::LinkerArgument(String::new())
+                };
             }
         }
         let (Input::Source { path, .. } | Input::Binary(path)) = &*input else { continue };
@@ -291,7 +307,9 @@ fn check_inputs(options: &mut Options, invocation: &mut Invocation) -> Parsed {
         }
         let is_source = matches!(input, Input::Source { .. });
         if !is_source && options.last_stage != Stage::Link {
-            invocation.stderr.extend(format!("cc: warning: {path}: linker input file unused because linking not done\n").bytes());
+            invocation
+                .stderr
+                .extend(format!("cc: warning: {path}: linker input file unused because linking not done\n").bytes());
         }
         (files, sources) = (files + 1, sources + usize::from(is_source));
     }
