@@ -83,8 +83,15 @@ impl X86<'_, '_> {
     #[inline]
     fn binary(&mut self, inst: &lir::Inst, op: BinaryOp, dst: Reg) {
         let size = inst.ty.size();
-        let (mut a, mut b) =
-            (self.operand(inst, inst.a, size), self.operand(inst, inst.b, if op.is_shift() { 1 } else { size }));
+        let is_mask = !inst.ty.is_integer() && matches!(op, BinaryOp::And | BinaryOp::Xor);
+        let second_size = if op.is_shift() {
+            1
+        } else if is_mask {
+            16
+        } else {
+            size
+        };
+        let (mut a, mut b) = (self.operand(inst, inst.a, size), self.operand(inst, inst.b, second_size));
         if b == dst.into() && op.is_commutative() {
             (a, b) = (b, a);
         }
