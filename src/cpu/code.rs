@@ -21,6 +21,8 @@ pub const MOST_BLOCKS: usize = 200_000;
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub function: Translated,
+    /// Its place in the table of translated functions.
+    pub place: u32,
     pub label: u32,
 }
 
@@ -37,6 +39,7 @@ pub struct Profile {
     pub entry: Option<Entry>,
     /// Whether some translation contains it.
     pub covered: bool,
+    pub is_called: bool,
 }
 
 #[derive(Default)]
@@ -70,6 +73,7 @@ impl Cache {
             destinations: Vec::new(),
             entry: None,
             covered: false,
+            is_called: false,
         });
         self.by_pc.insert(pc, id);
         self.ordered.insert(pc, id);
@@ -90,7 +94,8 @@ impl Cache {
             destinations.insert(place, pc);
         }
         if matches!(exit, Exit::Call(_) | Exit::CallIndirect) {
-            self.blocks[to as usize].owner = self.translations.function_at(pc);
+            let callee = &mut self.blocks[to as usize];
+            (callee.owner, callee.is_called) = (self.translations.function_at(pc), true);
         }
     }
 }

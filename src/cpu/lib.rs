@@ -21,4 +21,4 @@ pub use float::{FloatUnit, X87};
 pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
 pub use op::{Request, Slot};
 pub use registers::Registers;
-pub use translate::{Installed, Jit, Library, Translated};
+pub use translate::{Jit, Library, Translated};

@@ -27,4 +27,4 @@ pub use fs::View;
 pub use host::{Change, Entry, EntryKind, Finished, Folder, Host, Step, Tool, Tools};
 pub use job::Job;
 pub use system::{SpawnError, System};
-pub use tabcc_cpu::{Fault, Installed, Jit, Library, Tiering, Translated};
+pub use tabcc_cpu::{Fault, Jit, Library, Tiering, Translated};

@@ -59,7 +59,7 @@ pub fn bundle(index: &[u8], assets: JsAssets) -> Result<Bundle, JsError> {
 }
 
 pub fn jit() -> Option<Box<dyn Jit>> {
-    None
+    Some(Box::new(crate::jit::WasmJit::new().ok()?))
 }
 
 pub struct JsHost;

@@ -4,6 +4,7 @@
 
 mod computer;
 mod host;
+mod jit;
 mod process;
 mod workspace;
 

@@ -171,10 +171,10 @@ impl FloatUnit {
         }
         let result = in_integers(&mut self.environment, op, size, options, [a, b, c]);
         match &mut self.unobserved {
+            _ if self.environment.flags & INEXACT != 0 => {}
             Some(0) => self.environment.flags |= INEXACT,
-            // Comparisons do not count, because translated code makes them without coming here.
-            Some(left) if op as u8 <= FloatOp::MulAdd as u8 => *left -= 1,
-            _ => {}
+            Some(left) => *left -= 1,
+            None => {}
         }
         self.update_limits();
         result

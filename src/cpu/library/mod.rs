@@ -31,7 +31,7 @@ pub enum Routine {
     CompareStrings,
 }
 
-/// What a run gives translated code when the interpreter must take over.
+/// What a run or a division gives translated code when the interpreter must take over.
 pub const REFUSED: u64 = u64::MAX;
 
 pub fn call(machine: &mut Machine, op: &Op, operands: [u64; 3]) -> u64 {
@@ -56,7 +56,7 @@ pub fn call(machine: &mut Machine, op: &Op, operands: [u64; 3]) -> u64 {
             let ready = c == 0 || (readable && window.locate(a, op.size.into(), true).is_some());
             if ready { move_run(machine, op, operands).unwrap_or(REFUSED) } else { REFUSED }
         }
-        _ => divide_wide(op.code == Code::DivWideSigned, op.size, c, a, b).unwrap_or(0),
+        _ => divide_wide(op.code == Code::DivWideSigned, op.size, c, a, b).unwrap_or(REFUSED),
     }
 }
 

@@ -178,13 +178,12 @@ impl Memory {
         }
     }
 
-    /// Admits the pages around a stack pointer, since translated code checks a whole frame before it uses any of it.
-    pub(crate) fn admit_stack(&mut self, pointer: u64) {
-        for address in [pointer.wrapping_sub(PAGE), pointer, pointer.wrapping_add(PAGE)] {
-            if self.window.locate(address, 1, true).is_none() {
-                self.admit(address, Access::Write).ok();
-            }
+    /// Admits up to a page's worth of bytes ahead of their use, and says whether the window now has them all.
+    pub(crate) fn admit_for_writing(&mut self, address: u64, length: u64) -> bool {
+        for end in [address, address.wrapping_add(length - 1)] {
+            self.admit(end, Access::Write).ok();
         }
+        self.window.locate(address, length, true).is_some()
     }
 
     /// Calls `visit` on each piece of a range in turn, with the piece's offset in the range.

@@ -1,0 +1,140 @@
+//! What holds where paths meet. The first path to arrive sets the terms, and later ones are brought into line.
+
+use super::values::{Known, is_vector, members};
+use super::*;
+use crate::translate::region::End;
+
+/// A loop that is larger than this many instructions keeps its registers in memory between iterations.
+const LARGEST_TIGHT_LOOP: usize = 500;
+
+/// How a loop uses its slots.
+pub struct Habits {
+    /// Whether it is worth keeping registers in locals from one iteration to the next.
+    tight: bool,
+    read: u128,
+    written: u128,
+    read_as_singles: u128,
+    /// The slots that it uses as addresses.
+    pub bases: u128,
+}
+
+impl Habits {
+    pub fn of(graph: &Graph, index: usize) -> Habits {
+        let nodes = || graph.loops[index].members.iter().map(|&node| &graph.nodes[node]);
+        let union = |slots: fn(&Op) -> u128| nodes().flat_map(|node| &node.ops).fold(0, |set, op| set | slots(op));
+        let iterations =
+            nodes().filter(|node| node.innermost_loop == Some(index)).map(|node| u64::from(node.runs)).max();
+        let calls: u64 =
+            nodes().filter(|node| matches!(node.end, End::Call(..))).map(|node| u64::from(node.runs)).sum();
+        Habits {
+            tight: 3 * calls <= iterations.unwrap_or(0)
+                && nodes().map(|node| node.addresses.len()).sum::<usize>() <= LARGEST_TIGHT_LOOP,
+            read: union(Op::reads),
+            written: union(Op::writes),
+            read_as_singles: union(|op| if matches!(op.code, Code::Float(_)) && op.size == 4 { op.reads() } else { 0 }),
+            bases: union(|op| if op.is_access() { bit(op.a) } else { 0 }),
+        }
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn is_in_tight_loop(&self, node: NodeId) -> bool {
+        self.graph.nodes[node].innermost_loop.is_some_and(|index| self.habits[index].tight)
+    }
+
+    fn loop_headed_by(&self, node: NodeId) -> Option<usize> {
+        self.graph.nodes[node].innermost_loop.filter(|&index| self.graph.loops[index].header == node)
+    }
+
+    pub(super) fn is_join(&self, node: NodeId) -> bool {
+        self.predecessors[node] > 1
+    }
+
+    /// Writes whatever an edge needs, and the branch itself.
+    pub(super) fn go_to(&mut self, to: NodeId) {
+        self.state.dirty &= self.graph.nodes[to].live;
+        if !self.is_join(to) {
+            self.arrivals[to] = Some(Box::new(self.state.clone()));
+        } else if let Some(index) = self.loop_headed_by(to) {
+            self.enter_loop(index, to);
+        } else {
+            self.join(to);
+        }
+        let label = if self.labels.contains(&Label::Backward(to)) { Label::Backward(to) } else { Label::Forward(to) };
+        let depth = self.depth(label);
+        self.wasm().br(depth);
+    }
+
+    pub(super) fn settle_fuel(&mut self, uncounted: u32) {
+        let difference = std::mem::replace(&mut self.state.uncounted, uncounted).wrapping_sub(uncounted) as i32;
+        if difference != 0 {
+            self.wasm().local_get(FUEL).i32_const(difference).i32_sub().local_set(FUEL);
+        }
+    }
+
+    /// Stores what may not stay dirty, and puts what may in its usual local.
+    fn conform(&mut self, dirty: u128, uncounted: u32) {
+        self.store_dirty(!dirty);
+        members(dirty).for_each(|slot| self.hold(slot, self.usual_form(slot)));
+        self.settle_fuel(uncounted);
+    }
+
+    fn join(&mut self, to: NodeId) {
+        let node = &self.graph.nodes[to];
+        let carried = match node.innermost_loop.filter(|&index| self.habits[index].tight) {
+            Some(index) => node.needed | self.graph.nodes[self.graph.loops[index].header].needed,
+            None => 0,
+        };
+        let earlier = self.arrivals[to].take();
+        let (dirty, uncounted) = match &earlier {
+            Some(terms) => (terms.dirty, terms.uncounted),
+            None => (self.state.dirty & carried | node.live & !GUEST, self.state.uncounted),
+        };
+        self.conform(dirty, uncounted);
+        for slot in members(node.needed) {
+            let form = self.usual_form(slot);
+            if self.state[slot].is_at_hand() && earlier.as_ref().is_none_or(|terms| terms[slot].has(form)) {
+                self.hold(slot, form);
+            }
+        }
+        let mut terms = earlier.unwrap_or_else(|| Box::new(State { dirty, ..self.state.clone() }));
+        for slot in members(!bit(Slot::ZERO)) {
+            let (ours, theirs) = (self.state[slot], terms[slot]);
+            let checked =
+                theirs.checked.filter(|_| node.needed & bit(slot) != 0).and_then(|terms| self.share_check(slot, terms));
+            terms[slot] = Known {
+                forms: ours.forms & theirs.forms,
+                narrow: ours.narrow && theirs.narrow,
+                aligned: ours.aligned && theirs.aligned,
+                constant: ours.constant.filter(|_| ours.constant == theirs.constant),
+                checked,
+            };
+        }
+        terms.pages.retain(|page| self.state.pages.contains(page));
+        terms.unchecked = terms.unchecked.max(self.state.unchecked);
+        self.arrivals[to] = Some(terms);
+    }
+
+    /// A loop's terms are fixed before its body is written, so they come from its habits and not from any path.
+    fn enter_loop(&mut self, index: usize, header: NodeId) {
+        let (node, habits) = (&self.graph.nodes[header], &self.habits[index]);
+        let temporaries = node.live & !GUEST;
+        let held = temporaries | if habits.tight { node.needed & habits.read } else { 0 };
+        let (dirty, singles) = (temporaries | held & habits.written, held & habits.read_as_singles);
+        let fixed_bases = if node.addresses.is_empty() { 0 } else { held & habits.bases & !habits.written };
+        let mut terms = State { dirty, unchecked: self.state.unchecked, ..State::default() };
+        self.conform(dirty, 0);
+        for slot in members(held) {
+            let forms =
+                [Some(self.usual_form(slot)), (singles & bit(slot) != 0 && is_vector(slot)).then_some(Form::F32)];
+            for form in forms.into_iter().flatten() {
+                self.hold(slot, form);
+                terms[slot].forms |= form.bit();
+            }
+        }
+        self.state.dirty = self.state.dirty & dirty;
+        members(fixed_bases).for_each(|slot| self.check_before_loop(slot, header, &mut terms[slot]));
+        terms.unchecked = terms.unchecked.max(self.arrivals[header].as_ref().map_or(0, |earlier| earlier.unchecked));
+        self.arrivals[header] = Some(Box::new(terms));
+    }
+}

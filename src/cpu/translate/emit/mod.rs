@@ -1,0 +1,265 @@
+//! Writes one function's code, in a single pass over its nodes in layout order.
+//!
+//! The registers' home is `Machine::registers`. Locals hold copies, and a slot is stored only when something
+//! outside might look: at a call, on the way out, and where paths meet outside a tight loop.
+
+mod access;
+mod conditions;
+mod control;
+mod floats;
+mod integers;
+mod joins;
+mod lanes;
+mod values;
+
+use super::liveness::GUEST;
+use super::region::{Graph, LABEL, NodeId};
+use super::{Reason, Site, Translations, UNWINDING, module};
+use crate::code::FunctionId;
+use crate::machine::Machine;
+use crate::op::{Code, Op, Slot, Source, bit};
+use access::{Checked, Frames};
+use joins::Habits;
+use std::rc::Rc;
+use values::{Form, State};
+use wasm_encoder::{BlockType, BranchHint, Function, InstructionSink, MemArg, ValType};
+
+/// The parameters.
+const FUEL: u32 = 0;
+const STACK: u32 = 1;
+const EXPECTED: u32 = 2;
+const ENTRY: u32 = 3;
+
+/// How to call a function of the same module.
+pub struct Linkage {
+    pub pc: u64,
+    pub index: u32,
+    pub place: u32,
+    /// Whether it can be called directly, because no later version will replace it.
+    pub is_final: bool,
+}
+
+/// What a branch can name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Label {
+    Forward(NodeId),
+    Backward(NodeId),
+    /// Takes a site.
+    Exit,
+    Other,
+}
+
+struct Emitter<'a> {
+    machine: &'a Machine,
+    translations: &'a mut Translations,
+    id: FunctionId,
+    graph: &'a Graph,
+    batch: &'a [Linkage],
+    code: Vec<u8>,
+    hints: Vec<BranchHint>,
+    labels: Vec<Label>,
+    local_types: Vec<ValType>,
+    /// By slot and form, with a last column for the host address. Zero is not made yet.
+    locals: Vec<[u32; 5]>,
+    state: State,
+    /// What holds on arriving at each node that has been branched to.
+    arrivals: Vec<Option<Box<State>>>,
+    predecessors: Vec<u32>,
+    habits: Vec<Habits>,
+    frames: Frames,
+    has_doubles: bool,
+    /// The node and the index of the operation that are being written.
+    node: NodeId,
+    position: usize,
+}
+
+fn address_of<T>(place: &T) -> usize {
+    std::ptr::from_ref(place).expose_provenance()
+}
+
+fn at(address: usize) -> MemArg {
+    MemArg { offset: address as u64, align: 0, target: Default::default(), ordering: Default::default() }
+}
+
+pub fn function(
+    machine: &Machine,
+    translations: &mut Translations,
+    id: FunctionId,
+    graph: &Graph,
+    batch: &[Linkage],
+) -> (Function, Vec<BranchHint>) {
+    let mut predecessors = vec![0; graph.nodes.len()];
+    super::layout::visit(&graph.order, &mut |node| {
+        graph.nodes[node].successors.iter().for_each(|&to| predecessors[to] += 1)
+    });
+    let mut emitter = Emitter {
+        frames: Frames::of(graph, machine.registers.target, translations.functions[id as usize].checks_whole_frames),
+        has_doubles: graph
+            .nodes
+            .iter()
+            .flat_map(|node| &node.ops)
+            .any(|op| matches!(op.code, Code::Float(_)) && op.size == 8),
+        habits: (0..graph.loops.len()).map(|index| Habits::of(graph, index)).collect(),
+        arrivals: graph.nodes.iter().map(|_| None).collect(),
+        machine,
+        translations,
+        id,
+        graph,
+        batch,
+        code: Vec::new(),
+        hints: Vec::new(),
+        labels: Vec::new(),
+        local_types: Vec::new(),
+        locals: vec![[0; 5]; Slot::COUNT + 2],
+        state: State::default(),
+        predecessors,
+        node: 0,
+        position: 0,
+    };
+    emitter.body();
+    let Emitter { code, mut hints, local_types, .. } = emitter;
+    // An unoptimised frame has room for every local.
+    let frame_size = 128 + 8 * local_types.len() as i32;
+    let mut function = Function::new_with_locals_types(local_types);
+    function.instructions().local_get(STACK).i32_const(frame_size).i32_sub().local_set(STACK);
+    hints.iter_mut().for_each(|hint| hint.branch_func_offset += function.byte_len() as u32);
+    function.raw(code);
+    (function, hints)
+}
+
+impl<'a> Emitter<'a> {
+    fn wasm(&mut self) -> InstructionSink<'_> {
+        InstructionSink::new(&mut self.code)
+    }
+
+    fn body(&mut self) {
+        self.wasm().block(BlockType::Result(ValType::I32));
+        self.labels.push(Label::Exit);
+        self.leave_if(Some(self.graph.pc), 0, Reason::Continue, |emitter| {
+            emitter.wasm().local_get(FUEL).local_get(STACK).i32_or().i32_const(0).i32_lt_s();
+        });
+        self.wasm().local_get(ENTRY);
+        self.set(LABEL, Form::I32);
+        self.arrivals[0] = Some(Box::new(self.state.clone()));
+        self.items(&self.graph.order);
+        self.wasm().unreachable().end().local_set(ENTRY);
+        let (site, fuel) = (address_of(&self.machine.handover.site), address_of(&self.machine.handover.fuel));
+        let mut wasm = self.wasm();
+        wasm.local_get(FUEL).i32_const(UNWINDING).i32_ne().if_(BlockType::Empty);
+        wasm.i32_const(0).local_get(ENTRY).i32_store(at(site)).i32_const(0).local_get(FUEL).i32_store(at(fuel));
+        wasm.end().i32_const(UNWINDING).end();
+    }
+
+    /// Says how the branch that is written next will usually go.
+    fn expect(&mut self, taken: bool) {
+        self.hints.push(BranchHint { branch_func_offset: self.code.len() as u32, branch_hint_value: taken.into() });
+    }
+
+    fn depth(&self, label: Label) -> u32 {
+        self.labels.iter().rev().position(|&open| open == label).expect("layout opens a label before its branches")
+            as u32
+    }
+
+    fn open_block(&mut self) {
+        self.wasm().block(BlockType::Empty);
+        self.labels.push(Label::Other);
+    }
+
+    fn open_if(&mut self) {
+        self.wasm().if_(BlockType::Empty);
+        self.labels.push(Label::Other);
+    }
+
+    fn close(&mut self) {
+        self.wasm().end();
+        self.labels.pop();
+    }
+
+    fn push_site(&mut self, pc: Option<u64>, reason: Reason) {
+        let site = self.translations.sites.len();
+        self.translations.sites.push(Site { pc, uncounted: self.state.uncounted, reason, function: self.id });
+        self.wasm().i32_const(site as i32);
+    }
+
+    fn leave(&mut self, pc: Option<u64>, live: u128, reason: Reason) {
+        self.store_dirty(live & GUEST | if pc.is_none() { bit(Slot::EXIT) } else { 0 });
+        self.push_site(pc, reason);
+        let depth = self.depth(Label::Exit);
+        self.wasm().br(depth);
+    }
+
+    fn leave_if(&mut self, pc: Option<u64>, live: u128, reason: Reason, condition: impl FnOnce(&mut Self)) {
+        if self.state.dirty & live & GUEST == 0 && pc.is_some() {
+            self.push_site(pc, reason);
+            condition(self);
+            let depth = self.depth(Label::Exit);
+            self.expect(false);
+            self.wasm().br_if(depth).drop();
+            return;
+        }
+        condition(self);
+        self.expect(false);
+        self.open_if();
+        let state = self.state.clone();
+        self.leave(pc, live, reason);
+        self.state = state;
+        self.close();
+    }
+
+    /// Has the interpreter run the current instruction from its start if the condition holds.
+    fn give_up_if(&mut self, reason: Reason, condition: impl FnOnce(&mut Self)) {
+        let node = &self.graph.nodes[self.node];
+        let instruction = usize::from(node.ops[self.position].instruction);
+        if !self.is_in_tight_loop(self.node) {
+            // These must be stored sooner or later, and doing it now keeps the ways out small.
+            let rewritten = node.ops[self.position..].iter().fold(0, |set, op| set | op.writes());
+            self.store_dirty(GUEST & !rewritten & node.live_at[node.addresses.len()]);
+        }
+        self.state.uncounted += instruction as u32;
+        self.leave_if(Some(node.addresses[instruction]), node.live_at[instruction], reason, condition);
+        self.state.uncounted -= instruction as u32;
+    }
+
+    /// Pushes what the library makes of an operation. It leaves the state as it was, so it may be on a side path.
+    fn call_library(&mut self, op: &Op) {
+        let kept = Rc::new(*op);
+        let (machine, pointer) = (address_of(self.machine), address_of(&*kept));
+        self.translations.library_ops.push(kept);
+        self.wasm().i32_const(machine as i32).i32_const(pointer as i32);
+        [op.a, op.b, op.c].into_iter().for_each(|slot| self.peek(slot, Form::I64));
+        self.wasm().call(module::LIBRARY);
+    }
+
+    fn operation(&mut self, op: &Op) {
+        match op.code {
+            Code::Load | Code::LoadSigned | Code::LoadForUpdate | Code::Store => self.access(op),
+            Code::CheckAlignment => self.check_alignment(op),
+            Code::SetFlags(kind) => self.set_flags(kind, op),
+            Code::Condition(_) | Code::ReadFlags => self.read_flags(op),
+            Code::Float(code) => self.float(code, op),
+            Code::FloatPair(code) => self.float_pair(code, op),
+            Code::Lanes(code) if self.lanes(code, op).is_some() => {}
+            Code::Lanes(_) | Code::X87(_) | Code::Routine(_) => {
+                self.call_library(op);
+                self.set(op.d, Form::I64);
+            }
+            Code::CopyRun | Code::FillRun => {
+                let result = self.scratch(0, Form::I64);
+                self.call_library(op);
+                self.wasm().local_set(result);
+                self.give_up_if(Reason::Interpret, |emitter| {
+                    emitter.wasm().local_get(result).i64_const(crate::library::REFUSED as i64).i64_eq();
+                });
+                self.wasm().local_get(result);
+                self.set(op.d, Form::I64);
+            }
+            _ => self.integer(op),
+        }
+    }
+
+    /// Writes an operation of the emitter's own making.
+    fn compute(&mut self, code: Code, size: u8, d: Slot, a: Slot, second: impl Into<Source>) -> Slot {
+        self.operation(&Op::new(code, size, d, a, second));
+        d
+    }
+}

@@ -1,0 +1,275 @@
+//! Where each slot's value is at the point being written: in memory, in locals of one or more types, or a constant.
+
+use super::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    I64,
+    F64,
+    /// These two hold only the low half.
+    I32,
+    F32,
+}
+
+impl Form {
+    pub const ALL: [Form; 4] = [Form::I64, Form::F64, Form::I32, Form::F32];
+
+    pub fn integer(size: u8) -> Form {
+        if size == 8 { Form::I64 } else { Form::I32 }
+    }
+
+    pub fn float(size: u8) -> Form {
+        if size == 8 { Form::F64 } else { Form::F32 }
+    }
+
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+
+    pub fn is_wide(self) -> bool {
+        matches!(self, Form::I64 | Form::F64)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Known {
+    /// The forms whose locals are up to date.
+    pub forms: u8,
+    /// Whether the high half is zero.
+    pub narrow: bool,
+    /// Whether it is a multiple of 16.
+    pub aligned: bool,
+    pub constant: Option<u64>,
+    pub checked: Option<Checked>,
+}
+
+impl Known {
+    pub fn has(&self, form: Form) -> bool {
+        self.forms & form.bit() != 0
+    }
+
+    /// A form at hand that another can be made from.
+    fn origin(&self, wanted: Form) -> Option<Form> {
+        let candidates = [wanted, Form::I32, Form::I64, Form::F32, Form::F64].into_iter();
+        candidates.into_iter().find(|&form| self.has(form) && (form.is_wide() || !wanted.is_wide() || self.narrow))
+    }
+
+    pub fn is_at_hand(&self) -> bool {
+        self.constant.is_some() || self.origin(Form::I64).is_some()
+    }
+}
+
+#[derive(Clone)]
+pub struct State {
+    pub slots: [Known; Slot::COUNT],
+    /// The slots whose memory is out of date. Each of them is at hand.
+    pub dirty: u128,
+    /// Instructions that have run and have not been taken from the fuel, and since the fuel was last looked at.
+    pub uncounted: u32,
+    pub unchecked: u32,
+    /// Constant page addresses that have been checked, and whether for writing.
+    pub pages: Vec<(u64, bool)>,
+}
+
+impl Default for State {
+    fn default() -> State {
+        let mut state =
+            State { slots: [Known::default(); Slot::COUNT], dirty: 0, uncounted: 0, unchecked: 0, pages: Vec::new() };
+        state[Slot::ZERO] = Known { constant: Some(0), narrow: true, ..Known::default() };
+        state
+    }
+}
+
+impl std::ops::Index<Slot> for State {
+    type Output = Known;
+
+    fn index(&self, slot: Slot) -> &Known {
+        &self.slots[slot.index()]
+    }
+}
+
+impl std::ops::IndexMut<Slot> for State {
+    fn index_mut(&mut self, slot: Slot) -> &mut Known {
+        &mut self.slots[slot.index()]
+    }
+}
+
+pub fn members(mut set: u128) -> impl Iterator<Item = Slot> {
+    std::iter::from_fn(move || {
+        let slot = (set != 0).then(|| Slot(set.trailing_zeros() as u8))?;
+        set &= set - 1;
+        Some(slot)
+    })
+}
+
+pub fn is_vector(slot: Slot) -> bool {
+    (Slot::vector(0)[0].0..=Slot::vector(31)[1].0).contains(&slot.0)
+}
+
+impl Emitter<'_> {
+    fn local_at(&mut self, row: usize, column: usize) -> u32 {
+        if self.locals[row][column] == 0 {
+            self.local_types.push([ValType::I64, ValType::F64, ValType::I32, ValType::F32, ValType::I32][column]);
+            self.locals[row][column] = ENTRY + self.local_types.len() as u32;
+        }
+        self.locals[row][column]
+    }
+
+    pub(super) fn local(&mut self, slot: Slot, form: Form) -> u32 {
+        self.local_at(slot.index(), form as usize)
+    }
+
+    /// The local that goes with `Known::checked`.
+    pub(super) fn host_local(&mut self, slot: Slot) -> u32 {
+        self.local_at(slot.index(), 4)
+    }
+
+    /// One of two locals of each form that hold nothing between operations.
+    pub(super) fn scratch(&mut self, which: usize, form: Form) -> u32 {
+        self.local_at(Slot::COUNT + which, form as usize)
+    }
+
+    fn home(&self, slot: Slot) -> MemArg {
+        at(address_of(&self.machine.registers[slot]))
+    }
+
+    pub(super) fn push_constant(&mut self, value: u64, form: Form) {
+        match form {
+            Form::I64 => self.wasm().i64_const(value as i64),
+            Form::I32 => self.wasm().i32_const(value as i32),
+            Form::F64 => self.wasm().f64_const(wasm_encoder::Ieee64::new(value)),
+            Form::F32 => self.wasm().f32_const(wasm_encoder::Ieee32::new(value as u32)),
+        };
+    }
+
+    /// Reinterprets the top of the stack, cutting it or extending it with zeros.
+    pub(super) fn convert(&mut self, from: Form, to: Form) {
+        let mut wasm = self.wasm();
+        match from {
+            _ if from == to => return,
+            Form::F64 => _ = wasm.i64_reinterpret_f64(),
+            Form::F32 => _ = wasm.i32_reinterpret_f32(),
+            _ => {}
+        }
+        match (from.is_wide(), to.is_wide()) {
+            (true, false) => _ = wasm.i32_wrap_i64(),
+            (false, true) => _ = wasm.i64_extend_i32_u(),
+            _ => {}
+        }
+        match to {
+            Form::F64 => _ = wasm.f64_reinterpret_i64(),
+            Form::F32 => _ = wasm.f32_reinterpret_i32(),
+            _ => {}
+        }
+    }
+
+    pub(super) fn load(&mut self, form: Form, place: MemArg) {
+        match form {
+            Form::I64 => self.wasm().i64_load(place),
+            Form::I32 => self.wasm().i32_load(place),
+            Form::F64 => self.wasm().f64_load(place),
+            Form::F32 => self.wasm().f32_load(place),
+        };
+    }
+
+    /// Pushes a slot's value without changing the state.
+    pub(super) fn peek(&mut self, slot: Slot, form: Form) {
+        let known = self.state[slot];
+        if let Some(value) = known.constant {
+            return self.push_constant(value, form);
+        }
+        let Some(origin) = known.origin(form) else {
+            self.wasm().i32_const(0);
+            return self.load(form, self.home(slot));
+        };
+        let local = self.local(slot, origin);
+        self.wasm().local_get(local);
+        self.convert(origin, form);
+    }
+
+    /// Pushes a slot's value, and keeps it in a local if it had to be loaded.
+    pub(super) fn get(&mut self, slot: Slot, form: Form) {
+        self.peek(slot, form);
+        if self.state[slot].constant.is_none() && self.state[slot].origin(form).is_none() {
+            let local = self.local(slot, form);
+            self.wasm().local_tee(local);
+            self.state[slot].forms |= form.bit();
+        }
+    }
+
+    /// Makes the local of a form up to date.
+    pub(super) fn hold(&mut self, slot: Slot, form: Form) {
+        if !self.state[slot].has(form) {
+            self.peek(slot, form);
+            let local = self.local(slot, form);
+            self.wasm().local_set(local);
+            self.state[slot].forms |= form.bit();
+        }
+    }
+
+    /// Pushes `b + imm`.
+    pub(super) fn get_second(&mut self, op: &Op, form: Form) {
+        if let Some(value) = self.second_constant(op) {
+            return self.push_constant(value, form);
+        }
+        self.get(op.b, form);
+        match form {
+            _ if op.imm == 0 => {}
+            Form::I64 => _ = self.wasm().i64_const(op.imm).i64_add(),
+            _ => _ = self.wasm().i32_const(op.imm as i32).i32_add(),
+        }
+    }
+
+    pub(super) fn second_constant(&self, op: &Op) -> Option<u64> {
+        Some(self.state[op.b].constant?.wrapping_add_signed(op.imm))
+    }
+
+    /// Pops a slot's new value. A narrow form stands for its extension with zeros.
+    pub(super) fn set(&mut self, slot: Slot, form: Form) {
+        let local = self.local(slot, form);
+        self.wasm().local_set(local);
+        self.state[slot] = Known { forms: form.bit(), narrow: !form.is_wide(), ..Known::default() };
+        self.state.dirty |= bit(slot);
+    }
+
+    pub(super) fn set_constant(&mut self, slot: Slot, value: u64) {
+        let (narrow, aligned) = (value >> 32 == 0, value.is_multiple_of(16));
+        self.state[slot] = Known { constant: Some(value), narrow, aligned, ..Known::default() };
+        self.state.dirty |= bit(slot);
+    }
+
+    /// The form in which a slot crosses the points where paths meet.
+    pub(super) fn usual_form(&self, slot: Slot) -> Form {
+        match slot {
+            LABEL => Form::I32,
+            _ if is_vector(slot) && self.has_doubles => Form::F64,
+            _ => Form::I64,
+        }
+    }
+
+    /// The form that is cheapest to push of those that have at least `size` bytes.
+    pub(super) fn handiest_form(&self, slot: Slot, size: u8) -> Form {
+        let (known, integer) = (self.state[slot], Form::integer(size));
+        match known.origin(integer) {
+            Some(Form::F64) if size == 8 => Form::F64,
+            Some(Form::F32) if size == 4 => Form::F32,
+            Some(Form::I64) if size == 4 && known.has(Form::F32) => Form::F32,
+            None if known.constant.is_none() && size == 8 => self.usual_form(slot),
+            _ => integer,
+        }
+    }
+
+    pub(super) fn store_dirty(&mut self, wanted: u128) {
+        for slot in members(self.state.dirty & wanted) {
+            let (form, home) = (self.handiest_form(slot, 8), self.home(slot));
+            self.wasm().i32_const(0);
+            self.peek(slot, form);
+            if form == Form::F64 {
+                self.wasm().f64_store(home);
+            } else {
+                self.wasm().i64_store(home);
+            }
+        }
+        self.state.dirty &= !wanted;
+    }
+}

@@ -1,0 +1,80 @@
+//! Finds which slots matter where, and drops the operations whose results never do: above all, most flags.
+//!
+//! A value is dead if every path overwrites it before reading it. Translated code does not keep dead values, so
+//! after it stops, a dead register may hold something older than the processor's would.
+
+use super::region::{End, Graph, Node};
+use crate::code::Cache;
+use crate::op::{Exit, Op, Slot, bit};
+
+/// The slots that outlive an instruction.
+pub const GUEST: u128 = bit(Slot::ZERO) - 1;
+
+fn step_back(op: &Op, live: u128) -> u128 {
+    if op.has_effect() || live & op.writes() != 0 { live & !op.writes() | op.reads() } else { live }
+}
+
+/// What may be live at code outside the function, judging by the next few blocks.
+fn live_outside(cache: &Cache, pc: u64, depth: u32) -> u128 {
+    let Some(&id) = cache.by_pc.get(&pc).filter(|_| depth > 0) else { return GUEST };
+    let block = &cache.blocks[id as usize].block;
+    let after = match block.exit {
+        Exit::Jump(target) | Exit::Call(target) => live_outside(cache, target, depth - 1),
+        Exit::Branch(target) => live_outside(cache, target, depth - 1) | live_outside(cache, block.end(), depth - 1),
+        _ => GUEST,
+    };
+    block.ops.iter().rfold(after | bit(Slot::EXIT), |live, op| step_back(op, live)) & GUEST
+}
+
+/// What the end of a node reads, and what is live where it leaves the function.
+fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
+    let leaving = |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), GUEST), |pc| (0, live_outside(cache, pc, 3)));
+    match node.end {
+        End::Goto => (0, 0),
+        End::Branch(slot) | End::Table(slot) => (bit(slot), 0),
+        End::Switch(_) => (bit(Slot::EXIT), 0),
+        End::Call(callee, _) | End::TailCall(callee) => leaving(callee.pc),
+        End::Return => leaving(None),
+        End::Leave(pc, _) => leaving(pc),
+    }
+}
+
+pub fn analyse(graph: &mut Graph, cache: &Cache) {
+    let endings: Vec<(u128, u128)> = graph.nodes.iter().map(|node| ending(cache, node)).collect();
+    let mut order = Vec::new();
+    super::layout::visit(&graph.order, &mut |node| order.push(node));
+    let at_end = |graph: &Graph, id: usize, of: fn(&Node) -> u128| match graph.nodes[id].end {
+        End::Call(..) => endings[id].0,
+        _ => graph.nodes[id].successors.iter().fold(endings[id].0, |set, &next| set | of(&graph.nodes[next])),
+    };
+    let live_at_end = |graph: &Graph, id: usize| at_end(graph, id, |node| node.live) | endings[id].1;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for &id in order.iter().rev() {
+            let mut sets = (live_at_end(graph, id), at_end(graph, id, |node| node.needed));
+            let node = &mut graph.nodes[id];
+            for op in node.ops.iter().rev() {
+                if op.has_effect() || sets.0 & op.writes() != 0 {
+                    sets = (step_back(op, sets.0), sets.1 & !op.writes() | op.reads());
+                }
+            }
+            changed |= (node.live, node.needed) != sets;
+            (node.live, node.needed) = sets;
+        }
+    }
+    for id in order {
+        let mut live = live_at_end(graph, id);
+        let node = &mut graph.nodes[id];
+        node.live_at = vec![live; node.addresses.len().max(1) + 1];
+        let mut kept = Vec::with_capacity(node.ops.len());
+        for op in node.ops.iter().rev() {
+            if op.has_effect() || live & op.writes() != 0 {
+                kept.push(*op);
+            }
+            live = step_back(op, live);
+            node.live_at[usize::from(op.instruction)] = live;
+        }
+        kept.reverse();
+        node.ops = kept;
+    }
+}

@@ -1,0 +1,357 @@
+//! Gathers the blocks of one function into a graph, with small callees copied in.
+//!
+//! It takes the blocks that have run and a few that have not. Copying a callee in needs no bookkeeping, because
+//! all state is in the guest's own registers and stack: a return is only a jump whose destination is checked.
+
+use super::Reason;
+use super::layout::{Item, Loop};
+use crate::code::{BlockId, Cache, NO_BLOCK};
+use crate::flags::Cond;
+use crate::machine::{Machine, Tiering};
+use crate::op::{Code, Exit, Op, Slot};
+use std::collections::{BTreeMap, VecDeque};
+
+/// Sizes are in instructions.
+const LARGEST_FUNCTION: u32 = 12_000;
+const UNEXECUTED: u32 = 150;
+const ALWAYS_INLINED: u32 = 40;
+const INLINED_IN_LOOPS: u32 = 160;
+const MOST_INLINED: u32 = 800;
+const DEEPEST_INLINING: u32 = 3;
+
+/// A jump table covers at most this many bytes of code.
+const WIDEST_SWITCH: u64 = 1 << 17;
+
+pub type NodeId = usize;
+
+#[derive(Clone, Copy)]
+pub struct Callee {
+    /// `None` if it is in `Slot::EXIT`.
+    pub pc: Option<u64>,
+    pub caller: BlockId,
+    /// Whether it comes from a jump, which may only be a case of a switch that has not been seen yet.
+    pub jumped: bool,
+}
+
+pub enum End {
+    Goto,
+    /// To the first successor unless the slot is zero.
+    Branch(Slot),
+    /// To the successor that the slot numbers.
+    Table(Slot),
+    /// To the successor for the address in `Slot::EXIT`, or else to the last.
+    Switch(Vec<u64>),
+    /// The callee is expected to return to this address, which is the successor.
+    Call(Callee, u64),
+    TailCall(Callee),
+    Return,
+    Leave(Option<u64>, Reason),
+}
+
+pub struct Node {
+    pub ops: Vec<Op>,
+    /// The address of each instruction.
+    pub addresses: Vec<u64>,
+    pub end: End,
+    pub successors: Vec<NodeId>,
+    pub runs: u32,
+    /// The block that starts here, unless this is a copy.
+    pub block: Option<BlockId>,
+    pub checks_fuel: bool,
+    pub innermost_loop: Option<usize>,
+    /// The slots that matter at the start, and at the start of each instruction and at the end.
+    pub live: u128,
+    pub live_at: Vec<u128>,
+    /// The slots that this function's own code may read before it writes them or makes a call.
+    pub needed: u128,
+}
+
+#[derive(Default)]
+pub struct Graph {
+    /// The first is where the function starts: a table of its entries.
+    pub nodes: Vec<Node>,
+    pub order: Vec<Item>,
+    pub loops: Vec<Loop>,
+    pub entries: Vec<(BlockId, u32)>,
+    pub covered: Vec<BlockId>,
+    /// Nodes that follow a call or a system call, and switches with the blocks of their cases.
+    pub resumptions: Vec<(NodeId, Vec<BlockId>)>,
+    pub pc: u64,
+}
+
+/// Numbers the successor of a `Table`.
+pub const LABEL: Slot = Slot::SCRATCH[4];
+
+impl Graph {
+    pub fn add(&mut self, end: End, successors: Vec<NodeId>) -> NodeId {
+        let (ops, addresses, live_at) = Default::default();
+        self.nodes.push(Node {
+            ops,
+            addresses,
+            end,
+            successors,
+            runs: 0,
+            block: None,
+            checks_fuel: false,
+            innermost_loop: None,
+            live: 0,
+            live_at,
+            needed: 0,
+        });
+        self.nodes.len() - 1
+    }
+
+    /// An empty node on the way to another, so that a table's edge has somewhere to put its code.
+    pub fn detour(&mut self, to: NodeId) -> NodeId {
+        self.add(End::Goto, vec![to])
+    }
+
+    pub fn size(&self) -> u32 {
+        self.nodes.iter().map(|node| node.addresses.len() as u32).sum()
+    }
+
+    /// Whether it holds every path, and so will never be translated again.
+    pub fn is_complete(&self) -> bool {
+        !self
+            .nodes
+            .iter()
+            .any(|node| matches!(node.end, End::Leave(_, Reason::Missing(_)) | End::TailCall(Callee { pc: None, .. })))
+    }
+}
+
+/// The blocks of a function, by address.
+struct Body {
+    pc: u64,
+    blocks: BTreeMap<u64, BlockId>,
+    size: u32,
+}
+
+/// One copy of a body in the graph.
+struct Copy<'a> {
+    body: &'a Body,
+    nodes: BTreeMap<u64, NodeId>,
+    pending: Vec<(NodeId, BlockId)>,
+    /// For an inlined copy: the return address and its node.
+    continuation: Option<(u64, NodeId)>,
+    depth: u32,
+    /// Each with its destinations.
+    switches: Vec<(NodeId, Vec<u64>, BlockId)>,
+}
+
+struct Gatherer<'a> {
+    machine: &'a mut Machine,
+    cache: &'a mut Cache,
+    graph: Graph,
+    inlined: u32,
+}
+
+pub fn gather(machine: &mut Machine, cache: &mut Cache, pc: u64) -> Option<Graph> {
+    let unexecuted = if machine.tiering == Tiering::Always { LARGEST_FUNCTION } else { UNEXECUTED };
+    let mut gatherer = Gatherer { machine, cache, graph: Graph { pc, ..Graph::default() }, inlined: 0 };
+    let body = gatherer.explore(pc, LARGEST_FUNCTION, unexecuted)?;
+    gatherer.graph.add(End::Table(LABEL), Vec::new());
+    let start = gatherer.instantiate(&body, None, 0);
+    let mut graph = gatherer.graph;
+    graph.nodes[0].successors = vec![graph.detour(start)];
+    (graph.entries, graph.covered) = (vec![(body.blocks[&pc], 0)], body.blocks.into_values().collect());
+    Some(graph)
+}
+
+impl Gatherer<'_> {
+    fn is_other_function(&self, pc: u64, own: u64) -> bool {
+        pc != own && self.cache.by_pc.get(&pc).is_some_and(|&id| self.cache.blocks[id as usize].is_called)
+    }
+
+    fn explore(&mut self, pc: u64, largest: u32, mut unexecuted: u32) -> Option<Body> {
+        let mut body = Body { pc, blocks: BTreeMap::new(), size: 0 };
+        let (mut queue, mut cold) = (VecDeque::from([(pc, NO_BLOCK)]), VecDeque::new());
+        while body.size <= largest
+            && let Some(((next, from), is_cold)) =
+                queue.pop_front().map(|item| (item, false)).or_else(|| Some((cold.pop_front()?, true)))
+        {
+            if body.blocks.contains_key(&next) || self.is_other_function(next, pc) {
+                continue;
+            }
+            let Ok(id) = self.machine.find_block(self.cache, next, from) else { continue };
+            let profile = &self.cache.blocks[id as usize];
+            let (block, length) = (&profile.block, u32::from(profile.block.length()));
+            if profile.runs == 0 && !profile.covered && next != pc {
+                if !is_cold {
+                    cold.push_back((next, from));
+                    continue;
+                }
+                // A call that is never made would still cost the loop around it its registers.
+                if length > unexecuted || matches!(block.exit, Exit::Call(_) | Exit::CallIndirect | Exit::Request(_)) {
+                    continue;
+                }
+                unexecuted -= length;
+            }
+            body.blocks.insert(next, id);
+            body.size += length;
+            let following = match block.exit {
+                Exit::Jump(target) => vec![target],
+                Exit::Branch(target) => vec![block.end(), target],
+                Exit::Call(_) | Exit::CallIndirect | Exit::Request(_) => vec![block.end()],
+                Exit::JumpIndirect => profile.destinations.clone(),
+                Exit::Return => Vec::new(),
+            };
+            queue.extend(following.into_iter().map(|target| (target, id)));
+        }
+        (!body.blocks.is_empty()).then_some(body)
+    }
+
+    fn instantiate(&mut self, body: &Body, continuation: Option<(u64, NodeId)>, depth: u32) -> NodeId {
+        let mut copy =
+            Copy { body, nodes: BTreeMap::new(), pending: Vec::new(), continuation, depth, switches: Vec::new() };
+        let start = self.node_at(&mut copy, body.pc, NO_BLOCK);
+        loop {
+            while let Some((node, block)) = copy.pending.pop() {
+                self.fill(&mut copy, node, block);
+            }
+            // A switch is finished last, when every jump that shares it has been seen.
+            let unvisited = |pc: &u64| !copy.nodes.contains_key(pc);
+            let cases: Vec<u64> =
+                copy.switches.iter().flat_map(|switch| &switch.1).copied().filter(unvisited).collect();
+            if cases.is_empty() {
+                break;
+            }
+            cases.into_iter().for_each(|pc| _ = self.node_at(&mut copy, pc, NO_BLOCK));
+        }
+        for (node, cases, caller) in std::mem::take(&mut copy.switches) {
+            let mut successors: Vec<NodeId> = cases.iter().map(|pc| self.graph.detour(copy.nodes[pc])).collect();
+            successors.push(self.tail_call(&copy, Callee { pc: None, caller, jumped: true }));
+            if continuation.is_none() {
+                self.graph.resumptions.push((node, cases.iter().map(|pc| body.blocks[pc]).collect()));
+            }
+            (self.graph.nodes[node].end, self.graph.nodes[node].successors) = (End::Switch(cases), successors);
+        }
+        start
+    }
+
+    fn tail_call(&mut self, copy: &Copy, callee: Callee) -> NodeId {
+        match copy.continuation {
+            Some((pc, node)) => self.graph.add(End::Call(callee, pc), vec![node]),
+            None => self.graph.add(End::TailCall(callee), Vec::new()),
+        }
+    }
+
+    fn node_at(&mut self, copy: &mut Copy, pc: u64, from: BlockId) -> NodeId {
+        match copy.body.blocks.get(&pc) {
+            Some(&block) => *copy.nodes.entry(pc).or_insert_with(|| {
+                let node = self.graph.add(End::Goto, Vec::new());
+                copy.pending.push((node, block));
+                node
+            }),
+            None if self.is_other_function(pc, copy.body.pc) => {
+                self.tail_call(copy, Callee { pc: Some(pc), caller: from, jumped: false })
+            }
+            None => self.graph.add(End::Leave(Some(pc), Reason::Missing(NO_BLOCK)), Vec::new()),
+        }
+    }
+
+    /// Goes one way if `Slot::EXIT` holds an address, and another if not.
+    fn guard(&mut self, pc: u64, then: NodeId, otherwise: NodeId) -> NodeId {
+        let node = self.graph.add(End::Branch(Slot::SCRATCH[0]), vec![then, otherwise]);
+        self.graph.nodes[node].ops.push(Op::new(Code::Compare(Cond::E), 8, Slot::SCRATCH[0], Slot::EXIT, pc as i64));
+        node
+    }
+
+    fn fill(&mut self, copy: &mut Copy, node: NodeId, id: BlockId) {
+        let profile = &self.cache.blocks[id as usize];
+        let (block, runs) = (&profile.block, profile.runs);
+        let whole = block.length() - u8::from(matches!(block.exit, Exit::Request(_)));
+        // Blocks overlap where a jump lands in the middle of one.
+        let cut = (1..block.length()).find(|&index| copy.body.blocks.contains_key(&block.address(index)));
+        let count = cut.unwrap_or(whole);
+        let (after, end, exit) =
+            (block.address(count), block.end(), cut.map_or(block.exit, |cut| Exit::Jump(block.address(cut))));
+        let filled = &mut self.graph.nodes[node];
+        (filled.ops, filled.addresses) =
+            (block.prefix(count).to_vec(), (0..count).map(|index| block.address(index)).collect());
+        (filled.runs, filled.block) = (runs, copy.continuation.is_none().then_some(id));
+        let successor = match exit {
+            Exit::Jump(target) => self.node_at(copy, target, id),
+            Exit::Branch(target) => {
+                let successors = [target, end].map(|pc| self.node_at(copy, pc, id)).into();
+                (self.graph.nodes[node].end, self.graph.nodes[node].successors) = (End::Branch(Slot::EXIT), successors);
+                return;
+            }
+            Exit::JumpIndirect => self.switch(copy, id),
+            Exit::Call(_) | Exit::CallIndirect => self.call(copy, id, end),
+            Exit::Return => match copy.continuation {
+                Some((pc, next)) => {
+                    let elsewhere = self.graph.add(End::Leave(None, Reason::Continue), Vec::new());
+                    self.guard(pc, next, elsewhere)
+                }
+                None => self.graph.add(End::Return, Vec::new()),
+            },
+            Exit::Request(_) => {
+                if let Some(&next) = copy.body.blocks.get(&end).filter(|_| copy.continuation.is_none()) {
+                    let resumed = self.node_at(copy, end, id);
+                    self.graph.resumptions.push((resumed, vec![next]));
+                }
+                self.graph.add(End::Leave(Some(after), Reason::Interpret), Vec::new())
+            }
+        };
+        self.graph.nodes[node].successors = vec![successor];
+    }
+
+    /// Jumps with a destination in common share one table, as the many jumps of a threaded interpreter do.
+    fn switch(&mut self, copy: &mut Copy, id: BlockId) -> NodeId {
+        let profile = &self.cache.blocks[id as usize];
+        let is_case = |pc: &u64| copy.body.blocks.contains_key(pc) && pc.abs_diff(copy.body.pc) < WIDEST_SWITCH;
+        let (mut cases, runs): (Vec<u64>, _) =
+            (profile.destinations.iter().copied().filter(is_case).collect(), profile.runs);
+        let is_threaded =
+            |switch: &(NodeId, Vec<u64>, BlockId)| switch.1.iter().any(|&case| self.is_straight_line(case, id));
+        let shared = copy.switches.iter().position(|switch| cases.iter().any(|case| switch.1.contains(case)));
+        let index = shared.or_else(|| copy.switches.iter().position(is_threaded)).unwrap_or_else(|| {
+            copy.switches.push((self.graph.add(End::Goto, Vec::new()), Vec::new(), id));
+            copy.switches.len() - 1
+        });
+        let (node, all, _) = &mut copy.switches[index];
+        all.append(&mut cases);
+        all.sort_unstable();
+        all.dedup();
+        self.graph.nodes[*node].runs += runs;
+        *node
+    }
+
+    /// Whether a block is the same jump as the one that a case starts with, or ends in.
+    fn is_straight_line(&self, case: u64, id: BlockId) -> bool {
+        let end = |id: BlockId| self.cache.blocks[id as usize].block.end();
+        self.cache.by_pc.get(&case).is_some_and(|&first| end(first) == end(id))
+    }
+
+    fn call(&mut self, copy: &mut Copy, id: BlockId, return_address: u64) -> NodeId {
+        let next = self.node_at(copy, return_address, id);
+        if let Some(&block) = copy.body.blocks.get(&return_address).filter(|_| copy.continuation.is_none()) {
+            self.graph.resumptions.push((next, vec![block]));
+        }
+        let profile = &self.cache.blocks[id as usize];
+        let direct = if let Exit::Call(pc) = profile.block.exit { Some(pc) } else { None };
+        let likely = direct.or(profile.destinations.first().copied().filter(|_| profile.destinations.len() == 1));
+        let (runs, entered) = (profile.runs, self.cache.blocks[copy.body.blocks[&copy.body.pc] as usize].runs);
+        let largest = match runs / entered.max(1) {
+            _ if runs * 4 < entered || copy.depth == DEEPEST_INLINING => 0,
+            0 | 1 => ALWAYS_INLINED,
+            _ => INLINED_IN_LOOPS,
+        };
+        let largest = largest.min(MOST_INLINED.saturating_sub(self.inlined));
+        let body = likely
+            .filter(|_| largest > 0)
+            .and_then(|pc| self.explore(pc, largest, largest / 4))
+            .filter(|body| body.size <= largest);
+        let inlined = body.map(|body| {
+            self.inlined += body.size;
+            (body.pc, self.instantiate(&body, Some((return_address, next)), copy.depth + 1))
+        });
+        if let (Some((_, start)), Some(_)) = (inlined, direct) {
+            return start;
+        }
+        let call =
+            self.graph.add(End::Call(Callee { pc: direct, caller: id, jumped: false }, return_address), vec![next]);
+        self.graph.nodes[call].runs = if inlined.is_some() { 0 } else { runs };
+        inlined.map_or(call, |(pc, start)| self.guard(pc, start, call))
+    }
+}
