@@ -64,7 +64,10 @@ export async function connectToolchain(connect: Connect, startOptions: Toolchain
     }
     const { cwd = '.', terminal = false, seed, signal } = options;
     const env = Object.entries(options.env ?? {}).map(([name, value]) => `${name}=${value}`);
-    const exited = call({ kind: 'spawn', command: command.map(String), cwd: checked(cwd), env, terminal, seed }, options);
+    const exited = call(
+      { kind: 'spawn', command: command.map(String), cwd: checked(cwd), env, terminal, seed },
+      options,
+    );
     const id = lastId;
     const kill = (number = SIGKILL): void => connection.send({ id, kind: 'kill', signal: number });
     const abort = (): void => kill();

@@ -21,7 +21,9 @@ export function packUrl(name: string): URL {
 }
 
 function isProgram(contents: Uint8Array): boolean {
-  return ['\x7fELF', '#!'].some((magic) => [...magic].every((letter, index) => contents[index] === letter.charCodeAt(0)));
+  return ['\x7fELF', '#!'].some((magic) =>
+    [...magic].every((letter, index) => contents[index] === letter.charCodeAt(0)),
+  );
 }
 
 class Engine {
@@ -44,7 +46,8 @@ class Engine {
     }
     this.#answer(request).then(
       (value) => this.reply({ id, kind: 'answer', value }),
-      (error: unknown) => this.reply({ id, kind: 'failure', message: error instanceof Error ? error.message : String(error) }),
+      (error: unknown) =>
+        this.reply({ id, kind: 'failure', message: error instanceof Error ? error.message : String(error) }),
     );
   }
 

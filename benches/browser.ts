@@ -1,0 +1,36 @@
+/** Headless Chromium, and a static server that sends no special headers. Tests use these too. */
+
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { type Browser, chromium } from 'playwright-core';
+import sirv from 'sirv';
+
+export function launch(): Promise<Browser> {
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
+  return chromium.launch({ executablePath, args: ['--disable-quic'] });
+}
+
+export interface Server {
+  url: string;
+  /** The path of each request so far. */
+  requests: string[];
+  close(): Promise<void>;
+}
+
+export async function serve(folder: string): Promise<Server> {
+  const requests: string[] = [];
+  const files = sirv(folder, { dev: true });
+  const server = createServer((request, response) => {
+    requests.push(request.url ?? '');
+    files(request, response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const close = async (): Promise<void> => {
+    server.closeAllConnections();
+    await once(server.close(), 'close');
+  };
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
+}

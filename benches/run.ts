@@ -1,0 +1,23 @@
+/** `npm run bench -- [SECTION...] [--only PATTERN] [--rounds N]`: every figure, beside its peer's. */
+
+import { cpus } from 'node:os';
+import { codeQuality, instructionCounts } from './code-quality.js';
+import { coldStart, editAndBuild, sqlite } from './compiling.js';
+import { emulation } from './emulation.js';
+import { sections } from './measure.js';
+
+const all: Record<string, (() => unknown) | undefined> = {
+  edit: editAndBuild,
+  cold: coldStart,
+  sqlite,
+  code: codeQuality,
+  instructions: instructionCounts,
+  emulation,
+};
+
+console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);
+for (const name of sections.length > 0 ? sections : Object.keys(all)) {
+  const section = all[name];
+  if (!section) throw new Error(`the sections are ${Object.keys(all).join(', ')}`);
+  await section();
+}

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Checks format, lints and types. The TypeScript needs the declarations that `npm run build` generates.
+set -eu
+cd "$(dirname "$0")/.."
+
+cargo fmt --all --check
+cargo clippy --quiet --workspace --all-targets -- -D warnings
+cargo clippy --quiet --package tabcc-wasm --target wasm32-unknown-unknown --all-targets -- -D warnings
+npx prettier --check --log-level warn www/package www/playground benches/*.ts pkg-tests/*.js eslint.config.js
+npx eslint .
+npx tsc --noEmit --project www/package
+npx tsc --project tsconfig.json
