@@ -59,6 +59,13 @@ impl Lowering<'_> {
                 self.store(Place::new(value(2), target), result);
                 return Rvalue::Scalar(overflows);
             }
+            Builtin::Absolute if self.types.is_integer(ty) => {
+                let (is_negative, negated) = (
+                    self.compare_with_zero(Condition::Less, value(0)),
+                    self.code.unary(UnaryOp::Negate, self.register_type(ty), value(0)),
+                );
+                return Rvalue::Scalar(self.code.select(is_negative, negated, value(0)));
+            }
             Builtin::Absolute if self.register_type(ty) != ir::Type::V128 => {
                 return Rvalue::Scalar(self.code.unary(UnaryOp::Absolute, self.register_type(ty), value(0)));
             }

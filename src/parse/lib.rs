@@ -1,8 +1,10 @@
 //! Translation phases 5 to 7: tokens to a typed tree, in one pass.
-//! `syntax` follows the grammar, `check` gives each construct its type and folds constants, and `tree` is the result.
+//! `syntax` follows the grammar, `check` gives each construct its type and folds constants, `lint` warns,
+//! and `tree` is the result.
 //! A tree is complete and well typed only if no error was reported.
 
 mod check;
+mod lint;
 mod syntax;
 mod tree;
 

@@ -162,9 +162,7 @@ impl Preprocessor<'_> {
             return Some(Frame { tokens, ..frame });
         }
         let mut mode = wanted;
-        if mode.trigraphs || self.sources.warnings.is_possible(Problem::Trigraphs) {
-            mode.trigraphs &= first_trigraph(&text).is_some();
-        }
+        mode.trigraphs = mode.trigraphs && first_trigraph(&text).is_some();
         (frame.mode, frame.unread) = (Some(mode), Some(0));
         let is_cached = is_system && text.len() <= LARGEST_CACHED_FILE;
         self.read_batch(&mut frame, if is_cached { usize::MAX } else { BATCH });
@@ -187,6 +185,9 @@ impl Preprocessor<'_> {
             let loc = Loc(frame.base + offset as u32);
             match notice {
                 Notice::UnterminatedComment => report!(self, Unterminated, loc, "unterminated comment"),
+                Notice::Trigraph => {
+                    report!(self, Trigraphs, loc, "trigraph converted to the character that it stands for")
+                }
                 Notice::NestedComment => report!(self, Comment, loc, "\"/*\" within comment"),
                 Notice::ContinuedComment => report!(self, Comment, loc, "multi-line comment"),
             };

@@ -32,6 +32,7 @@ pub(crate) enum Notice {
     UnterminatedComment,
     NestedComment,
     ContinuedComment,
+    Trigraph,
 }
 
 #[inline]
@@ -310,6 +311,11 @@ impl Lexer<'_> {
                 }
                 if kind != TokenKind::HeaderName {
                     (kind, length, name) = self.scan_split(rest);
+                    if mode.trigraphs
+                        && let Some(offset) = first_trigraph(&rest[..length])
+                    {
+                        self.notices.push((position + offset, Notice::Trigraph));
+                    }
                 }
             }
             if kind == TokenKind::Placemarker {

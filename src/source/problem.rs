@@ -94,7 +94,6 @@ problems! {
     On FreeNonheapObject "free-nonheap-object" "Only memory that came from malloc, calloc or realloc may be freed."
     On Varargs "varargs" "va_start names the last fixed parameter, and va_arg cannot name a type that is promoted when passed."
     On SwitchUnreachable "switch-unreachable" "Code before a switch's first case never runs."
-    On BuiltinDeclarationMismatch "builtin-declaration-mismatch" "The C library has a function of this name with another type. Choose another name, or include its header."
     On NoreturnReturns "invalid-noreturn" "A function declared noreturn must never come back to its caller."
     All Address "address" "The address of a variable or function is never null, so this test always gives the same answer."
     All Parentheses "parentheses" "This is valid C, but it probably does not group or compare the way it reads."

@@ -96,6 +96,7 @@ impl Parser<'_> {
             }
             Some(element) if types.is_integer(index_type) => {
                 self.check_stride(base, loc);
+                self.lint_subscript(index);
                 let index = self.convert(index, crate::Type::LONG);
                 return self.add_expr(ExprKind::Index(base, index), element, loc, span);
             }

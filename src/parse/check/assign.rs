@@ -24,7 +24,10 @@ impl Parser<'_> {
         let (types, from) = (&self.tree.types, self.tree[id].ty);
         let is_valid = match (types.kind(ty), types.kind(from)) {
             (Kind::Error, _) | (_, Kind::Error) => true,
-            _ if types.is_arithmetic(ty) && types.is_arithmetic(from) => true,
+            _ if types.is_arithmetic(ty) && types.is_arithmetic(from) => {
+                self.lint_conversion(id, ty);
+                true
+            }
             (Kind::Pointer(_) | Kind::NullPointer, _) if self.is_null_pointer_constant(id) => true,
             (Kind::Pointer(to), Kind::Pointer(given)) => {
                 self.check_pointer_targets(id, ty, to, given, purpose);
@@ -168,9 +171,7 @@ impl Parser<'_> {
         if !self.check_modifiable(target, loc, "assignment") {
             return self.error_expr(loc);
         }
-        if let ExprKind::Symbol(symbol) = self.tree[self.whole_object(target)].kind {
-            self.tree[symbol].assignments += 1;
-        }
+
         let ty = self.tree[target].ty.unqualified();
         let value = self.convert_for(value, ty, Purpose::Assignment);
         self.add_expr(ExprKind::Assign(target, value), ty, loc, self.span_of(target, value))

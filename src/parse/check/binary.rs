@@ -7,11 +7,17 @@ impl Parser<'_> {
     /// An operator that the program spells out.
     #[inline]
     pub(crate) fn written_binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
-        self.binary(op, left, right, loc)
+        let (left, right) = (self.value(left), self.value(right));
+        self.lint_binary(op, left, right, loc);
+        self.binary_on_values(op, left, right, loc)
     }
 
     pub(crate) fn binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         let (left, right) = (self.value(left), self.value(right));
+        self.binary_on_values(op, left, right, loc)
+    }
+
+    fn binary_on_values(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         let (types, a, b) = (&self.tree.types, self.tree[left].ty, self.tree[right].ty);
         let result = if types.is_integer(a) && types.is_integer(b) {
             Some(self.integer_binary(op, left, right, loc))
@@ -63,6 +69,9 @@ impl Parser<'_> {
     #[inline]
     fn integer_binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) -> ExprId {
         let ty = if op.is_shift() { self.promoted_type(left) } else { self.common_type(left, right) };
+        if op < BinaryOp::ShiftLeft {
+            [left, right].into_iter().for_each(|operand| self.lint_operand_conversion(operand, ty));
+        }
         let left = self.convert(left, ty);
         let right = if op.is_shift() { self.promote(right) } else { self.convert(right, ty) };
         if op.is_shift() || matches!(op, BinaryOp::Divide | BinaryOp::Remainder) {
@@ -110,6 +119,7 @@ impl Parser<'_> {
             (_, Kind::Float(_)) if op.is_comparison() => {}
             _ => return None,
         }
+        [left, right].into_iter().for_each(|operand| self.lint_operand_conversion(operand, ty));
         let (left, right) = (self.convert(left, left_type), self.convert(right, right_type));
         Some(self.binary_node(op, left, right, if op.is_comparison() { Type::INT } else { ty }, loc))
     }

@@ -54,22 +54,38 @@ impl Parser<'_> {
             .span(span);
             return self.error_expr(loc);
         }
-        let is_alloca = given == 1 && function.is_some_and(|function| self.is_standard(function, "alloca"));
-        let kind = if is_alloca && self.tree.types.is_pointer(signature.result) {
-            ExprKind::Builtin(Builtin::Alloca, arguments)
-        } else {
-            ExprKind::Call(callee, arguments)
-        };
-        self.add_expr(kind, signature.result, loc, span)
+        if let Some(function) = function.filter(|_| !self.input.sources.warnings.silent) {
+            self.lint_call(function, arguments, loc);
+        }
+        let inline = function
+            .filter(|_| given == 1)
+            .and_then(|function| self.inline_call(function, arguments, signature.result, span));
+        inline.unwrap_or_else(|| self.add_expr(ExprKind::Call(callee, arguments), signature.result, loc, span))
     }
 
-    /// Whether a function is the C library's one of this name.
-    #[inline]
-    pub(crate) fn is_standard(&self, function: SymbolId, name: &str) -> bool {
-        let symbol = &self.tree[function];
-        self.input.sources.names.bytes(symbol.name) == name.as_bytes()
-            && (symbol.linkage, symbol.definition) == (Linkage::External, Definition::None)
-            && !self.options.no_builtins
+    /// As in gcc at every level, a few of the C library's functions of one argument need no call.
+    fn inline_call(&mut self, function: SymbolId, arguments: List<ExprId>, ty: Type, span: Span) -> Option<ExprId> {
+        let (symbol, types, argument) = (&self.tree[function], &self.tree.types, self.tree[arguments][0]);
+        if (symbol.linkage, symbol.definition) != (Linkage::External, Definition::None)
+            || self.options.no_builtins
+            || self.input.options.freestanding
+        {
+            return None;
+        }
+        let keeps_type = types.kind(self.tree[argument].ty) == types.kind(ty);
+        match self.input.sources.names.bytes(symbol.name) {
+            b"alloca" if types.is_pointer(ty) => {
+                Some(self.add_expr(ExprKind::Builtin(Builtin::Alloca, arguments), ty, span.first, span))
+            }
+            b"fabs" | b"fabsf" | b"fabsl" if keeps_type && types.is_float(ty) => {
+                Some(self.sign_builtin(Builtin::Absolute, &[argument], span))
+            }
+            b"abs" | b"labs" | b"llabs" if keeps_type && types.is_signed(ty) && types.size(ty) <= 8 => {
+                let node = self.add_expr(ExprKind::Builtin(Builtin::Absolute, arguments), ty, span.first, span);
+                Some(self.tree.integer(argument).map_or(node, |value| self.folded(value.abs(), ty, node)))
+            }
+            _ => None,
+        }
     }
 
     #[inline]

@@ -39,7 +39,18 @@ impl Parser<'_> {
     /// An expression whose value is not used.
     #[inline]
     pub(crate) fn discarded(&mut self, id: ExprId) -> ExprId {
+        self.count_assignment(id, 1);
         self.value(id)
+    }
+
+    /// Counts an assignment whose value is not used, and so does not read its variable.
+    #[inline]
+    pub(crate) fn count_assignment(&mut self, id: ExprId, change: i32) {
+        if let ExprKind::Assign(target, _) = self.tree[id].kind
+            && let ExprKind::Symbol(symbol) = self.tree[self.whole_object(target)].kind
+        {
+            self.tree[symbol].assignments = self.tree[symbol].assignments.wrapping_add_signed(change);
+        }
     }
 
     /// An expression that is compared with zero.
@@ -48,6 +59,7 @@ impl Parser<'_> {
         let id = self.value(id);
         let Expr { ty, loc, span, .. } = self.tree[id];
         if self.tree.types.is_scalar(ty) || ty.is_error() {
+            self.lint_condition(id);
             return id;
         }
         report!(

@@ -148,6 +148,8 @@ impl Parser<'_> {
     ) -> SymbolId {
         if let Some(earlier) = self.scopes.symbol_in_current_scope(name) {
             self.report_redeclaration(earlier, kind, loc);
+        } else if self.is_possible(tabcc_source::Problem::Shadow) && !self.scopes.is_prototype() {
+            self.lint_shadow(name, loc);
         }
         let symbol = self.add_symbol(kind, name, ty, loc);
         self.add_attributes(symbol, attributes);

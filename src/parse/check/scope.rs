@@ -81,6 +81,10 @@ impl Scopes {
         self.binding(name).is_some_and(|binding| binding.is_typedef)
     }
 
+    pub fn is_global(&self, name: Name) -> bool {
+        self.binding(name).is_some_and(|binding| binding.depth == 0)
+    }
+
     pub fn linked(&self, name: Name) -> Option<SymbolId> {
         self.entries.get(name.index())?.linked
     }
@@ -209,6 +213,7 @@ impl Parser<'_> {
 
     #[inline]
     pub(crate) fn leave_block(&mut self) {
+        self.lint_unused_locals();
         self.scopes.leave();
     }
 }

@@ -52,6 +52,9 @@ impl Parser<'_> {
         if !is_valid {
             return self.wrong_operand(if op == UnaryOp::Negate { "'-'" } else { "'~'" }, operand, loc);
         }
+        if op == UnaryOp::Complement {
+            self.lint_complement(operand, loc);
+        }
         let operand = self.convert(operand, ty);
         self.unary_node(op, operand, ty, loc)
     }

@@ -345,6 +345,11 @@ impl Parser<'_> {
     }
 
     #[inline]
+    pub(crate) fn is_possible(&self, problem: Problem) -> bool {
+        self.input.sources.warnings.is_possible(problem)
+    }
+
+    #[inline]
     pub(crate) fn wants(&self, problem: Problem, loc: Loc) -> bool {
         self.input.sources.is_enabled(problem, loc)
     }

@@ -23,6 +23,7 @@ impl Parser<'_> {
         }
         if !self.input.sources.is_stopped() {
             self.finish_symbols();
+            self.lint_static_symbols();
         }
     }
 

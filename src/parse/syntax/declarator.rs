@@ -11,7 +11,7 @@ use tabcc_source::{Loc, Name, Problem, Standard};
 
 /// Functions on types recurse, so a type may stack up only this many derivations.
 pub(crate) const MAX_TYPE_DEPTH: u16 = 256;
-const MAX_TYPE_SIZE: u64 = 1 << 60;
+const MAX_TYPE_SIZE: u64 = i64::MAX as u64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Naming {
@@ -350,7 +350,7 @@ impl Parser<'_> {
                 } else if ty.has(crate::CONST | crate::VOLATILE) {
                     report!(self, IgnoredQualifiers, declarator.loc, "type qualifiers ignored on function return type");
                 }
-                if !signature.has_prototype {
+                if !signature.has_prototype && self.is_possible(Problem::StrictPrototypes) {
                     report!(self, StrictPrototypes, loc, "function declaration isn't a prototype");
                 }
                 self.tree.types.function(Signature { result, ..signature })

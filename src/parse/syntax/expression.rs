@@ -132,6 +132,7 @@ impl Parser<'_> {
                     let left = self.condition(left);
                     let right = self.unless_ruled_out(self.tree.truth(left) == Some(kind == PipePipe), tighter)?;
                     let right = self.condition(right);
+                    self.lint_logical(kind == AmpAmp, left, right, loc);
                     self.logical(kind == AmpAmp, left, right, loc)
                 }
             };
@@ -266,6 +267,11 @@ impl Parser<'_> {
         let inner = if self.at(LeftBrace) { self.statement_expression(open)? } else { self.expression()? };
         self.close(RightParen, open)?;
         self.tree[inner].span = self.since(open);
+        if let ExprKind::Integer { origin: Some(origin), .. } | ExprKind::Wide { origin: Some(origin), .. } =
+            self.tree[inner].kind
+        {
+            self.tree[origin].span = self.since(open);
+        }
         Ok(inner)
     }
 
@@ -286,6 +292,7 @@ impl Parser<'_> {
         {
             self.tree[last].kind = StmtKind::Empty;
             value = Some(expression);
+            self.count_assignment(expression, -1);
         }
         let ty = value.map_or(Type::VOID, |value| self.tree[value].ty.unqualified());
         Ok(self.add_expr(ExprKind::Statements(items, value), ty, open, span))

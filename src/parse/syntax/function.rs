@@ -23,6 +23,8 @@ pub(crate) struct State {
     pub parameters: Vec<SymbolId>,
     /// The array lengths in the parameter list that was read last.
     pub parameter_lengths: Vec<ExprId>,
+    /// Old programs leave out the result type of a function that returns nothing.
+    pub has_implicit_result: bool,
     pub is_in_loop: bool,
     pub switch: Option<OpenSwitch>,
     /// The innermost guard in scope.
@@ -69,12 +71,19 @@ impl Parser<'_> {
             signature.parameters = parameters?;
             declarator.ty = self.tree.types.function(signature);
         }
+        self.lint_definition(
+            name,
+            signature,
+            specifiers.storage != super::keyword::Keyword::Static && !specifiers.is_inline,
+            loc,
+        );
         let symbol = self.declare(specifiers, &declarator, true);
         self.input.sources.function = Some(name);
         let parameters = self.define_parameters(signature, loc);
         let parameter_lengths = std::mem::take(&mut self.function.parameter_lengths);
         self.function =
             State { symbol: Some(symbol), parameters, extensions: self.function.extensions, ..State::default() };
+        self.function.has_implicit_result = specifiers.is_implicit;
         let first_label = self.tree.labels.count();
         self.scopes.enter(ScopeKind::Block);
         self.scopes.restore_parameters();
@@ -89,8 +98,9 @@ impl Parser<'_> {
         self.check_labels(labels.clone());
         if let (Ok(body), Some(signature)) = (&body, self.tree.types.signature_id(declarator.ty)) {
             let parameters = std::mem::take(&mut self.function.parameters);
-            let function = self.tree.functions.add(Function { symbol, parameters, signature, body: *body, labels });
-            self.tree[symbol].definition = Definition::Function(function);
+            let function = Function { symbol, parameters, signature, body: *body, labels };
+            self.lint_function(&function);
+            self.tree[symbol].definition = Definition::Function(self.tree.functions.add(function));
         }
         (self.function.symbol, self.input.sources.function) = (None, None);
         body.map(drop)

@@ -85,12 +85,8 @@ impl Parser<'_> {
 
     fn block_item(&mut self, has_statement: &mut bool) -> Parsed<()> {
         if self.label()? {
-            if self.at(RightBrace)
-                || self.starts_declaration(self.token) && !self.at_attribute() && self.peek().kind != Colon
-            {
-                if self.dialect.standard < Standard::C23 && !self.dialect.gnu {
-                    self.extension(self.token.loc, Some(Standard::C23), "a label without a statement after it");
-                }
+            if self.at(RightBrace) || (self.starts_declaration(self.token) && !self.at_attribute()) {
+                self.extension(self.token.loc, Some(Standard::C23), "a label without a statement after it");
             }
             return Ok(());
         }
@@ -303,10 +299,15 @@ impl Parser<'_> {
             let condition = self.parenthesized_condition()?;
             let body = self.secondary_block()?;
             if !self.accept_keyword(Keyword::Else) {
+                self.lint_body("if", first, body);
+                if arms.is_empty() {
+                    self.lint_dangling_else(first, body);
+                }
                 break self.add_stmt(StmtKind::If(condition, body, None), first);
             }
             if self.token.keyword != Keyword::If {
-                let otherwise = self.secondary_block()?;
+                let (keyword, otherwise) = (self.previous, self.secondary_block()?);
+                self.lint_body("else", keyword, otherwise);
                 break self.add_stmt(StmtKind::If(condition, body, Some(otherwise)), first);
             }
             arms.push((first, condition, body));
@@ -328,6 +329,7 @@ impl Parser<'_> {
         let first = self.advance();
         let condition = Some(self.parenthesized_condition()?);
         let body = self.loop_body()?;
+        self.lint_body("while", first, body);
         Ok(self.add_stmt(StmtKind::Loop { condition, step: None, body }, first))
     }
 
@@ -344,6 +346,7 @@ impl Parser<'_> {
         let (start, first) = (self.open_stmts.len(), self.advance());
         let (condition, step) = self.header(Self::for_clauses)?.unwrap_or_default();
         let body = self.loop_body()?;
+        self.lint_body("for", first, body);
         self.emit(StmtKind::Loop { condition, step, body }, first);
         let items = self.close_list(start);
         Ok(self.add_stmt(StmtKind::Block(items), first))
@@ -404,6 +407,7 @@ impl Parser<'_> {
                     .note(earlier, "previously used here".into());
             }
         }
+        self.lint_switch(value, id, first);
         Ok(self.add_stmt(StmtKind::Switch(value, body?, id), first))
     }
 
@@ -438,7 +442,9 @@ impl Parser<'_> {
         }
         let value = self.expression()?;
         if !is_void {
-            return Ok(StmtKind::Return(Some(self.convert_for(value, result, Purpose::Return))));
+            let value = self.convert_for(value, result, Purpose::Return);
+            self.lint_return(value);
+            return Ok(StmtKind::Return(Some(value)));
         }
         let crate::Expr { ty, span, .. } = self.tree[value];
         if self.tree.types.is_void(ty) {

@@ -61,6 +61,9 @@ pub struct Symbol {
     /// How often the name is used, and how many of those uses only assign to it.
     pub uses: u32,
     pub(crate) assignments: u32,
+    /// For warnings: a function's body was seen never to return, and a variable's number in the flow analysis.
+    pub(crate) never_returns: bool,
+    pub(crate) tracked_as: u8,
 }
 
 impl Symbol {
@@ -86,6 +89,8 @@ impl Symbol {
             outer_guard: None,
             uses: 0,
             assignments: 0,
+            never_returns: false,
+            tracked_as: 0,
         }
     }
 

@@ -11,7 +11,8 @@ use tabcc_source::{Loc, Name, Span};
 
 const GENERAL: &str = "va_start c23_va_start va_arg va_copy va_end offsetof types_compatible_p choose_expr constant_p \
     classify_type expect expect_with_probability assume_aligned prefetch object_size dynamic_object_size alloca trap \
-    unreachable frame_address return_address extract_return_addr complex shuffle shufflevector convertvector LINE FILE";
+    unreachable frame_address return_address extract_return_addr complex shuffle shufflevector convertvector LINE FILE \
+    setjmp longjmp";
 
 pub(super) fn exists(name: &str) -> bool {
     let is_known = |stem: &str| {
@@ -205,6 +206,7 @@ impl Parser<'_> {
                 let size = self.builtin_argument(call, 0, Type::UNSIGNED_LONG);
                 self.builtin_node(Builtin::Alloca, &[size], Type::VOID_POINTER, span)
             }
+            ("setjmp" | "longjmp", &[buffer, ..]) => self.jump_through(buffer, stem == "setjmp", span)?,
             ("trap", []) => self.builtin_node(Builtin::Trap, &[], Type::VOID, span),
             ("unreachable", []) => self.builtin_node(Builtin::Unreachable, &[], Type::VOID, span),
             ("frame_address" | "return_address", &[level]) if (0..=1024).contains(&self.tree.integer(level)?) => {
@@ -227,6 +229,32 @@ impl Parser<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// Calls a function of the C library that the program need not have declared.
+    fn call_library(&mut self, name: &str, arguments: &[ExprId], span: Span) -> Option<ExprId> {
+        let (name, ty) = (self.intern(name), self.library_type(name)?);
+        let function = self.implicit_function(name, ty, span.first);
+        let (callee, start) = (self.reference(function, span.first), self.open_exprs.len());
+        self.open_exprs.extend(arguments);
+        Some(self.call(callee, start, span))
+    }
+
+    /// The five-word buffer of `__builtin_setjmp` gets a pointer to a real `jmp_buf` in the caller's frame.
+    fn jump_through(&mut self, buffer: ExprId, is_set: bool, span: Span) -> Option<ExprId> {
+        const JMP_BUF_WORDS: u64 = 40;
+        let (loc, words) = (span.first, self.tree.types.pointer_to(Type::VOID_POINTER));
+        let buffer = self.cast(buffer, words, span);
+        let first_word = self.dereference(buffer, loc);
+        if !is_set {
+            let one = self.integer_expr(1, Type::INT, span);
+            return self.call_library("_longjmp", &[first_word, one], span);
+        }
+        let ty = self.tree.types.array_of(Type::LONG, crate::Length::Fixed(JMP_BUF_WORDS));
+        let symbol = self.add_symbol(crate::SymbolKind::Local, Name::EMPTY, ty, loc);
+        let real = self.reference(symbol, loc);
+        let stored = self.assign(first_word, real, loc);
+        self.call_library("_setjmp", &[stored], span)
     }
 
     /// `va_arg(list, type)` and `__builtin_convertvector(vector, type)`.

@@ -95,11 +95,7 @@ impl Parser<'_> {
                 if let Some(text) = self.literal_bytes(string) {
                     return Some(self.integer_expr(text.len() as i128, Type::UNSIGNED_LONG, span));
                 }
-                let (name, ty) = (self.intern("strlen"), self.library_type("strlen")?);
-                let function = self.implicit_function(name, ty, span.first);
-                let callee = self.reference(function, span.first);
-                self.open_exprs.push(string);
-                Some(self.call(callee, self.open_exprs.len() - 1, span))
+                self.call_library("strlen", &[string], span)
             }
             _ => None,
         }
@@ -175,7 +171,7 @@ impl Parser<'_> {
         }
     }
 
-    fn sign_builtin(&mut self, builtin: Builtin, operands: &[ExprId], span: Span) -> ExprId {
+    pub(crate) fn sign_builtin(&mut self, builtin: Builtin, operands: &[ExprId], span: Span) -> ExprId {
         let ty = if builtin == Builtin::SignBit { Type::INT } else { self.tree[operands[0]].ty.unqualified() };
         let node = self.builtin_node(builtin, operands, ty, span);
         let (Some((format, first)), Some((_, last))) =
