@@ -20,6 +20,11 @@ pub trait Files {
 
     /// The names in a folder, sorted.
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>>;
+
+    /// When a file or folder last changed, in nanoseconds. On a host with no clock, all are equally old.
+    fn modified(&mut self, path: &str) -> io::Result<u64> {
+        self.canonical(path).map(|_| 0)
+    }
 }
 
 /// Words an error as `strerror` does, and alike on every host.
