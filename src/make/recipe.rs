@@ -110,7 +110,7 @@ impl Session {
         let mut lines = Vec::new();
         for (place, line) in recipe.iter() {
             self.place = place.clone();
-            lines.push((place, self.expand(line).await?, line.contains("$(MAKE)") || line.contains("${MAKE}")));
+            lines.push((place, self.expand(line).await?, line));
         }
         let is_one_shell = self.rules.special(".ONESHELL").is_some();
         if is_one_shell {
@@ -118,12 +118,13 @@ impl Session {
                 lines.drain(1..).map(|line| line.1.trim_start_matches([' ', '\t', '@', '-', '+']).into()).collect();
             lines[0].1.extend(rest.iter().flat_map(|line| ["\n", line]));
         }
-        for (place, line, is_nested_make) in &lines {
+        for (place, line, written) in &lines {
+            let is_nested_make = written.contains("$(MAKE)") || written.contains("${MAKE}");
             let body = |text| str::trim_start_matches(text, [' ', '\t', '@', '-', '+']);
             for text in if is_one_shell { vec![line.as_str()] } else { commands(line).collect() } {
                 let command = body(text);
                 let marked = |mark| {
-                    line[..line.len() - body(line).len()].contains(mark)
+                    written[..written.len() - body(written).len()].contains(mark)
                         || text[..text.len() - command.len()].contains(mark)
                 };
                 if command.trim().is_empty() {
