@@ -32,6 +32,20 @@ impl Compiler {
         command
     }
 
+    /// Leaves a library or start file where `link` finds it.
+    pub fn keep(&self, name: &str, contents: &[u8]) -> Result<()> {
+        Ok(fs::write(self.work.join(name), contents)?)
+    }
+
+    /// Links all of the objects, between two lists of `ld` arguments.
+    pub fn link(&self, label: &str, objects: &[Object], before: &[&str], after: &[&str]) -> Result<Vec<u8>> {
+        let (input, output) = (format!("{label}.objects"), format!("{label}.linked"));
+        self.keep(&input, &archive::write(objects))?;
+        let whole = ["-o", &output, "--whole-archive", &input, "--no-whole-archive"];
+        run(self.tool("ld").current_dir(&self.work).args(before).args(whole).args(after))?;
+        Ok(fs::read(self.work.join(output))?)
+    }
+
     /// Gives the objects in the order of the sources. `label` names the folder in which they are left.
     pub fn compile(&self, label: &str, sources: &[PathBuf], flags: &[&str]) -> Result<Vec<Object>> {
         // Names are unique within one source folder only, so each folder is compiled apart.

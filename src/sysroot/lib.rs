@@ -1,10 +1,12 @@
-//! Builds what tabcc bundles, with tabcc itself: musl and our overlay on it, and the compiler's runtime and headers.
+//! Builds what tabcc bundles, with tabcc itself: musl and our overlay on it, the compiler's runtime and headers,
+//! and the shell and utilities.
 //! Input: the native command and pinned sources. Output: packs and their index, as `tabcc_toolbox::Bundle` reads them.
 
 mod compiler;
 mod fetch;
 mod musl;
 mod packs;
+mod shell;
 
 use anyhow::{Context, Result, ensure};
 use compiler::Compiler;
@@ -35,11 +37,14 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
         let compiler = Compiler::new(tabcc, target, &work)?;
         packs.start(target.triple());
         musl.build(&compiler, &mut packs)?;
-        packs.file(
-            &format!("{}/lib/libgcc.a", target.sysroot()),
-            &tabcc_elf::archive::write(&runtime(&compiler, &musl)?),
-            false,
-        );
+        let runtime = tabcc_elf::archive::write(&runtime(&compiler, &musl)?);
+        packs.file(&format!("{}/lib/libgcc.a", target.sysroot()), &runtime, false);
+        compiler.keep("libgcc.a", &runtime)?;
+        packs.start(&format!("{}-shared", target.triple()));
+        musl.build_shared(&compiler, &mut packs)?;
+        if target == Target::default() {
+            shell::build(&shell::Library { compiler: &compiler, headers: musl.headers(target) }, cache, &mut packs)?;
+        }
     }
     packs.start("include");
     packs.folder(&format!("{SYSROOT}/include"), &own("include"))?;

@@ -164,6 +164,19 @@ impl Source {
         Ok(sources)
     }
 
+    /// `libc.so`, which is also the loader. It needs `libgcc.a` to have been kept.
+    pub fn build_shared(&self, compiler: &Compiler, packs: &mut Packs) -> Result<()> {
+        let target = compiler.target;
+        let sources = [self.library_sources(target)?, self.sources("ldso", target)?].concat();
+        let objects = self.compile(compiler, "libc-shared", &sources, &["-fPIC"])?;
+        let list = format!("--dynamic-list={}", self.root.join("dynamic.list").display());
+        let flags = ["-shared", "-soname=libc.so", "-e_dlstart", "--no-undefined", "--gc-sections", &list];
+        let path = format!("{}/lib/libc.so", target.sysroot());
+        packs.file(&path, &compiler.link("libc-shared", &objects, &flags, &["libgcc.a"])?, true);
+        packs.link(&format!("/lib/ld-musl-{}.so.1", target.architecture()), &path);
+        Ok(())
+    }
+
     pub fn build(&self, compiler: &Compiler, packs: &mut Packs) -> Result<()> {
         let (target, sysroot) = (compiler.target, compiler.target.sysroot());
         packs.folder(&format!("{sysroot}/include"), &self.headers(target))?;
@@ -171,9 +184,11 @@ impl Source {
         start_files.retain(|source| !source.ends_with("rcrt1.c") && !source.ends_with("Scrt1.c"));
         for object in self.compile(compiler, "crt", &start_files, &["-DCRT"])? {
             packs.file(&format!("{sysroot}/lib/{}", object.name), &object.data, false);
+            compiler.keep(&object.name, &object.data)?;
         }
-        let library = self.compile(compiler, "libc", &self.library_sources(target)?, &[])?;
-        packs.file(&format!("{sysroot}/lib/libc.a"), &archive::write(&library), false);
+        let library = archive::write(&self.compile(compiler, "libc", &self.library_sources(target)?, &[])?);
+        packs.file(&format!("{sysroot}/lib/libc.a"), &library, false);
+        compiler.keep("libc.a", &library)?;
         for name in EMPTY_LIBRARIES {
             packs.file(&format!("{sysroot}/lib/lib{name}.a"), &archive::write(&[]), false);
         }

@@ -23,6 +23,10 @@ impl Packs {
         self.packs.last_mut().expect("a pack has been started").1.extend_from_slice(contents);
     }
 
+    pub fn link(&mut self, path: &str, text: &str) {
+        self.index += &format!("-> {text} {path}\n");
+    }
+
     pub fn folder(&mut self, path: &str, real: &Path) -> Result<()> {
         for file in files_in(real)? {
             self.file(&format!("{path}/{file}"), &fs::read(real.join(&file))?, false);

@@ -40,7 +40,7 @@ impl Started {
 
 fn usage() -> String {
     let tools = Toolbox::names().join(", ");
-    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, run.\nEach takes --help.\n")
+    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, sh, run.\nEach takes --help.\n")
 }
 
 /// `args` does not include the program's own name.
@@ -52,6 +52,7 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
         "--version" => Started::printed(format!("tabcc {VERSION}\n")),
         "--help" | "-h" | "help" => Started::printed(usage()),
         "run" => run::start(args, computer, &bundle),
+        "sh" | "make" => run::start_installed(tool, args, computer, &bundle),
         _ => {
             let mut files = HostFiles { root: computer.folder("/"), bundle, directory: computer.directory() };
             let mut invocation = Invocation::new(&mut files);

@@ -4,6 +4,7 @@
 mod bundle;
 pub mod command_line;
 mod host_files;
+mod make;
 mod run;
 mod system;
 mod tools;

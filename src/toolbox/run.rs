@@ -32,6 +32,12 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Start
     launch(command, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
 }
 
+/// Starts one of the emulated system's own programs, such as the shell.
+pub fn start_installed(name: &str, args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Started {
+    let command = Command::new([&[name.into()], args].concat());
+    launch(command, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
+}
+
 fn launch(mut command: Command, computer: &dyn Computer, bundle: &Bundle) -> Result<Started, String> {
     let (directory, program) = (computer.directory(), command.arguments[0].clone());
     let failed = |error: std::io::Error| format!("{program}: {}", describe_error(&error));
@@ -40,7 +46,7 @@ fn launch(mut command: Command, computer: &dyn Computer, bundle: &Bundle) -> Res
 
     // A program from elsewhere is copied in, so that naming it grants nothing else.
     let path = normalize_path(&directory, &program);
-    if !path.starts_with(&format!("{}/", directory.trim_end_matches('/'))) {
+    if program.contains('/') && !path.starts_with(&format!("{}/", directory.trim_end_matches('/'))) {
         let contents = computer.folder("/").read(&path[1..]).map_err(failed)?;
         let mut files = system.files("/").map_err(failed)?;
         files

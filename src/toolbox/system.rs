@@ -17,5 +17,8 @@ pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundl
         &Toolbox::names(),
         Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }),
     )?;
+    for (path, bundled) in [("/usr/bin", "/usr/bin"), ("/bin", "/usr/bin"), ("/lib", "/lib")] {
+        system.mount(path, Box::new(bundle.at(bundled)), false)?;
+    }
     Ok(system)
 }

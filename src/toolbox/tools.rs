@@ -1,6 +1,7 @@
 //! The built-in tools by name, for a command line and for guest programs alike.
 
 use crate::Bundle;
+use crate::make::MakeProcess;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_driver::Cache;
@@ -24,7 +25,7 @@ pub struct Toolbox(Rc<RefCell<Cache>>);
 
 impl Toolbox {
     pub fn names() -> Vec<&'static str> {
-        TOOLS.iter().map(|tool| tool.0).collect()
+        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make"]).collect()
     }
 
     /// Whether a tool given these arguments reads its standard input.
@@ -32,9 +33,11 @@ impl Toolbox {
         (0..args.len()).any(|index| args[index] == "-" && (index == 0 || args[index - 1] != "-o"))
     }
 
-    /// Gives the exit status, or `None` if there is no such tool.
+    /// Gives the exit status, or `None` if there is no such tool. `make` runs only in an emulated system.
     pub fn run(&self, name: &str, args: &[String], invocation: &mut Invocation) -> Option<u8> {
-        let (_, run) = TOOLS.iter().find(|tool| tool.0 == name)?;
+        let Some((_, run)) = TOOLS.iter().find(|tool| tool.0 == name) else {
+            return tabcc_inspect::run(name, args, invocation);
+        };
         Some(run(args, invocation, &mut self.0.borrow_mut()))
     }
 }
@@ -46,7 +49,10 @@ pub struct GuestTools {
 }
 
 impl Tools for GuestTools {
-    fn start(&mut self, name: &str, arguments: Vec<String>, _environment: Vec<String>) -> Box<dyn Tool> {
+    fn start(&mut self, name: &str, arguments: Vec<String>, environment: Vec<String>) -> Box<dyn Tool> {
+        if name == "make" {
+            return Box::new(MakeProcess(tabcc_make::Make::new(arguments, environment)));
+        }
         let input = (!Toolbox::reads_input(&arguments)).then(Vec::new);
         Box::new(Process {
             toolbox: self.toolbox.clone(),

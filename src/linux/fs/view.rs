@@ -71,6 +71,10 @@ impl Files for View<'_> {
         Ok(self.tree.remove(&place)?)
     }
 
+    fn modified(&mut self, path: &str) -> io::Result<u64> {
+        Ok(self.entry(path)?.modified)
+    }
+
     fn canonical(&mut self, path: &str) -> io::Result<String> {
         Ok(self.tree.find(&self.directory, path, true)?.path().ok_or(ENOENT)?)
     }

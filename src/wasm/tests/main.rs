@@ -10,7 +10,8 @@ const INDEX: &[u8] = b"@headers\n644 12 /usr/lib/tabcc/include/n.h\n";
 
 /// Its one pack comes only when it is asked for a second time.
 fn workspace() -> Workspace {
-    let body = "let asked = 0; return { load: () => asked++ ? new TextEncoder().encode('#define N 7\\n') : undefined };";
+    let body =
+        "let asked = 0; return { load: () => asked++ ? new TextEncoder().encode('#define N 7\\n') : undefined };";
     let assets: JsAssets = Function::new_no_args(body).call0(&JsValue::NULL).unwrap().unchecked_into();
     Workspace::new(INDEX, assets).unwrap()
 }
@@ -21,7 +22,12 @@ fn spawn(workspace: &Workspace, command: &str) -> Process {
 
 fn output(process: &mut Process) -> Vec<(String, String)> {
     let text = |bytes: JsValue| String::from_utf8(Uint8Array::from(bytes).to_vec()).unwrap();
-    process.take_output().iter().map(|chunk| Array::from(&chunk)).map(|pair| (pair.get(0).as_string().unwrap(), text(pair.get(1)))).collect()
+    process
+        .take_output()
+        .iter()
+        .map(|chunk| Array::from(&chunk))
+        .map(|pair| (pair.get(0).as_string().unwrap(), text(pair.get(1))))
+        .collect()
 }
 
 fn build(workspace: &Workspace, assembly: &str) {
@@ -53,7 +59,10 @@ fn a_tool_waits_for_its_pack() {
 #[wasm_bindgen_test]
 fn a_read_returns_to_the_caller() {
     let workspace = workspace();
-    build(&workspace, "mov $0, %eax; mov $0, %edi; mov %rsp, %rsi; mov $1, %edx; syscall; mov (%rsp), %dil; mov $60, %eax; syscall");
+    build(
+        &workspace,
+        "mov $0, %eax; mov $0, %edi; mov %rsp, %rsi; mov $1, %edx; syscall; mov (%rsp), %dil; mov $60, %eax; syscall",
+    );
     let mut process = spawn(&workspace, "./a.out");
     assert_eq!((process.run(1000), process.wants_input()), (State::WaitingForInput, true));
     process.write_input(b"A");
