@@ -58,7 +58,7 @@ pub fn run(machine: &mut Machine, ops: &[Op]) -> Result<(), (u8, Fault)> {
             }
             Code::CopyRun | Code::FillRun => {
                 let operands = [a, second, registers[op.c]];
-                library::move_run(machine, op, operands).map_err(memory_fault)?
+                library::move_run(&mut machine.memory, op, operands).map_err(memory_fault)?
             }
             Code::CheckAlignment if address & (u64::from(size) - 1) == 0 => continue,
             Code::CheckAlignment => return Err((op.instruction, Fault::Misaligned { address, alignment: size })),

@@ -4,7 +4,7 @@
 //! the same instruction whichever of them did the work.
 
 use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Program};
-use crate::memory::{Account, Memory, MemoryFault, PAGE, Space, Watched};
+use crate::memory::{Account, Memory, MemoryFault, Space, Watched};
 use crate::op::{Exit, Request, Slot};
 use crate::registers::Registers;
 use crate::translate::{self, Handover, Jit, MARGIN};
@@ -75,7 +75,6 @@ pub struct Machine {
     program: Program,
     pub(crate) handover: Handover,
     pub(crate) staged: [u64; 3],
-    pub(crate) buffer: Box<[u8]>,
 }
 
 impl Machine {
@@ -88,7 +87,6 @@ impl Machine {
             program: Program::default(),
             handover: Handover::default(),
             staged: [0; 3],
-            buffer: vec![0; PAGE as usize].into(),
         })
     }
 
@@ -170,6 +168,9 @@ impl Machine {
                     Err(fault) => return Some(Stop::Fault(fault)),
                 };
                 cache.link(previous, taken, id);
+            }
+            if translating && cache.blocks[id as usize].runs == 0 && !cache.blocks[id as usize].covered {
+                translate::watch_flags(self, cache, id, previous);
             }
             if translating
                 && !std::mem::take(&mut must_interpret)

@@ -223,5 +223,6 @@ pub const fn sign_extend(value: u64, size: u8) -> i64 {
 
 /// The low `size` bytes of a value, in every lane.
 pub fn repeated(value: u64, size: u8) -> i64 {
-    (value & mask(size)).wrapping_mul(u64::MAX / mask(size)) as i64
+    const ONES: [u64; 4] = [0x0101_0101_0101_0101, 0x0001_0001_0001_0001, 0x0000_0001_0000_0001, 1];
+    (value & mask(size)).wrapping_mul(ONES[size.trailing_zeros() as usize % 4]) as i64
 }

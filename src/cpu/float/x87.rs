@@ -175,6 +175,7 @@ impl X87 {
         self.set(index, env.encode(value, Format { precision, ..Format::EXTENDED }));
     }
 
+    #[inline(never)]
     pub(crate) fn execute(&mut self, op: X87Op, size: u8, options: i64, a: u64, b: u64) -> u64 {
         let mut env = Environment::new(Rules::X87);
         env.rounding = Rounding::from_code((self.control >> 10 & 3).into()).unwrap_or(env.rounding);

@@ -54,6 +54,7 @@ pub enum LaneOp {
     Lookup,
 }
 
+#[inline(never)]
 pub fn compute(op: LaneOp, size: u8, options: i64, [a, b, c]: [u64; 3], saturated: &mut bool) -> u64 {
     use LaneOp::*;
     let (bits, count, signed) = (8 * u32::from(size), 8 / u32::from(size), options & SIGNED != 0);

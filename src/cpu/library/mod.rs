@@ -2,14 +2,15 @@
 //! call `call`, so they cannot disagree. None of them faults.
 
 pub mod lanes;
+mod runs;
 mod text;
 
 pub use lanes::LaneOp;
+pub use runs::move_run;
 
 use crate::flags;
 use crate::machine::Machine;
-use crate::memory::{MemoryFault, PAGE};
-use crate::op::{Code, Op, mask, repeated, sign_extend};
+use crate::op::{Code, Op, mask, sign_extend};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Routine {
@@ -34,6 +35,7 @@ pub enum Routine {
 /// What a run or a division gives translated code when the interpreter must take over.
 pub const REFUSED: u64 = u64::MAX;
 
+#[inline]
 pub fn call(machine: &mut Machine, op: &Op, operands: [u64; 3]) -> u64 {
     let [a, b, c] = operands;
     let float = &mut machine.registers.float;
@@ -49,13 +51,7 @@ pub fn call(machine: &mut Machine, op: &Op, operands: [u64; 3]) -> u64 {
         Code::Routine(routine) => run(machine, routine, op.size, op.imm, operands),
         Code::Condition(cond) => flags::condition(cond, a, b, c).into(),
         Code::ReadFlags => flags::evaluate(a, b, c),
-        Code::CopyRun | Code::FillRun => {
-            // Translated code remembers what the window grants, so only the interpreter may admit pages.
-            let window = &machine.memory.window;
-            let readable = op.code == Code::FillRun || window.locate(b, op.size.into(), false).is_some();
-            let ready = c == 0 || (readable && window.locate(a, op.size.into(), true).is_some());
-            if ready { move_run(machine, op, operands).unwrap_or(REFUSED) } else { REFUSED }
-        }
+        Code::CopyRun | Code::FillRun => runs::move_granted(&machine.memory.window, op, operands).unwrap_or(REFUSED),
         _ => divide_wide(op.code == Code::DivWideSigned, op.size, c, a, b).unwrap_or(REFUSED),
     }
 }
@@ -75,6 +71,7 @@ pub fn divide_wide(signed: bool, size: u8, high: u64, low: u64, divisor: u64) ->
     (sign_extend(quotient as u64, size) == quotient).then_some(quotient as u64 & mask(size))
 }
 
+#[inline(never)]
 fn run(machine: &mut Machine, routine: Routine, size: u8, options: i64, [a, b, c]: [u64; 3]) -> u64 {
     let positions = || (0..8 * u32::from(size)).filter(|bit| b >> bit & 1 != 0).enumerate();
     let float = &mut machine.registers.float;
@@ -110,27 +107,6 @@ fn run(machine: &mut Machine, routine: Routine, size: u8, options: i64, [a, b, c
             text::compare_strings(options as u8, strings, (options & 0x100 != 0).then_some([length, c]))
         }
     }
-}
-
-pub fn move_run(machine: &mut Machine, op: &Op, [destination, source, most]: [u64; 3]) -> Result<u64, MemoryFault> {
-    let (copying, size, memory) = (op.code == Code::CopyRun, u64::from(op.size), &mut machine.memory);
-    let mut room = PAGE - destination % PAGE;
-    if copying {
-        // A copy onto its own unread source must see what it has written.
-        room = room.min(PAGE - source % PAGE).min(destination.wrapping_sub(source));
-    }
-    let count = (room / size).max(1).min(most);
-    let buffer = &mut machine.buffer[..(count * size) as usize];
-    if copying {
-        memory.read(source, buffer)?;
-    } else {
-        let word = repeated(source, op.size).to_le_bytes();
-        let (words, rest) = buffer.as_chunks_mut();
-        words.fill(word);
-        rest.copy_from_slice(&word[..rest.len()]);
-    }
-    memory.write(destination, buffer)?;
-    Ok(count)
 }
 
 /// An AMD processor at level x86-64-v2, with MOVBE, LZCNT, BMI and ADX, and without AVX.

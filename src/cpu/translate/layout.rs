@@ -4,7 +4,7 @@
 //! outside to the other entries go through it, so the loops inside stay as they were. Entries from the host are
 //! such edges too, and so cost an inner loop nothing.
 
-use super::region::{End, Graph, LABEL, NodeId};
+use super::region::{End, Graph, LABEL, Node, NodeId};
 use crate::op::{Code, Op, Slot};
 
 const DEEPEST_NESTING: usize = 48;
@@ -38,8 +38,10 @@ pub fn arrange(mut graph: Graph) -> Option<Graph> {
     nest(&mut graph, &[])?;
     let mut depths = vec![usize::MAX; graph.nodes.len()];
     let mut entries = std::mem::take(&mut graph.resumptions);
-    entries.retain(|&(node, _)| {
-        graph.nodes[node].innermost_loop.is_none() || matches!(graph.nodes[node].end, End::Switch(_))
+    // From anywhere else in a loop, the interpreter soon reaches a header.
+    entries.retain(|&(node, _)| match &graph.nodes[node] {
+        Node { end: End::Switch(_), checks_fuel, .. } => *checks_fuel,
+        node => node.innermost_loop.is_none(),
     });
     graph.loops.iter().for_each(|found| depths[found.header] = found.depth);
     let headers = graph.nodes.iter().enumerate().filter(|(_, node)| node.checks_fuel);

@@ -2,16 +2,42 @@
 //!
 //! A value is dead if every path overwrites it before reading it. Translated code does not keep dead values, so
 //! after it stops, a dead register may hold something older than the processor's would.
+//!
+//! No compiler passes flags through a return or an indirect jump, so they count as dead there until the program
+//! is seen to do so: see `watch_flags`.
 
 use super::region::{End, Graph, Node};
-use crate::code::Cache;
-use crate::op::{Exit, Op, Slot, bit};
+use crate::code::{BlockId, Cache};
+use crate::machine::Machine;
+use crate::op::{Exit, FLAG_SLOTS, Op, Slot, bit};
 
 /// The slots that outlive an instruction.
 pub const GUEST: u128 = bit(Slot::ZERO) - 1;
 
 fn step_back(op: &Op, live: u128) -> u128 {
     if op.has_effect() || live & op.writes() != 0 { live & !op.writes() | op.reads() } else { live }
+}
+
+/// What may be live after a return or an indirect jump or call.
+fn live_anywhere(cache: &Cache) -> u128 {
+    if cache.translations.flags_travel { GUEST } else { GUEST & !FLAG_SLOTS }
+}
+
+/// Whether the code at an address reads the flags that it is reached with, as far as a few blocks tell.
+pub fn reads_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, depth: u32) -> bool {
+    let block = &cache.blocks[id as usize].block;
+    let live_with =
+        |after: u128| block.ops.iter().rfold(after | bit(Slot::EXIT), |live, op| step_back(op, live)) & FLAG_SLOTS != 0;
+    let (reads, passes_on) = (live_with(GUEST & !FLAG_SLOTS), live_with(GUEST));
+    let following = match block.exit {
+        Exit::Jump(target) if passes_on && depth > 0 => vec![target],
+        Exit::Branch(target) if passes_on && depth > 0 => vec![target, block.end()],
+        _ => Vec::new(),
+    };
+    reads
+        || following
+            .into_iter()
+            .any(|pc| machine.find_block(cache, pc, id).is_ok_and(|next| reads_flags(machine, cache, next, depth - 1)))
 }
 
 /// What may be live at code outside the function, judging by the next few blocks.
@@ -21,14 +47,16 @@ fn live_outside(cache: &Cache, pc: u64, depth: u32) -> u128 {
     let after = match block.exit {
         Exit::Jump(target) | Exit::Call(target) => live_outside(cache, target, depth - 1),
         Exit::Branch(target) => live_outside(cache, target, depth - 1) | live_outside(cache, block.end(), depth - 1),
-        _ => GUEST,
+        Exit::Request(_) => GUEST,
+        _ => live_anywhere(cache),
     };
     block.ops.iter().rfold(after | bit(Slot::EXIT), |live, op| step_back(op, live)) & GUEST
 }
 
 /// What the end of a node reads, and what is live where it leaves the function.
 fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
-    let leaving = |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), GUEST), |pc| (0, live_outside(cache, pc, 3)));
+    let leaving =
+        |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), live_anywhere(cache)), |pc| (0, live_outside(cache, pc, 3)));
     match node.end {
         End::Goto => (0, 0),
         End::Branch(slot) | End::Table(slot) => (bit(slot), 0),

@@ -15,7 +15,7 @@ use crate::code::{BlockId, Cache, Entry, FunctionId, NO_BLOCK, Profile};
 use crate::library;
 use crate::machine::Machine;
 use crate::memory::Window;
-use crate::op::{Op, Slot};
+use crate::op::{Exit, Op, Slot};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
@@ -54,7 +54,7 @@ const HEAT_PER_INSTRUCTION_TRANSLATED: u32 = 150;
 const HEAT_OF_LEAVING: u32 = 60;
 
 /// Functions this warm are translated along with a hot one, since each module has a fixed cost.
-const WARM: u32 = 1_500;
+const WARM: u32 = 4_000;
 
 const CALL_TARGETS: usize = 4096;
 
@@ -126,6 +126,8 @@ pub struct Translations {
     /// The address and size of the window that the code was made for.
     window: (usize, usize),
     jit: Option<Rc<dyn Jit>>,
+    /// Whether the program carries flags through a return or an indirect jump or call.
+    flags_travel: bool,
 }
 
 impl Translations {
@@ -158,11 +160,15 @@ impl Translations {
     pub fn follow_window(&mut self, window: &Window, blocks: &mut [Profile]) {
         let now = (window.base.addr(), window.mask);
         if std::mem::replace(&mut self.window, now) != now {
-            self.release();
-            blocks.iter_mut().for_each(|profile| profile.entry = None);
-            self.functions.iter_mut().for_each(|function| function.threshold = HOT);
-            self.call_targets.clear();
+            self.forget(blocks);
         }
+    }
+
+    fn forget(&mut self, blocks: &mut [Profile]) {
+        self.release();
+        blocks.iter_mut().for_each(|profile| profile.entry = None);
+        self.functions.iter_mut().for_each(|function| (function.threshold, function.size) = (HOT, 0));
+        self.call_targets.clear();
     }
 
     fn release(&mut self) {
@@ -232,6 +238,22 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
 fn blame(cache: &mut Cache, id: FunctionId) -> bool {
     cache.translations.functions[id as usize].stale = true;
     cache.translations.warm(id, HEAT_OF_LEAVING)
+}
+
+/// Called before a block runs for the first time. The code after a call is looked at before the call is made,
+/// so a function that returns a result in the flags never runs without them.
+pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, previous: BlockId) {
+    let exit_of = |id: BlockId| cache.blocks.get(id as usize).map(|profile| profile.block.exit);
+    let jumped_to = matches!(exit_of(previous), Some(Exit::JumpIndirect | Exit::CallIndirect)).then_some(id);
+    let calls = matches!(exit_of(id), Some(Exit::Call(_) | Exit::CallIndirect));
+    let after = cache.blocks[id as usize].block.end();
+    let returned_to = calls.then(|| machine.find_block(cache, after, NO_BLOCK).ok()).flatten();
+    if !cache.translations.flags_travel
+        && jumped_to.into_iter().chain(returned_to).any(|id| liveness::reads_flags(machine, cache, id, 2))
+    {
+        cache.translations.flags_travel = true;
+        cache.translations.forget(&mut cache.blocks);
+    }
 }
 
 /// Called at a block whose function is hot.

@@ -8,7 +8,7 @@ use crate::machine::Machine;
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
     BranchHints, CodeSection, EntityType, ExportKind, ExportSection, FunctionSection, ImportSection, MemoryType,
-    Module, RefType, TableType, TypeSection,
+    Module, NameMap, NameSection, RefType, TableType, TypeSection,
 };
 
 pub const TRANSLATED_TYPE: u32 = 0;
@@ -53,5 +53,10 @@ pub fn write(
     }
     let mut module = Module::new();
     module.section(&types).section(&imports).section(&functions).section(&exports).section(&hints).section(&code);
+    // Profilers show these.
+    let (mut names, mut section) = (NameMap::new(), NameSection::new());
+    batch.iter().for_each(|linkage| names.append(linkage.index, &format!("guest_{:x}", linkage.pc)));
+    section.functions(&names);
+    module.section(&section);
     module.finish()
 }

@@ -16,7 +16,8 @@ const LARGEST_FUNCTION: u32 = 12_000;
 const UNEXECUTED: u32 = 150;
 const ALWAYS_INLINED: u32 = 40;
 const INLINED_IN_LOOPS: u32 = 160;
-const MOST_INLINED: u32 = 800;
+const MOST_INLINED: u32 = 400;
+const FEWEST_CALLS_INLINED: u32 = 24;
 const DEEPEST_INLINING: u32 = 3;
 
 /// A jump table covers at most this many bytes of code.
@@ -323,6 +324,12 @@ impl Gatherer<'_> {
         self.cache.by_pc.get(&case).is_some_and(|&first| end(first) == end(id))
     }
 
+    /// A recursive function gains from one copy inside itself, and from none elsewhere.
+    fn is_worth_copying(&self, body: &Body, depth: u32) -> bool {
+        let recurses = body.blocks.values().any(|&id| self.cache.blocks[id as usize].block.exit == Exit::Call(body.pc));
+        !recurses || (body.pc == self.graph.pc && depth == 0)
+    }
+
     fn call(&mut self, copy: &mut Copy, id: BlockId, return_address: u64) -> NodeId {
         let next = self.node_at(copy, return_address, id);
         if let Some(&block) = copy.body.blocks.get(&return_address).filter(|_| copy.continuation.is_none()) {
@@ -333,7 +340,7 @@ impl Gatherer<'_> {
         let likely = direct.or(profile.destinations.first().copied().filter(|_| profile.destinations.len() == 1));
         let (runs, entered) = (profile.runs, self.cache.blocks[copy.body.blocks[&copy.body.pc] as usize].runs);
         let largest = match runs / entered.max(1) {
-            _ if runs * 4 < entered || copy.depth == DEEPEST_INLINING => 0,
+            _ if runs < FEWEST_CALLS_INLINED || runs < entered / 4 || copy.depth == DEEPEST_INLINING => 0,
             0 | 1 => ALWAYS_INLINED,
             _ => INLINED_IN_LOOPS,
         };
@@ -341,7 +348,7 @@ impl Gatherer<'_> {
         let body = likely
             .filter(|_| largest > 0)
             .and_then(|pc| self.explore(pc, largest, largest / 4))
-            .filter(|body| body.size <= largest);
+            .filter(|body| body.size <= largest && self.is_worth_copying(body, copy.depth));
         let inlined = body.map(|body| {
             self.inlined += body.size;
             (body.pc, self.instantiate(&body, Some((return_address, next)), copy.depth + 1))

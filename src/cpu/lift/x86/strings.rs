@@ -18,8 +18,12 @@ impl Lifter<'_> {
             self.load(size, address.into())
         };
         match mnemonic {
+            Movs | Stos if !repeats => {
+                let value = if mnemonic == Movs { self.load(size, RSI.into()) } else { RAX };
+                self.store(size, RDI.into(), value);
+            }
             Movs | Stos => {
-                let most = if repeats { self.select(8, Slot::DIRECTION, wanted, RCX) } else { one };
+                let most = self.select(8, Slot::DIRECTION, wanted, RCX);
                 let (code, source) = if mnemonic == Movs { (Code::CopyRun, RSI) } else { (Code::FillRun, RAX) };
                 done = self.ternary(code, size, [RDI, source, most], 0);
             }

@@ -97,7 +97,7 @@ impl<'a> Emitter<'a> {
                 self.wasm().return_();
             }
             End::Return => {
-                self.store_dirty(GUEST);
+                self.store_dirty(live & GUEST);
                 self.settle_fuel(0);
                 self.leave_if(None, 0, Reason::Continue, |emitter| {
                     emitter.get(Slot::EXIT, Form::I64);
