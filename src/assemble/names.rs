@@ -64,6 +64,10 @@ impl Names {
         self.push(Name::Anonymous)
     }
 
+    pub fn is_anonymous(&self, symbol: Symbol) -> bool {
+        matches!(self.names[symbol.index()], Name::Anonymous)
+    }
+
     /// The name, unless the symbol is one that objects leave out.
     pub fn lasting(&self, symbol: Symbol) -> Option<&[u8]> {
         let Name::Text(index) = self.names[symbol.index()] else { return None };

@@ -123,7 +123,10 @@ impl Link<'_> {
                 Some(line) => text.split_inclusive('\n').take(line.line as usize - 1).map(str::len).sum(),
                 None => self.holder(site).and_then(|holder| definition(&text, &self[holder].display())).unwrap_or(0),
             };
-            let used = mentions(&text, name).into_iter().map(|(at, _)| at).find(|&at| at >= start);
+            let later = mentions(&text, name).into_iter().filter(|&(at, _)| at >= start);
+            // In a C function, a mention outside braces is only a declaration.
+            let in_code = self[site.section].header.has(abi::SHF_EXECINSTR);
+            let used = later.min_by_key(|&(_, depth)| in_code && depth == 0).map(|(at, _)| at);
             let at = if line.is_some() {
                 used.filter(|&at| !text[start..at].contains('\n')).unwrap_or(start)
             } else {

@@ -269,10 +269,9 @@ impl ObjectBuilder {
         let (operator, left, right) = self.expressions[index as usize];
         let (left, right) = (self.resolve_within(left, steps)?, self.resolve_within(right, steps)?);
         let mut result = self.apply_resolved(operator, left, right)?;
-        // An alias is a symbol in its own right if other objects can replace it, or if it may be merged.
+        // An alias is a symbol in its own right, with its own binding.
         if let (Some((_, Some(position))), None) = (result.symbol, result.base)
-            && (self.symbols[symbol.index()].binding.is_some_and(|binding| binding != abi::STB_LOCAL)
-                || self.sections[position.section as usize].has(abi::SHF_MERGE))
+            && !self.names.is_anonymous(symbol)
         {
             let bytes = position.bytes.wrapping_add(result.addend as u32);
             result = Resolved { symbol: Some((symbol, Some(Position { bytes, ..position }))), ..Resolved::default() };
