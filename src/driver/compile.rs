@@ -46,8 +46,12 @@ impl Driver<'_, '_> {
     }
 
     pub(crate) fn preprocess(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
+        if let Some(phase) = self.options.dump_phase {
+            return Ok(tabcc_preprocess::source_after(phase, text, &self.options.preprocess));
+        }
         let ((mut expanded, dependencies), sources) = self.with_tokens(path, text, language, |mut tokens, options| {
-            let text = tokens.text(!options.no_line_markers);
+            let text =
+                if options.dump_tokens { tokens.token_dump().into() } else { tokens.text(!options.no_line_markers) };
             (if options.dump_macros { tokens.definitions() } else { text }, tokens.dependencies().to_vec())
         });
         self.report(&sources)?;
@@ -70,6 +74,9 @@ impl Driver<'_, '_> {
 
     pub(crate) fn check(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<()> {
         let (tree, mut sources) = self.parse(path, text, language)?;
+        if self.options.dump_tree {
+            self.invocation.stdout.extend(tree.dump(&sources).bytes());
+        }
         tabcc_lower::lower(&tree, &self.options.lower, &mut sources, &mut |_, _, _| {});
         self.report(&sources)
     }
@@ -100,7 +107,21 @@ impl Driver<'_, '_> {
                 generate(&module, &mut function, &mut sources);
             }
         }
-        generator.finish(&module);
+        let layouts = generator.finish(&module);
+        if options.codegen.debug && !sources.has_errors() {
+            let folder = self.invocation.files.canonical(".").unwrap_or_default();
+            tabcc_dwarf::describe(
+                &tabcc_dwarf::Unit {
+                    tree: &tree,
+                    sources: &sources,
+                    module: &module,
+                    layouts: &layouts,
+                    path,
+                    folder: &folder,
+                },
+                &mut generator,
+            );
+        }
         self.report(&sources)
     }
 

@@ -89,6 +89,10 @@ pub struct Options {
     pub no_line_markers: bool,
     pub dump_macros: bool,
     pub dump_ir: bool,
+    pub dump_tree: bool,
+    pub dump_tokens: bool,
+    /// `-fdump-phase=`: print the source as it stands after this phase.
+    pub dump_phase: Option<tabcc_preprocess::Phase>,
     pub dependencies: Dependencies,
     pub preprocess: tabcc_preprocess::Options,
     pub parse: tabcc_parse::Options,

@@ -34,6 +34,8 @@ pub struct Symbol {
     pub never_returns: bool,
     /// `setjmp`, `vfork` and their kin.
     pub returns_twice: bool,
+    /// The front end's number for the function or variable, for debug information.
+    pub origin: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

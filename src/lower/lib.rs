@@ -33,13 +33,15 @@ pub struct Options {
     pub common: bool,
     /// `-fvisibility=`.
     pub visibility: ir::Visibility,
+    /// `-g`: marks where each scope's code starts and ends, unless optimising.
+    pub debug: bool,
 }
 
 /// Takes each function as it is finished. It is no longer called once an error has been reported.
 pub type Emit<'a> = dyn FnMut(&ir::Module, &mut ir::Function, &mut Sources) + 'a;
 
 /// Gives the symbols and data. Check `sources` for errors afterwards.
-/// `SlotData::variable` is the index of a `tabcc_parse::SymbolId`.
+/// `SlotData::variable` and `Symbol::origin` are each the index of a `tabcc_parse::SymbolId`.
 pub fn lower(tree: &Tree, options: &Options, sources: &mut Sources, emit: &mut Emit) -> ir::Module {
     let mut lowering = Lowering {
         tree,

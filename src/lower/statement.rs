@@ -30,6 +30,9 @@ pub(crate) struct Frame {
     continue_exit: Exit,
     /// The variables in scope that need work when they are left, outermost first.
     guards: Vec<SymbolId>,
+    /// Scope markers that wait for code that can be reached.
+    markers: Vec<u32>,
+    body: Option<StmtId>,
 }
 
 impl Lowering<'_> {
@@ -43,7 +46,7 @@ impl Lowering<'_> {
             ..Frame::default()
         };
         self.receive_parameters(function, symbol, body.first);
-        self.frame.exit = self.code.new_block();
+        (self.frame.exit, self.frame.body) = (self.code.new_block(), Some(function.body));
         for label in function.labels.clone().map(LabelId::new).filter(|&label| tree[label].is_address_taken) {
             let entry = (self.label(label), self.label_symbol(label));
             self.code.function.labels.push(entry);
@@ -83,18 +86,36 @@ impl Lowering<'_> {
         *self.frame.labels[label.index() - self.frame.first_label].get_or_insert_with(|| self.code.new_block())
     }
 
+    #[inline]
+    fn mark(&mut self, marker: Option<u32>) {
+        self.frame.markers.extend(marker);
+        while self.code.is_open()
+            && let Some(marker) = self.frame.markers.pop()
+        {
+            let loc = std::mem::take(&mut self.code.loc);
+            self.code.push(Op::Marker(marker), ir::Type::Void);
+            self.code.loc = loc;
+        }
+    }
+
     fn statement(&mut self, id: StmtId) {
         let tree = self.tree;
         let Stmt { kind, span } = tree[id];
+        self.mark(None);
         self.code.loc = span.first;
         match kind {
             StmtKind::Empty | StmtKind::Fallthrough => {}
             StmtKind::Expr(expression) => self.effect(expression),
             StmtKind::Block(items) => {
                 let guards = self.frame.guards.len();
+                let is_marked =
+                    self.options.debug && !self.options.optimize && tree.declares(items) && self.frame.body != Some(id);
+                let [start, end] = tabcc_parse::scope_markers(id).map(|marker| is_marked.then_some(marker));
+                self.mark(start);
                 tree[items].iter().for_each(|&item| self.statement(item));
                 self.code.loc = span.last;
                 self.end_scope(guards);
+                self.mark(end);
             }
             StmtKind::Declare(symbol, inits) => self.declare(symbol, inits.map(|inits| &tree[inits])),
             StmtKind::If(..) => self.if_chain(id),

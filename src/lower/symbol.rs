@@ -227,15 +227,16 @@ impl Lowering<'_> {
             is_used: attributes.has(Flag::Used),
             never_returns: attributes.has(Flag::NoReturn),
             returns_twice: attributes.has(Flag::ReturnsTwice),
+            origin: Some(id.index() as u32),
             ..ir::Symbol::default()
         }
     }
 
-    /// The x86-64 ABI aligns every array variable of 16 bytes or more to 16.
+    /// The x86-64 ABI aligns every array variable of 16 bytes or more to 16. It does no harm on AArch64.
     pub(crate) fn variable_alignment(&self, symbol: SymbolId) -> u32 {
         let (ty, attributes) = (self.tree[symbol].ty, self.tree.attributes_of(symbol));
         let is_large_array = matches!(self.types.kind(ty), Kind::Array(..)) && self.types.size(ty) >= 16;
-        let is_raised = is_large_array && self.is_x86() && attributes.alignment == 0 && attributes.section.is_empty();
+        let is_raised = is_large_array && attributes.alignment == 0 && attributes.section.is_empty();
         self.tree.alignment_of(symbol).max(if is_raised { 16 } else { 1 })
     }
 

@@ -244,6 +244,9 @@ impl SourceMap {
 fn token_length(text: &[u8]) -> usize {
     let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || byte >= 0x80;
     let is_number = text.first().is_some_and(u8::is_ascii_digit);
+    if let Some(space) = text.strip_prefix("\u{a0}".as_bytes()) {
+        return text.len() - space.len();
+    }
     let word = text.iter().take_while(|&&byte| is_word(byte) || (is_number && byte == b'.')).count();
     if let Some(&quote @ (b'"' | b'\'')) = text.get(word)
         && matches!(&text[..word], b"" | b"L" | b"u" | b"U" | b"u8")

@@ -1,9 +1,11 @@
 //! The `-f` and `-m` flags.
 
 use super::{Parsed, Reader};
+use crate::options::Stage;
 use tabcc_assemble::Syntax;
 use tabcc_codegen::StackProtector;
 use tabcc_ir::Visibility;
+use tabcc_preprocess::Phase;
 
 /// With or without `no-`, these choose among behaviours that are all allowed, or tune what another compiler does.
 const HARMLESS: &str = "unwind-tables exceptions ident plt pie PIE diagnostics-show-option diagnostics-show-caret \
@@ -57,12 +59,25 @@ impl Reader {
                 }
             }
             "dump-ir" => options.dump_ir = on,
+            "dump-phase" => {
+                let phases = [("1", Phase::Characters), ("2", Phase::Splices), ("3", Phase::Comments)];
+                options.dump_phase = Some(
+                    phases
+                        .iter()
+                        .find(|phase| phase.0 == value)
+                        .ok_or_else(|| format!("'{flag}': the phase is 1, 2 or 3; -E shows phase 4"))?
+                        .1,
+                );
+                options.last_stage = Stage::Preprocess;
+            }
+            "permissive" => options.warnings.permissive = on,
+            "max-errors" | "error-limit" => options.warnings.max_errors = value.parse().ok().filter(|&limit| limit > 0),
             "diagnostics-format" if matches!(value, "json" | "text") => options.json_diagnostics = value == "json",
             "diagnostics-color" | "color-diagnostics" => {
                 options.colour = (value != "auto").then_some(on && value != "never")
             }
             "sanitize" if on => return Err(format!("'{flag}': the sanitizers are not supported")),
-            "sanitize" | "fp-contract" | "excess-precision" | "message-length" | "max-errors" | "error-limit" => {}
+            "sanitize" | "fp-contract" | "excess-precision" | "message-length" => {}
             _ => return Ok(HARMLESS.split_whitespace().any(|known| known == name)),
         }
         Ok(true)

@@ -19,6 +19,7 @@ const USAGE: &str = "Usage: cc [options] file...
   -I DIR, -D NAME[=X], -U NAME, -include FILE
   -L DIR, -l NAME, -Wl,ARGUMENT, -static, -shared, -nostdlib
   -masm=intel, -fverbose-asm, -save-temps, -v, -###
+  -Xclang -dump-tokens, -Xclang -ast-dump, -fdump-phase=1|2|3
 Inputs: .c, .i, .s, .S, .o, .a and .so files, - for standard input, and @FILE for more arguments.
 ";
 
@@ -178,6 +179,14 @@ impl Reader {
             "-MP" => options.dependencies.phony_targets = true,
             "-P" => options.no_line_markers = true,
             "-dM" => options.dump_macros = true,
+            "-ast-dump" => {
+                stop_after(Stage::Check);
+                options.dump_tree = true;
+            }
+            "-dump-tokens" => {
+                stop_after(Stage::Preprocess);
+                options.dump_tokens = true;
+            }
             "-v" | "--verbose" => options.explain = true,
             "-###" => (options.explain, options.dry_run) = (true, true),
             "-save-temps" | "--save-temps" | "-save-temps=cwd" => options.save_temps = true,
@@ -273,6 +282,7 @@ impl Reader {
         }
         options.preprocess.system_folders.extend(self.late_folders);
         options.lower.optimize = level != Level::None;
+        options.lower.debug = options.codegen.debug;
         (options.optimize.target, options.optimize.pic) = (target, options.codegen.pic);
         options.optimize.no_builtins = options.parse.no_builtins;
         (options.codegen.optimize, options.codegen.for_size) = (level != Level::None, level == Level::Size);

@@ -99,6 +99,14 @@ impl Parser<'_> {
         id
     }
 
+    /// Gives a name whose declaration had a syntax error a meaning, so that its uses draw no more errors.
+    pub(crate) fn declare_failed(&mut self, name: Name, loc: Loc) {
+        if !name.is_empty() && self.scopes.symbol_in_current_scope(name).is_none() {
+            let symbol = self.add_symbol(SymbolKind::Local, name, Type::ERROR, loc);
+            self.bind(symbol);
+        }
+    }
+
     fn check_cleanup(&mut self, function: SymbolId, variable: SymbolId) {
         let (types, loc) = (&self.tree.types, self.tree[variable].loc);
         let Some(signature) = types.signature_id(self.tree[function].ty) else { return };
@@ -147,6 +155,9 @@ impl Parser<'_> {
         attributes: &Attributes,
     ) -> SymbolId {
         if let Some(earlier) = self.scopes.symbol_in_current_scope(name) {
+            if ty.is_error() {
+                return self.add_symbol(kind, name, ty, loc);
+            }
             self.report_redeclaration(earlier, kind, loc);
         } else if self.is_possible(tabcc_source::Problem::Shadow) && !self.scopes.is_prototype() {
             self.lint_shadow(name, loc);

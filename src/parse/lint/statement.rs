@@ -34,14 +34,14 @@ impl Parser<'_> {
         if guard.is_in_macro() || matches!(next.kind, TokenKind::End) {
             return None;
         }
-        let is_same_use = next.loc.is_in_macro()
-            && span.first.is_in_macro()
-            && map.expansion_site(next.loc) == map.expansion_site(span.first);
+        let is_same_use = span.last.is_in_macro()
+            && guard < map.expansion_site(span.last)
+            && map.expansion_site(next.loc) <= map.expansion_end(span.last);
         if is_same_use && !is_empty && next.kind != TokenKind::Semicolon {
             report!(
                 self,
                 MultistatementMacros,
-                span.first,
+                span.last,
                 "macro expands to multiple statements, and this '{word}' guards only the first"
             );
             return None;

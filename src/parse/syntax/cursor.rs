@@ -256,7 +256,19 @@ impl Parser<'_> {
         };
         let culprit = culprit
             .filter(|&(_, spelt, body)| if token.kind == TokenKind::Equal { spelt == body } else { is_last(spelt) });
+        let meant = match (map.text_from(self.previous).first(), text.as_str()) {
+            (_, "and") => Some((token.loc, 3, "&&")),
+            (_, "or") => Some((token.loc, 2, "||")),
+            (Some(b'='), ">" | "<") if self.previous.0 + 1 == token.loc.0 => {
+                Some((self.previous, 2, if text == ">" { ">=" } else { "<=" }))
+            }
+            (Some(b'<'), ">") if self.previous.0 + 1 == token.loc.0 => Some((self.previous, 2, "!=")),
+            _ => None,
+        };
         let diagnostic = self.report(problem, loc, format!("expected {wanted} {place}"));
+        if let Some((start, length, operator)) = meant {
+            diagnostic.advise(&format!("C spells this operator '{operator}'")).replace(start, length, operator);
+        }
         if let Some((name, spelt, _)) = culprit {
             diagnostic
                 .advise(&format!("the '{text}' is part of the macro {name}; a #define takes no '{text}'"))

@@ -85,7 +85,12 @@ impl Parser<'_> {
             nearest: None,
         };
         let start = self.derivations.len();
-        self.derive(&mut declarator, naming, start).inspect_err(|_| self.derivations.truncate(start))?;
+        self.derive(&mut declarator, naming, start).inspect_err(|_| {
+            self.derivations.truncate(start);
+            if naming == Naming::Required {
+                self.declare_failed(declarator.name, declarator.loc);
+            }
+        })?;
         if naming == Naming::Required && self.accept_keyword(Keyword::Asm) {
             self.expect(LeftParen)?;
             declarator.attributes.assembly_name = self.string_as_name()?;

@@ -160,6 +160,14 @@ impl Parser<'_> {
                 report!(self, Declaration, loc, "two or more data types in declaration specifiers");
                 (words, named) = (Words::default(), None);
             }
+            let is_storage = (Keyword::Typedef..=Keyword::Static).contains(&keyword);
+            if specifiers.is_tagged
+                && is_storage
+                && self.token.starts_line
+                && (Keyword::Void..=Keyword::Enum).contains(&self.peek().keyword)
+            {
+                break;
+            }
             match keyword {
                 Keyword::None if self.at_attribute() => self.attributes(&mut specifiers.attributes)?,
                 Keyword::None if has_type && words.0 != Words::bit(Keyword::Complex) => break,

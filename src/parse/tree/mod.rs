@@ -4,11 +4,13 @@
 mod arena;
 mod describe;
 mod float;
+mod outline;
 mod symbol;
 mod types;
 
 pub use arena::*;
 pub use float::Format;
+pub use outline::Node;
 pub use symbol::*;
 pub use types::*;
 
@@ -279,6 +281,11 @@ pub struct Function {
     pub labels: std::ops::Range<usize>,
 }
 
+/// The numbers by which the code and the debug information refer to a block's start and end.
+pub fn scope_markers(block: StmtId) -> [u32; 2] {
+    [0, 1].map(|end| 2 * block.index() as u32 + end)
+}
+
 pub struct Tree {
     pub types: Types,
     pub exprs: Arena<ExprId, Expr>,
@@ -397,6 +404,11 @@ impl Tree {
             }
             _ => None,
         }
+    }
+
+    /// Whether a block has variables of its own.
+    pub fn declares(&self, items: List<StmtId>) -> bool {
+        self[items].iter().any(|&item| matches!(self[item].kind, StmtKind::Declare(..)))
     }
 
     pub fn attributes_of(&self, symbol: SymbolId) -> &Attributes {

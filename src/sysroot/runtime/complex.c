@@ -67,7 +67,6 @@ DIVIDE(__divdc3, double, double)
 #ifdef __x86_64__
 MULTIPLY(__mulxc3, long double)
 DIVIDE(__divxc3, long double, long double)
-#else
-MULTIPLY(__multc3, long double)
-DIVIDE(__divtc3, long double, long double)
 #endif
+MULTIPLY(__multc3, _Float128)
+DIVIDE(__divtc3, _Float128, _Float128)

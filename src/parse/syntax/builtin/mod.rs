@@ -40,6 +40,7 @@ impl Parser<'_> {
         let (number, atomic) = (number::classify(stem), atomic::classify(&word));
         if number.is_none()
             && stem != "alloca"
+            && !(stem == "__clear_cache" && self.tree.types.target == tabcc_platform::Target::X86_64)
             && let Some(ty) = self.library_type(stem)
         {
             let plain = self.intern(stem);
@@ -195,7 +196,7 @@ impl Parser<'_> {
                 let pointer = self.cast(pointer, Type::VOID_POINTER, span);
                 self.after_ignored(call, 1, pointer)
             }
-            ("prefetch", [_, ..]) => {
+            ("prefetch" | "__clear_cache", [_, ..]) => {
                 let nothing = self.nothing(span);
                 self.after_ignored(call, 0, nothing)
             }

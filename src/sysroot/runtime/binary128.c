@@ -1,8 +1,9 @@
-/* IEEE binary128, which is AArch64's long double. It obeys the rounding mode and raises the exception flags.
+/* IEEE binary128, which is _Float128 and AArch64's long double.
+   It obeys the rounding mode and raises the exception flags.
    Every operation unpacks its operands, works on integers, and packs the result with one rounding. */
 
 typedef unsigned __int128 u128;
-typedef long double quad;
+typedef _Float128 quad;
 
 enum { INVALID = 1, DIVIDED_BY_ZERO = 2, OVERFLOWED = 4, UNDERFLOWED = 8, INEXACT = 16 };
 enum { TO_NEAREST, UPWARD, DOWNWARD, TOWARD_ZERO };
@@ -24,6 +25,21 @@ static const struct format SINGLE = {23, 8}, DOUBLE = {52, 11}, QUAD = {112, 15}
 #define TOP ((u128)1 << 127)
 #define PUN(to, from, value) (((union { from source; to result; }){value}).result)
 
+#ifdef __x86_64__
+/* MXCSR has a flag for denormal operands after the first, and lists downward before upward. */
+static void raise(unsigned long flags) {
+    unsigned status;
+    __asm__ volatile("stmxcsr %0" : "=m"(status));
+    status |= (flags & INVALID) | (flags & ~INVALID) << 1;
+    __asm__ volatile("ldmxcsr %0" : : "m"(status));
+}
+
+static int rounding_mode(void) {
+    unsigned control;
+    __asm__ volatile("stmxcsr %0" : "=m"(control));
+    return (control >> 14 & 1) | (control >> 12 & 2);
+}
+#else
 static void raise(unsigned long flags) {
     unsigned long status;
     __asm__ volatile("mrs %0, fpsr" : "=r"(status));
@@ -35,6 +51,7 @@ static int rounding_mode(void) {
     __asm__ volatile("mrs %0, fpcr" : "=r"(control));
     return control >> 22 & 3;
 }
+#endif
 
 /* Shifts right, keeping in the lowest bit whether anything was lost. */
 static u128 shift_sticky(u128 x, int count) {
@@ -158,6 +175,22 @@ quad __extendsftf2(float x) { return to_quad(unpack(PUN(unsigned, float, x), SIN
 quad __extenddftf2(double x) { return to_quad(unpack(PUN(unsigned long, double, x), DOUBLE)); }
 float __trunctfsf2(quad x) { return PUN(float, unsigned, pack(from_quad(x), SINGLE)); }
 double __trunctfdf2(quad x) { return PUN(double, unsigned long, pack(from_quad(x), DOUBLE)); }
+
+#ifdef __x86_64__
+/* The x87's format spells out the leading digit, which is set whenever the exponent field is not zero. */
+static const struct format EXTENDED = {63, 15};
+#define FRACTION(bits) ((unsigned long)(bits) << 1 >> 1)
+
+quad __extendxftf2(long double x) {
+    u128 bits = PUN(u128, long double, x);
+    return to_quad(unpack((u128)(unsigned short)(bits >> 64) << 63 | FRACTION(bits), EXTENDED));
+}
+
+long double __trunctfxf2(quad x) {
+    u128 bits = pack(from_quad(x), EXTENDED);
+    return PUN(long double, u128, bits >> 63 << 64 | (u128)((bits >> 63 & 0x7fff) != 0) << 63 | FRACTION(bits));
+}
+#endif
 
 quad __floatuntitf(u128 x) { return to_quad(finite(0, x, 127)); }
 quad __floattitf(__int128 x) { return to_quad(finite(x < 0, x < 0 ? -(u128)x : (u128)x, 127)); }

@@ -1,0 +1,28 @@
+//! Each program in `c/` checks itself and exits with 0. Its first line may give flags, as `// flags: -std=c23`.
+
+use crate::support::{TARGETS, program, scratch, succeed, tabcc};
+use std::fs;
+
+#[test]
+fn programs_pass_on_both_targets() {
+    let executable = scratch("language").join("program");
+    let files =
+        fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/c")).unwrap().map(|entry| entry.unwrap().path());
+    let sources: Vec<_> = files.filter(|path| path.extension().is_some_and(|extension| extension == "c")).collect();
+    assert!(!sources.is_empty());
+    for source in sources {
+        let text = fs::read_to_string(&source).unwrap();
+        let flags = text.lines().next().and_then(|line| line.strip_prefix("// flags:")).unwrap_or("");
+        for (target, level) in TARGETS.into_iter().flat_map(|target| [(target, "-O0"), (target, "-O2")]) {
+            succeed(
+                tabcc(target)
+                    .args([level, "-g", "-Werror"])
+                    .args(flags.split_whitespace())
+                    .arg(&source)
+                    .arg("-o")
+                    .arg(&executable),
+            );
+            succeed(&mut program(target, &executable, 20));
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Tests of the native command. Those that link need the sysroot that `npm run build` makes.
+
+mod abi;
+mod csmith;
+mod language;
+mod support;

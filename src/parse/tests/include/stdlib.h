@@ -1,0 +1,4 @@
+#define RAND_MAX 0x7fffffff
+void free(void *);
+int abs(int);
+_Noreturn void exit(int);
