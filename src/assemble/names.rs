@@ -1,12 +1,13 @@
 //! Gives out symbols and remembers how to spell them. A numbered label has no text until it is printed.
 
-use rustc_hash::FxHashMap;
-use std::rc::Rc;
+use hashbrown::HashTable;
+use std::hash::Hasher;
 use tabcc_isa::{Symbol, SymbolNames, Text};
 
 #[derive(Clone, Copy)]
 enum Name {
-    Text(u32),
+    /// Where it starts in `Names::texts`, and its length.
+    Text(u32, u32),
     /// `.L` and this number.
     Label(u32),
     /// A position or an intermediate result.
@@ -16,9 +17,21 @@ enum Name {
 #[derive(Default)]
 pub struct Names {
     names: Vec<Name>,
-    texts: Vec<Rc<[u8]>>,
-    by_text: FxHashMap<Rc<[u8]>, Symbol>,
+    texts: Vec<u8>,
+    /// Each with its hash, so that growing the table reads no text.
+    by_text: HashTable<(u32, Symbol)>,
     labels: Vec<Symbol>,
+}
+
+fn hash(text: &[u8]) -> u32 {
+    let mut hasher = rustc_hash::FxHasher::default();
+    hasher.write(text);
+    hasher.finish() as u32
+}
+
+/// The table reads both ends of a 64-bit hash.
+fn spread(hash: u32) -> u64 {
+    (hash as u64) << 32 | hash as u64
 }
 
 impl Names {
@@ -31,8 +44,15 @@ impl Names {
         self.names.len()
     }
 
+    fn text(&self, symbol: Symbol) -> Option<&[u8]> {
+        let Name::Text(start, length) = self.names[symbol.index()] else { return None };
+        Some(&self.texts[start as usize..][..length as usize])
+    }
+
     pub fn find(&self, text: &[u8]) -> Option<Symbol> {
-        self.by_text.get(text).copied().or_else(|| {
+        let hash = hash(text);
+        let found = self.by_text.find(spread(hash), |entry| entry.0 == hash && self.text(entry.1) == Some(text));
+        found.map(|entry| entry.1).or_else(|| {
             let digits = text.strip_prefix(b".L").filter(|_| !self.labels.is_empty())?;
             let number: usize = str::from_utf8(digits).ok().filter(|digits| !digits.starts_with('0'))?.parse().ok()?;
             self.labels.get(number.checked_sub(1)?).copied()
@@ -40,15 +60,21 @@ impl Names {
     }
 
     pub fn named(&mut self, text: &[u8]) -> Symbol {
-        self.find(text).unwrap_or_else(|| self.fresh(text))
+        self.find(text).unwrap_or_else(|| {
+            let (symbol, hash) = (self.push(Name::Text(self.texts.len() as u32, text.len() as u32)), hash(text));
+            self.texts.extend_from_slice(text);
+            self.by_text.insert_unique(spread(hash), (hash, symbol), |entry| spread(entry.0));
+            symbol
+        })
     }
 
-    /// A new symbol, which takes over the name from any that had it.
-    pub fn fresh(&mut self, text: &[u8]) -> Symbol {
-        let symbol = self.push(Name::Text(self.texts.len() as u32));
-        self.texts.push(text.into());
-        if let Some(old) = self.by_text.insert(self.texts[self.texts.len() - 1].clone(), symbol) {
-            self.names[old.index()] = Name::Anonymous;
+    /// A new symbol, which takes over an old one's name.
+    pub fn replace(&mut self, old: Symbol) -> Symbol {
+        let hash = spread(hash(self.text(old).unwrap_or_default()));
+        let name = std::mem::replace(&mut self.names[old.index()], Name::Anonymous);
+        let symbol = self.push(name);
+        if let Some(entry) = self.by_text.find_mut(hash, |entry| entry.1 == old) {
+            entry.1 = symbol;
         }
         symbol
     }
@@ -70,14 +96,13 @@ impl Names {
 
     /// The name, unless the symbol is one that objects leave out.
     pub fn lasting(&self, symbol: Symbol) -> Option<&[u8]> {
-        let Name::Text(index) = self.names[symbol.index()] else { return None };
-        Some(&*self.texts[index as usize]).filter(|text| !text.starts_with(b".L"))
+        self.text(symbol).filter(|text| !text.starts_with(b".L"))
     }
 
     /// Appends the name with no quotes.
     pub fn write_plain(&self, symbol: Symbol, out: &mut Vec<u8>) {
         match self.names[symbol.index()] {
-            Name::Text(index) => out.extend_from_slice(&self.texts[index as usize]),
+            Name::Text(..) => out.extend_from_slice(self.text(symbol).unwrap_or_default()),
             Name::Label(number) => {
                 out.text(".L");
                 out.unsigned(number.into());

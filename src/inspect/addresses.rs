@@ -167,7 +167,15 @@ impl<'a> Addresses<'a> {
                 } else {
                     ""
                 };
-                put!(out, "<{}{version}>", symbol.versioned_name());
+                let (mut name, entry) = (symbol.versioned_name(), symbol.entry);
+                name.extend([if entry.is_defined() && !version.is_empty() { "@" } else { "" }, version]);
+                let address_of_symbol = if entry.is_defined() { entry.value } else { address };
+                self.write_name(
+                    address,
+                    Some(&Label { address: address_of_symbol, section, name, is_object: false }),
+                    section,
+                    out,
+                );
             }
             None => self.write_name(address, label, section, out),
         }

@@ -10,8 +10,14 @@ const MAX_PROBLEMS: usize = 30;
 /// How many files of the working folder are read in search of a definition.
 const MAX_NEIGHBOURS: usize = 200;
 
+/// A longer file is not searched, so that a failed link stays quick.
+const MAX_SOURCE_SIZE: usize = 1 << 20;
+
 /// The offsets at which `name` stands as a whole word, outside comments and strings, each with its depth in braces.
 fn mentions(text: &str, name: &str) -> Vec<(usize, u32)> {
+    if !text.contains(name) {
+        return Vec::new();
+    }
     let (mut found, mut at, mut depth) = (Vec::new(), 0, 0u32);
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     while let Some(first) = text[at..].chars().next() {
@@ -55,7 +61,11 @@ fn definition(text: &str, name: &str) -> Option<usize> {
 }
 
 fn read_text(files: &mut dyn Files, path: &str) -> Option<String> {
-    files.read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    files
+        .read(path)
+        .ok()
+        .filter(|bytes| bytes.len() <= MAX_SOURCE_SIZE)
+        .map(|bytes| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
 }
 
 /// A place as a message starts with it, and the lines that quote it.
@@ -219,7 +229,8 @@ impl Link<'_> {
             }
             let in_source =
                 |text: &str| definition(text, name).is_some() && (name == "main" || definition(text, "main").is_none());
-            ElfFile::parse(bytes.clone()).map_or_else(|_| in_source(&String::from_utf8_lossy(&bytes)), defines)
+            ElfFile::parse(bytes.clone())
+                .map_or_else(|_| bytes.len() <= MAX_SOURCE_SIZE && in_source(&String::from_utf8_lossy(&bytes)), defines)
         })?;
         let own =
             self.inputs.files.iter().filter(|file| !file.name.starts_with(SYSROOT)).map(|file| file.name.as_str());

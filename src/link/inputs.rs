@@ -1,7 +1,8 @@
 //! Finds and parses the inputs. An archive's members are parsed only when first wanted, and stay in the `Cache`.
 //!
 //! The bundled C library is linked statically unless something needs the loader: a shared library among the
-//! inputs, `-shared`, `-pie`, or a call to `dlopen`.
+//! inputs, `-shared`, `-pie`, `--export-dynamic`, or an object that calls `dlopen` and names a `.so` file.
+//! Calling `dlopen` is not enough, since programs such as SQLite can do so and almost never do.
 
 use crate::{Input, InputName, Options, OutputKind};
 use rustc_hash::FxHashMap;
@@ -70,6 +71,15 @@ impl Object {
     pub fn symbol(&self, index: usize) -> Option<(&Symbol, &[u8])> {
         let (symbol, length) = self.symbols.get(index)?;
         Some((symbol, self.strings.get(symbol.name as usize..).map_or(&[], |rest| &rest[..*length as usize])))
+    }
+
+    pub fn calls_dlopen(&self) -> bool {
+        self.symbols().any(|(symbol, name)| !symbol.is_defined() && name == b"dlopen")
+    }
+
+    fn names_library(&self) -> bool {
+        let mut loaded = (0..self.elf.sections.len()).filter(|&index| self.elf.sections[index].has(abi::SHF_ALLOC));
+        loaded.any(|index| self.elf.data(index).windows(4).any(|text| matches!(text, b".so\0" | b".so.")))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = (&Symbol, &[u8])> {
@@ -220,9 +230,7 @@ impl<'a> Loader<'a, '_> {
                 return Err(format!("attempted static link of dynamic object `{name}'"));
             }
             Content::Shared(_) => self.needs_loader = true,
-            Content::Object(object) => {
-                self.needs_loader |= object.symbols().any(|(symbol, name)| name == b"dlopen" && !symbol.is_defined())
-            }
+            Content::Object(object) => self.needs_loader |= object.calls_dlopen() && object.names_library(),
             Content::Archive(_) => {}
         }
         Ok(Loaded { input, name, content })
@@ -287,8 +295,14 @@ pub fn load<'a>(
     cache: &mut Cache,
     files: &mut dyn Files,
 ) -> Result<Inputs<'a>, String> {
-    let mut loader =
-        Loader { options, memory, cache, files, target: options.target, needs_loader: options.is_movable() };
+    let mut loader = Loader {
+        options,
+        memory,
+        cache,
+        files,
+        target: options.target,
+        needs_loader: options.is_movable() || options.export_all,
+    };
     let first: Vec<_> = options.inputs.iter().map(|input| loader.find(input, false)).collect();
     let (mut files, mut messages) = (Vec::new(), String::new());
     for (input, found) in options.inputs.iter().zip(first) {

@@ -54,6 +54,16 @@ impl<'a> Link<'a> {
             first += run.len();
         }
         self.apply_definitions();
+        let is_static = self.options.kind == OutputKind::Executable && self.libraries.is_empty();
+        if is_static
+            && self
+                .find("dlopen")
+                .is_some_and(|symbol| self[symbol].file.is_some_and(|file| self[file].member.is_some()))
+        {
+            self.warnings.push(
+                "warning: dlopen always fails in a static program: to load libraries, link with -rdynamic".into(),
+            );
+        }
     }
 
     pub fn global(&mut self, name: &'a [u8]) -> SymbolId {

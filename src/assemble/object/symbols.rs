@@ -161,7 +161,7 @@ impl ObjectBuilder {
             State::Constant(_) | State::Expression(_) => {
                 let old = &mut self.symbols[symbol.index()];
                 let data = SymbolData { state: State::Undefined, binding: old.binding.take(), ..*old };
-                symbol = self.names.fresh(name);
+                symbol = self.names.replace(symbol);
                 self.symbols.push(data);
             }
             State::Undefined | State::Label(_) | State::Common(_) => {}

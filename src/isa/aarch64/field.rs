@@ -51,7 +51,7 @@ impl Field {
     pub fn fill(self, word: u32, value: i64) -> Result<u32, FieldError> {
         let (at, width, dropped) = self.layout();
         let kept = value >> dropped;
-        if (kept + ((self.is_relative() as i64) << (width - 1))) >> width != 0 {
+        if kept.wrapping_add((self.is_relative() as i64) << (width - 1)) >> width != 0 {
             return Err(FieldError::OutOfRange);
         }
         if kept << dropped != value {
