@@ -5,7 +5,6 @@ use crate::{Driver, Failed, Outcome};
 use tabcc_assemble::{Assembler, Listing, ObjectBuilder};
 use tabcc_codegen::Generator;
 use tabcc_ir::{Function, Module};
-use tabcc_optimize::Optimizer;
 use tabcc_parse::Tree;
 use tabcc_platform::Bytes;
 use tabcc_preprocess::Preprocessor;
@@ -86,25 +85,28 @@ impl Driver<'_, '_> {
         let options = &self.options;
         assembler.source_name(path.rsplit('/').next().unwrap_or(path));
         let mut generator = Generator::new(assembler, &options.codegen);
-        let dump = &mut self.invocation.stderr;
-        let mut generate = |module: &Module, function: &mut Function, sources: &mut Sources| {
+        let mut observe = |module: &Module, function: &Function, pass: &str| {
             if options.dump_ir {
-                dump.extend(tabcc_ir::print_function(module, function).bytes());
-            }
-            if !function.is_inline_only && !sources.has_errors() {
-                generator.function(module, function, sources);
+                self.invocation
+                    .stderr
+                    .extend(format!("; after {pass}\n{}", tabcc_ir::print_function(module, function)).bytes());
             }
         };
 
         // Unoptimised code is generated as each function is lowered. The optimiser needs them all first.
-        let mut optimizer = Optimizer::new(&options.optimize);
+        let mut functions = Vec::new();
         let mut module = tabcc_lower::lower(&tree, &options.lower, &mut sources, &mut |module, function, sources| {
-            debug_assert!(sources.has_errors() || tabcc_optimize::check(module, function, "lowering"));
-            if options.lower.optimize { optimizer.add(function) } else { generate(module, function, sources) }
+            debug_assert!(tabcc_optimize::check(module, function, "lower"));
+            observe(module, function, "lower");
+            if options.lower.optimize {
+                functions.push(function.clone())
+            } else {
+                generator.function(module, function, sources)
+            }
         });
         if options.lower.optimize && !sources.has_errors() {
-            for mut function in optimizer.finish(&mut module) {
-                generate(&module, &mut function, &mut sources);
+            for mut function in tabcc_optimize::optimize(&mut module, functions, &options.optimize, &mut observe) {
+                generator.function(&module, &mut function, &mut sources);
             }
         }
         let layouts = generator.finish(&module);

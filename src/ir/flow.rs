@@ -146,6 +146,13 @@ impl Dominators {
         Dominators { order, rank, parent, subtree }
     }
 
+    /// The reachable blocks, each before those that it dominates and after its predecessors except along loops.
+    pub fn preorder(&self) -> Vec<Block> {
+        let mut blocks = self.order.clone();
+        self.order.iter().for_each(|&block| blocks[self.subtree[block].0 as usize] = block);
+        blocks
+    }
+
     #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         self.subtree[b].0.wrapping_sub(self.subtree[a].0) < self.subtree[a].1

@@ -1,7 +1,26 @@
 //! Passes over the IR. Input: a unit's functions and its module. Output: the functions that are still needed.
+//!
+//! Callees are simplified before their callers, and inlined into them. Loops are left until that is done.
+//! Every pass keeps the IR valid, and takes time near linear in the size of a function.
 
-use tabcc_ir::{Function, Module};
+mod alias;
+mod cleanup;
+mod dead_stores;
+mod duplicate;
+mod edit;
+mod indirect;
+mod inline;
+mod loops;
+mod promote;
+mod select;
+mod simplify;
+mod sink;
+mod split;
+mod unit;
+
+use tabcc_ir::{Function, Module, Op};
 use tabcc_platform::Target;
+use unit::Unit;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -30,22 +49,125 @@ pub struct Options {
     pub rounding_math: bool,
 }
 
-pub struct Optimizer<'a> {
-    _options: &'a Options,
-    functions: Vec<Function>,
+/// Sees a function after each pass that changed it, with the pass's name.
+pub type Observer<'a> = dyn FnMut(&Module, &Function, &str) + 'a;
+
+/// Gives the functions that are still needed, in their order, and drops the module's unused data.
+pub fn optimize(
+    module: &mut Module,
+    mut functions: Vec<Function>,
+    options: &Options,
+    observer: &mut Observer,
+) -> Vec<Function> {
+    let mut unit = Unit::new(module, &functions, options);
+    for index in unit.callees_first(&functions) {
+        let mut function = std::mem::take(&mut functions[index]);
+        if !has_hidden_edges(module, &function) {
+            let mut passes = Passes { unit: &unit, function: &mut function, observer };
+            passes.run("dispatch", |_, function| indirect::share_indirect_jumps(function));
+            passes.tidy();
+            if passes.run("inline", |unit, function| inline::inline_calls(unit, function, &functions)) {
+                passes.tidy();
+            }
+            unit.summarize(&function);
+        }
+        functions[index] = function;
+    }
+    let needed = unit.needed(&functions);
+    functions.retain(|function| needed[function.symbol] && !function.is_inline_only);
+    for function in functions.iter_mut().filter(|function| !has_hidden_edges(module, function)) {
+        Passes { unit: &unit, function, observer }.finish();
+    }
+    module.data.retain(|data| needed[data.symbol]);
+    functions
 }
 
-impl<'a> Optimizer<'a> {
-    pub fn new(options: &'a Options) -> Self {
-        Optimizer { _options: options, functions: Vec::new() }
+/// `longjmp` and `asm goto` arrive where no edge can carry a value, so their functions keep variables in memory.
+fn has_hidden_edges(module: &Module, function: &Function) -> bool {
+    function.asms.iter().any(|asm| !asm.labels.is_empty())
+        || function
+            .calls
+            .iter()
+            .any(|call| matches!(function.op(call.callee), Op::Address(id, _) if module.symbols[id].returns_twice))
+}
+
+struct Passes<'a, 'b> {
+    unit: &'a Unit<'a>,
+    function: &'a mut Function,
+    observer: &'a mut Observer<'b>,
+}
+
+impl Passes<'_, '_> {
+    /// A pass says whether it changed anything.
+    fn run(&mut self, name: &str, pass: impl FnOnce(&Unit, &mut Function) -> bool) -> bool {
+        let changed = pass(self.unit, self.function);
+        debug_assert!(check(self.unit.module, self.function, name));
+        if changed {
+            (self.observer)(self.unit.module, self.function, name);
+        }
+        changed
     }
 
-    pub fn add(&mut self, function: &Function) {
-        self.functions.push(function.clone());
+    fn promote(&mut self) -> bool {
+        self.run("split", |_, function| split::split_slots(function))
+            | self.run("promote", |_, function| promote::promote(function))
     }
 
-    pub fn finish(self, _module: &mut Module) -> Vec<Function> {
-        self.functions
+    /// Says whether another round is likely to find more.
+    fn simplify(&mut self, is_late: bool) -> bool {
+        let mut exposed = false;
+        self.run("simplify", |unit, function| {
+            exposed = simplify::simplify(unit, function, is_late);
+            true
+        });
+        self.run("cleanup", |_, function| cleanup::cleanup(function));
+        exposed
+    }
+
+    fn tidy(&mut self) {
+        const MOST_ROUNDS: usize = 4;
+        self.promote();
+        for round in 1.. {
+            let exposed = self.simplify(false);
+            if round == MOST_ROUNDS {
+                break;
+            }
+            let threaded = self.run("thread", |_, function| duplicate::thread_jumps(function));
+            if !(self.promote() || exposed || threaded) {
+                break;
+            }
+        }
+    }
+
+    fn finish(&mut self) {
+        let level = self.unit.options.level;
+        if self.run("select", |_, function| select::convert_branches(function)) {
+            self.run("cleanup", |_, function| cleanup::cleanup(function));
+        }
+        if loops::has_loops(self.function) {
+            if level != Level::Size && self.run("rotate", |_, function| loops::rotate(function)) {
+                self.promote();
+                self.simplify(false);
+            }
+            if level >= Level::Speed && self.run("unroll", loops::unroll) {
+                self.tidy();
+            }
+            if self.run("hoist", loops::hoist) {
+                self.promote();
+            }
+            if self.run("widen", |_, function| loops::widen_counters(function)) | (level >= Level::Speed) {
+                self.simplify(false);
+                self.run("reduce", loops::reduce_strength);
+            }
+        }
+        self.simplify(true);
+        if self.run("dead-stores", dead_stores::remove) {
+            self.run("cleanup", |_, function| cleanup::cleanup(function));
+        }
+        self.run("sink", |_, function| sink::sink(function));
+        if level >= Level::Size {
+            self.run("return", |_, function| duplicate::expose_tail_calls(function));
+        }
     }
 }
 

@@ -130,6 +130,14 @@ fn destinations(function: &Function, code: &Code, options: &Options) -> Table<Bl
     destination
 }
 
+/// A block that only jumps to an address. A processor predicts that better from a copy at each jump to the block.
+fn lone_indirect_jump(code: &Code) -> Option<(Block, &Inst)> {
+    let mut backwards = code.instructions.iter().rev().filter(|inst| inst.op != Op::Nop);
+    let jump = backwards.find(|inst| inst.op == Op::IndirectJump)?;
+    let Op::Label(block) = backwards.next()?.op else { return None };
+    Some((block, jump))
+}
+
 fn body<'a, 'b: 'a, B: Backend<'a, 'b>>(mut backend: B, shape: &Shape, mut taken: Vec<(Block, Symbol)>) -> B {
     let shared = backend.shared();
     let (function, code) = (shared.function, shared.code);
@@ -140,6 +148,7 @@ fn body<'a, 'b: 'a, B: Backend<'a, 'b>>(mut backend: B, shape: &Shape, mut taken
     shared.name_jump_targets(&order);
     taken.sort_unstable();
     backend.prologue();
+    let dispatcher = if taken.is_empty() { None } else { lone_indirect_jump(code) };
 
     let (mut position, mut is_skipped) = (0, false);
     for inst in &code.instructions {
@@ -160,7 +169,11 @@ fn body<'a, 'b: 'a, B: Backend<'a, 'b>>(mut backend: B, shape: &Shape, mut taken
                 shared.markers.push((number, label));
             }
             Op::Jump(target) => {
-                if Some(shared.destination[target]) != next {
+                if let Some((_, jump)) = dispatcher
+                    .filter(|dispatcher| dispatcher.0 == shared.destination[target] && Some(dispatcher.0) != next)
+                {
+                    backend.instruction(jump);
+                } else if Some(shared.destination[target]) != next {
                     shared.locate(inst.loc);
                     let label = shared.label(target);
                     backend.jump(label);

@@ -1,0 +1,221 @@
+//! Induction variables: widens `int` counters that index arrays, and turns their multiples into counters of their own.
+
+use super::{Counter, Shape, counters, shaped};
+use crate::edit::{Replacements, add_at_end, add_phi, homes};
+use crate::unit::Unit;
+use rustc_hash::FxHashMap;
+use tabcc_ir::flow::{Flow, LoopId};
+use tabcc_ir::*;
+use tabcc_platform::Target;
+
+struct Context {
+    flow: Flow,
+    shapes: Table<LoopId, Option<Shape>>,
+    homes: Table<Value, Block>,
+    /// By their phis.
+    counters: FxHashMap<Value, (LoopId, Counter)>,
+}
+
+impl Context {
+    fn new(function: &mut Function) -> Context {
+        let (flow, shapes) = shaped(function);
+        let mut context = Context { flow, shapes, homes: homes(function), counters: FxHashMap::default() };
+        for id in context.shapes.ids() {
+            let Some(shape) = context.shapes[id] else { continue };
+            let found =
+                counters(function, context.flow.loops.loops[id].header, shape, |value| context.is_invariant(id, value));
+            context.counters.extend(found.into_iter().map(|counter| (counter.phi, (id, counter))));
+        }
+        context
+    }
+
+    fn is_invariant(&self, id: LoopId, value: Value) -> bool {
+        self.homes.get(value.index()).is_some_and(|&home| !self.flow.loops.contains(id, home))
+    }
+
+    fn preheader(&self, id: LoopId) -> Block {
+        self.shapes[id].expect("a counter's loop has a shape").preheader
+    }
+
+    /// Adds a 64-bit counter to a loop, stepped just before `beside` is. Gives its phi and its next value.
+    fn add_counter(
+        &self,
+        function: &mut Function,
+        id: LoopId,
+        start: Value,
+        step: Value,
+        beside: Value,
+    ) -> (Value, Value) {
+        let Some(Shape { preheader, latch: Some(latch) }) = self.shapes[id] else {
+            unreachable!("a counter's loop has a latch")
+        };
+        let (value, phi) = add_phi(function, self.flow.loops.loops[id].header, Type::I64, &[(preheader, start)]);
+        let next = function.add(Op::binary(BinaryOp::Add, value, step), Type::I64, function.instructions[beside].loc);
+        let values = &mut function.blocks[self.homes[beside]].values;
+        values.insert(values.iter().position(|&other| other == beside).expect("a value is in its home"), next);
+        function.phis[phi].push((latch, next));
+        (value, next)
+    }
+}
+
+/// A counter that cannot overflow needs no sign extension if it is kept in 64 bits. Its 32-bit uses take the low half.
+pub fn widen_counters(function: &mut Function) -> bool {
+    let context = Context::new(function);
+    let mut extensions = Vec::new();
+    for value in function.values() {
+        if let Op::Unary(UnaryOp::SignExtend32, narrow) = function.op(value)
+            && let Some(&(id, counter)) = context.counters.get(&narrow)
+            && counter.no_wrap
+            && context.flow.loops.contains(id, context.homes[value])
+        {
+            extensions.push((id, counter, value));
+        }
+    }
+    let mut replacements = Replacements::default();
+    let mut widened = FxHashMap::default();
+    for (id, counter, extension) in extensions {
+        let wide = *widened.entry(counter.phi).or_insert_with(|| {
+            let [start, step] = [counter.start, counter.step].map(|narrow| {
+                add_at_end(
+                    function,
+                    context.preheader(id),
+                    Op::Unary(UnaryOp::SignExtend32, narrow),
+                    Type::I64,
+                    Loc::NONE,
+                )
+            });
+            let (wide, next) = context.add_counter(function, id, start, step, counter.next);
+            function.instructions[counter.next].op = Op::Unary(UnaryOp::Truncate, next);
+            let low = function.add(Op::Unary(UnaryOp::Truncate, wide), Type::I32, Loc::NONE);
+            let header = context.homes[counter.phi];
+            let position = function.phis_of(header).count();
+            function.blocks[header].values.insert(position, low);
+            replacements.set(counter.phi, low);
+            wide
+        });
+        replacements.set(extension, wide);
+    }
+    replacements.apply(function)
+}
+
+/// A value that is a counter times something invariant, plus something invariant.
+#[derive(Clone, Copy)]
+struct Linear {
+    counter: Value,
+    /// The operand that carries the counter.
+    from: Value,
+    /// The instructions that it takes each iteration, beyond one scale and one base, which an address does for nothing.
+    cost: u32,
+    is_scaled: bool,
+    has_base: bool,
+    length: u32,
+}
+
+/// Gives each costly linear function of a counter a counter of its own.
+pub fn reduce_strength(unit: &Unit, function: &mut Function) -> bool {
+    const MOST_NEW_COUNTERS: u32 = 4;
+    const LONGEST_CHAIN: u32 = 8;
+    let context = Context::new(function);
+    let loops = &context.flow.loops;
+    let mut linear: FxHashMap<Value, Linear> = FxHashMap::default();
+    let mut roots = Vec::new();
+    for &block in &context.flow.dominators.order {
+        let Some(id) = loops.innermost[block].filter(|&id| loops.loops[id].is_innermost) else { continue };
+        for &value in &function.blocks[block].values {
+            let known =
+                |operand: Value| linear.get(&operand).copied().filter(|known| context.counters[&known.counter].0 == id);
+            let is_narrow = function.ty(value) == Type::I32;
+            let found = match function.op(value) {
+                Op::Phi(_) => {
+                    context.counters.get(&value).filter(|(_, counter)| counter.no_wrap || !is_narrow).map(|_| Linear {
+                        counter: value,
+                        from: value,
+                        cost: 0,
+                        is_scaled: false,
+                        has_base: false,
+                        length: 0,
+                    })
+                }
+                Op::Unary(UnaryOp::SignExtend32, from) => {
+                    known(from).map(|inner| Linear { from, cost: inner.cost + 1, ..inner })
+                }
+                Op::Binary { op, no_wrap, left, right } if no_wrap || !is_narrow => {
+                    let (from, other) =
+                        if known(left).is_none() && op.is_commutative() { (right, left) } else { (left, right) };
+                    let constant = function.integer(other);
+                    known(from).filter(|_| context.is_invariant(id, other)).and_then(|inner| {
+                        let inner = Linear { from, cost: inner.cost + u32::from(is_narrow), ..inner };
+                        let takes_offset = unit.options.target == Target::X86_64 || !inner.has_base;
+                        Some(match (op, constant) {
+                            (BinaryOp::Add, Some(_)) => Linear { cost: inner.cost + u32::from(!takes_offset), ..inner },
+                            (BinaryOp::Add, _) => {
+                                Linear { cost: inner.cost + u32::from(inner.has_base), has_base: true, ..inner }
+                            }
+                            (BinaryOp::Subtract, _) => Linear { cost: inner.cost + 1, ..inner },
+                            (BinaryOp::ShiftLeft, Some(count)) => {
+                                let cost =
+                                    inner.cost + u32::from(inner.has_base) + u32::from(inner.is_scaled || count > 3);
+                                Linear { cost, is_scaled: true, has_base: false, ..inner }
+                            }
+                            (BinaryOp::Multiply, _) => Linear { cost: inner.cost + 2, ..inner },
+                            _ => return None,
+                        })
+                    })
+                }
+                _ => None,
+            };
+            match found.filter(|found| found.length < LONGEST_CHAIN) {
+                Some(found) => drop(linear.insert(value, Linear { length: found.length + 1, ..found })),
+                None if context.shapes[id]
+                    .and_then(|shape| shape.latch)
+                    .is_some_and(|latch| context.flow.dominators.dominates(block, latch)) =>
+                {
+                    let (Op::Load { address, .. } | Op::Store { address, .. }) = function.op(value) else { continue };
+                    let Some(whole) = known(address).filter(|whole| whole.cost > 0) else { continue };
+                    let has_offset = matches!(function.op(address), Op::Binary { op: BinaryOp::Add, right, .. } if function.integer(right).is_some());
+                    roots.push((id, if has_offset { whole.from } else { address }));
+                }
+                None => {}
+            }
+        }
+    }
+
+    let mut replacements = Replacements::default();
+    let mut added = Table::<LoopId, u32>::filled(loops.loops.len(), 0);
+    for (id, root) in roots {
+        let (_, counter) = context.counters[&linear[&root].counter];
+        if added[id] < MOST_NEW_COUNTERS
+            && replacements.get(root) == root
+            && root != counter.phi
+            && root != counter.next
+        {
+            added[id] += 1;
+            let (start, step) = evaluate(function, &linear, root, &counter, context.preheader(id));
+            replacements.set(root, context.add_counter(function, id, start, step, counter.next).0);
+        }
+    }
+    replacements.apply(function)
+}
+
+/// Computes a linear value's first value and its step, in 64 bits, before its loop.
+fn evaluate(
+    function: &mut Function,
+    linear: &FxHashMap<Value, Linear>,
+    value: Value,
+    counter: &Counter,
+    preheader: Block,
+) -> (Value, Value) {
+    let wide = |function: &mut Function, value: Value| match function.ty(value) {
+        Type::I32 => add_at_end(function, preheader, Op::Unary(UnaryOp::SignExtend32, value), Type::I64, Loc::NONE),
+        _ => value,
+    };
+    if value == counter.phi {
+        return (wide(function, counter.start), wide(function, counter.step));
+    }
+    let from = linear[&value].from;
+    let (start, step) = evaluate(function, linear, from, counter, preheader);
+    let Op::Binary { op, left, right, .. } = function.op(value) else { return (start, step) };
+    let other = wide(function, if from == left { right } else { left });
+    let mut apply = |operand| add_at_end(function, preheader, Op::binary(op, operand, other), Type::I64, Loc::NONE);
+    (apply(start), if matches!(op, BinaryOp::Add | BinaryOp::Subtract) { step } else { apply(step) })
+}

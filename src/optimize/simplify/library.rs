@@ -1,0 +1,62 @@
+//! Calls to C library functions that a few instructions can replace.
+
+use super::Simplifier;
+use tabcc_ir::*;
+
+/// Longer blocks are left to the library.
+const LONGEST_BLOCK: i64 = 128;
+
+impl Simplifier<'_> {
+    /// Replaces the call with its result, if it can, and says whether it did.
+    pub(super) fn library_call(&mut self, value: Value, call: CallId) -> bool {
+        let result = self.unit.library_name(self.function, call).and_then(|name| self.evaluate(name, call));
+        result.inspect(|&result| self.replacements.set(value, result)).is_some()
+    }
+
+    fn evaluate(&mut self, name: &str, call: CallId) -> Option<Value> {
+        use Type::*;
+        let Call { arguments, signature, .. } = &self.function.calls[call];
+        let types: smallvec::SmallVec<[Type; 4]> =
+            signature.results.iter().chain(&signature.parameters).map(|argument| argument.ty).take(5).collect();
+        let arguments = arguments.clone();
+        let length = arguments
+            .get(2)
+            .and_then(|&length| self.function.integer(length))
+            .filter(|length| (0..=LONGEST_BLOCK).contains(length));
+        let (&first, is_one_result) = (arguments.first()?, signature.results.len() == 1);
+        let op = match (name, &types[..], length) {
+            _ if !is_one_result => return None,
+            ("sqrt", [F64, F64], _) | ("sqrtf", [F32, F32], _) => {
+                return Some(self.unary(UnaryOp::SquareRoot, types[0], first));
+            }
+            ("fabs", [F64, F64], _) | ("fabsf", [F32, F32], _) => {
+                return Some(self.unary(UnaryOp::Absolute, types[0], first));
+            }
+            ("abs", [I32, I32], _) | ("labs" | "llabs", [I64, I64], _) => {
+                let zero = self.constant(types[0], 0);
+                let (condition, then) =
+                    (self.compare(Condition::Less, first, zero), self.unary(UnaryOp::Negate, types[0], first));
+                return Some(self.number(Op::Select { condition, then, otherwise: first }, types[0], None));
+            }
+            ("strlen", [I64, I64], _) => {
+                let Op::Address(symbol, start) = self.function.op(first) else { return None };
+                let letters =
+                    (0..LONGEST_BLOCK).map_while(|index| self.unit.constant_at(symbol, start + index, Stored::U8));
+                let length = letters.into_iter().position(|letter| letter == Op::Constant(0))?;
+                return Some(self.constant(I64, length as i64));
+            }
+            // A copy of one register's worth loads before it stores, so its ends may overlap.
+            ("memcpy", [I64, I64, I64, I64], Some(size))
+            | ("memmove", [I64, I64, I64, I64], Some(size @ (1 | 2 | 4 | 8))) => {
+                Op::Copy { to: first, from: arguments[1], size: size as u32, volatile: false }
+            }
+            ("memset", [I64, I64, I32, I64], Some(size)) if self.function.integer(arguments[1]) == Some(0) => {
+                Op::Clear { to: first, size: size as u32 }
+            }
+            _ => return None,
+        };
+        self.perform(op, Void);
+        self.exposed = true;
+        Some(first)
+    }
+}
