@@ -17,6 +17,8 @@ pub struct Command {
     pub limits: Limits,
     /// Prints each system call on standard error.
     pub strace: bool,
+    /// Prints the number of instructions on standard error at the end.
+    pub count: bool,
     pub tiering: Tiering,
 }
 
@@ -30,6 +32,7 @@ impl Command {
             seed: None,
             limits: Limits::default(),
             strace: false,
+count: false,
             tiering: Tiering::default(),
         }
     }

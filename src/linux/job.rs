@@ -29,6 +29,7 @@ pub struct Job {
     pub(crate) storage: Ledger,
     pub(crate) tiering: Tiering,
     pub(crate) strace: bool,
+    pub(crate) count: bool,
     pub(crate) instructions: u64,
     pub(crate) tickets: u64,
     /// The unsupported system calls that have been reported.
@@ -72,6 +73,7 @@ impl Job {
             storage: Ledger::default(),
             tiering: command.tiering,
             strace: command.strace,
+count: command.count,
             instructions: 0,
             tickets: 0,
             reported: Vec::new(),

@@ -82,6 +82,9 @@ impl Kernel<'_> {
         if let Err((path, errno)) = saved {
             ending = Ending::Aborted(format!("cannot write {path}: {}", errno.words().1));
         }
+        if std::mem::take(&mut self.job.count) {
+            self.remark(&format!("{} instructions", self.job.instructions));
+        }
         self.job.end(ending.clone());
         self.job.ending = Some(ending.clone());
         self.load_image(None);

@@ -41,8 +41,9 @@ pub enum FloatOp {
     Less,
     LessOrEqual,
     Unordered,
-    /// Raises what a signalling comparison would.
-    UnorderedSignalling,
+    /// Raises what comparing would, and gives what to compare with `b`: `a`, unless flushing makes them equal.
+    Comparand,
+    SignallingComparand,
     /// These take `Conversion` options. The other side's size is in them.
     Resize,
     FromInteger,
@@ -218,7 +219,7 @@ fn mul_add(a: f64, b: f64, c: f64) -> Option<f64> {
 #[inline]
 fn on_host(op: FloatOp, size: u8, a: u64, b: u64, c: u64) -> Option<u64> {
     let value = |bits: u64| if size == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
-    let (a, b) = (value(a), value(b));
+    let (first, a, b) = (a & mask(size), value(a), value(b));
     let (result, zero_is_exact) = match op {
         FloatOp::Add => (a + b, true),
         FloatOp::Sub => (a - b, true),
@@ -227,7 +228,7 @@ fn on_host(op: FloatOp, size: u8, a: u64, b: u64, c: u64) -> Option<u64> {
         FloatOp::Sqrt => (a.sqrt(), true),
         FloatOp::MulAdd if size == 4 => (add_to_odd(a * b, value(c)), true),
         FloatOp::MulAdd => (mul_add(a, b, value(c))?, true),
-        FloatOp::Unordered | FloatOp::UnorderedSignalling if !a.is_nan() && !b.is_nan() => return Some(0),
+        FloatOp::Comparand | FloatOp::SignallingComparand if !a.is_nan() && !b.is_nan() => return Some(first),
         _ => return None,
     };
     let (least, most) =
@@ -275,7 +276,11 @@ fn in_integers(unit: &mut Environment, op: FloatOp, size: u8, options: i64, oper
         Equal => all_if(env.compare(a, b, false).is_some_and(Ordering::is_eq)),
         Less => all_if(env.compare(a, b, true).is_some_and(Ordering::is_lt)),
         LessOrEqual => all_if(env.compare(a, b, true).is_some_and(Ordering::is_le)),
-        Unordered | UnorderedSignalling => all_if(env.compare(a, b, op == UnorderedSignalling).is_none()),
+        Unordered => all_if(env.compare(a, b, false).is_none()),
+Comparand | SignallingComparand => {
+let equal = env.compare(a, b, op == SignallingComparand).is_some_and(Ordering::is_eq);
+Err(operands[usize::from(equal)] & mask(size))
+}
         Resize => {
             format = Format::of_size(conversion.size);
             Ok(env.propagate(&[a]).unwrap_or(a))

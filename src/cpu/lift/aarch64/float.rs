@@ -39,8 +39,8 @@ impl Lifter<'_> {
                     met.map_or(register, |met| self.select(8, met, register, 0))
                 });
                 let check =
-                    if matches!(mnemonic, Fcmp | Fccmp) { FloatOp::Unordered } else { FloatOp::UnorderedSignalling };
-                self.builder.float(check, size, a, b);
+                    if matches!(mnemonic, Fcmp | Fccmp) { FloatOp::Comparand } else { FloatOp::SignallingComparand };
+                let a = self.builder.float(check, size, a, b);
                 self.set_flags(FlagKind::CompareArmFloats, size, a, b);
                 met.into_iter().for_each(|met| self.keep_flags_if(met));
             }

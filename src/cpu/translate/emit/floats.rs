@@ -158,7 +158,7 @@ impl Emitter<'_> {
             Add | Sub | Mul | Div | Min | Max | MinNumber | MaxNumber | LessOrSecond | GreaterOrSecond => both(),
             Sqrt => self.get(op.a, float),
             Equal | Less | LessOrEqual => self.push_constant(u64::MAX, integer),
-            Unordered | UnorderedSignalling => [op.a, op.b].into_iter().for_each(|slot| self.hold(slot, float)),
+            Unordered | Comparand | SignallingComparand => [op.a, op.b].into_iter().for_each(|slot| self.hold(slot, float)),
             _ => return None,
         }
         match code {
@@ -178,12 +178,13 @@ impl Emitter<'_> {
                 self.relate([op.a, op.b], size, [code != Equal, code != Less, false]);
                 self.wasm().select();
             }
-            _ => self.push_constant(0, integer),
+            Unordered => self.push_constant(0, integer),
+            _ => self.get(op.a, float),
         }
         Some(match code {
             Add | Sub | Sqrt => (float, Proviso::Finite),
             Mul | Div => (float, Proviso::Normal),
-            Equal | Less | LessOrEqual | Unordered | UnorderedSignalling => (integer, Proviso::Ordered),
+            Equal | Less | LessOrEqual | Unordered => (integer, Proviso::Ordered),
             _ => (float, Proviso::Ordered),
         })
     }

@@ -59,9 +59,9 @@ impl Lifter<'_> {
             Comiss | Comisd | Ucomiss | Ucomisd => {
                 let size = if matches!(mnemonic, Comiss | Ucomiss) { 4 } else { 8 };
                 let check =
-                    if matches!(mnemonic, Comiss | Comisd) { FloatOp::UnorderedSignalling } else { FloatOp::Unordered };
-                self.float(check, size, old[0], source[0]);
-                self.set_flags(FlagKind::CompareX86Floats, size, old[0], source[0]);
+                    if matches!(mnemonic, Comiss | Comisd) { FloatOp::SignallingComparand } else { FloatOp::Comparand };
+                let first = self.float(check, size, old[0], source[0]);
+                self.set_flags(FlagKind::CompareX86Floats, size, first, source[0]);
                 return Some(());
             }
             Ptest | Maskmovdqu | Pcmpestri | Pcmpestrm | Pcmpistri | Pcmpistrm => return self.packed_test(old, source),
