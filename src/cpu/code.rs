@@ -40,6 +40,8 @@ pub struct Profile {
     /// Whether some translation contains it.
     pub covered: bool,
     pub is_called: bool,
+    /// How often translated code has returned to it and found the frame that made the call unwound.
+    pub orphaned_returns: u32,
 }
 
 #[derive(Default)]
@@ -74,6 +76,7 @@ impl Cache {
             entry: None,
             covered: false,
             is_called: false,
+            orphaned_returns: 0,
         });
         self.by_pc.insert(pc, id);
         self.ordered.insert(pc, id);

@@ -219,7 +219,7 @@ impl Machine {
     #[inline]
     fn entry(&mut self, cache: &mut Cache, id: BlockId) -> Option<Entry> {
         let profile = &cache.blocks[id as usize];
-        let eager = self.tiering == Tiering::Always;
+        let eager = self.tiering == Tiering::Always && !profile.covered;
         if profile.entry.is_none() && (cache.translations.warm(profile.owner, profile.block.length().into()) || eager) {
             translate::translate_hot(self, cache, id);
         }

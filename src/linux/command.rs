@@ -32,7 +32,7 @@ impl Command {
             seed: None,
             limits: Limits::default(),
             strace: false,
-count: false,
+            count: false,
             tiering: Tiering::default(),
         }
     }

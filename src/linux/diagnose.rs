@@ -116,7 +116,8 @@ impl Kernel<'_> {
         }
         self.load_image(Some(self.job.processes[&pid].image.clone()));
         let words = [0, 8].map(|offset| self.read_int(address.wrapping_add(offset)).unwrap_or(0) & 0x3fff_ffff);
-        match words.into_iter().find(|owner| self.job.threads.contains_key(owner)) {
+        // A checked mutex holds its owner, glibc's keeps it two words on, and our plain one has it above five bits.
+        match words.into_iter().chain([words[0] >> 5]).find(|owner| self.job.threads.contains_key(owner)) {
             Some(owner) if owner == tid => format!("waits for the mutex at {address:#x}, which it holds itself"),
             Some(owner) => format!("waits for the mutex at {address:#x}, which {} holds", self.title(owner)),
             None => format!("waits on the lock, condition or semaphore at {address:#x}"),

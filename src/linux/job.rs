@@ -73,7 +73,7 @@ impl Job {
             storage: Ledger::default(),
             tiering: command.tiering,
             strace: command.strace,
-count: command.count,
+            count: command.count,
             instructions: 0,
             tickets: 0,
             reported: Vec::new(),

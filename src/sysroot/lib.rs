@@ -4,6 +4,7 @@
 
 mod compiler;
 mod fetch;
+mod locale;
 mod musl;
 mod packs;
 mod shell;
@@ -46,6 +47,8 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
             shell::build(&shell::Library { compiler: &compiler, headers: musl.headers(target) }, cache, &mut packs)?;
         }
     }
+    packs.start("locale");
+    packs.file(locale::PATH, &locale::character_types(), false);
     packs.start("include");
     packs.folder(&format!("{SYSROOT}/include"), &own("include"))?;
     packs.write(output)?;

@@ -1,48 +1,129 @@
-//! `tabcc run PROGRAM ARGS…`: starts a program in the emulator, with the working directory as its only real folder.
+//! `tabcc run PROGRAM ARGS…`: starts a program in the emulator, with the working directory and any granted folders.
 
 use crate::command_line::{Computer, Started};
 use crate::{Bundle, new_system};
-use tabcc_linux::{Command, TerminalOptions};
+use tabcc_linux::{Command, Limits, TerminalOptions, Tiering};
 use tabcc_platform::{describe_error, normalize_path};
 
 const USAGE: &str = "Usage: tabcc run [options] PROGRAM [ARGUMENT...]
-The program sees the working directory, and no other file of this computer.
+The program sees the working directory, and no other file of this computer unless it is granted.
+
+  --read FOLDER[=PLACE]    let it read a folder, at the same path or at PLACE
+  --write FOLDER[=PLACE]   let it read and change a folder
+  --env NAME=VALUE         set an environment variable
+  --seed N                 fix the schedule, the clock and random bytes
+  --strace                 print each system call on standard error
+  --count                  print the number of instructions on standard error at the end
+  --translate WHEN         compile to WebAssembly: never, hot (the default) or always
+
+Limits. A number may end in K, M or G.
+  --max-memory BYTES       for all processes together (512M)
+  --max-processes N        processes and threads at once (256)
+  --max-open-files N       in one process (1024)
+  --max-file-size BYTES    (128M)
+  --max-storage BYTES      in all the files that it writes (256M)
+  --max-output BYTES       on standard output and error (no limit)
+  --max-instructions N     (no limit)
 ";
 
-pub fn start(args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Started {
-    let mut command = Command::new(Vec::new());
-    let mut args = args.iter();
-    for arg in args.by_ref() {
-        match arg.as_str() {
-            "--help" => return Started::printed(USAGE.into()),
+/// A real folder that the program may see.
+struct Grant {
+    folder: String,
+    place: String,
+    writable: bool,
+}
 
-            _ if arg.starts_with('-') => {
-                return Started::failed(1, format!("unknown option '{arg}'\n{}", USAGE.trim_end()));
+fn parse_number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+    let unit = [('K', 10), ('M', 20), ('G', 30)]
+        .into_iter()
+        .find_map(|(letter, shift)| Some((text.strip_suffix(letter)?, shift)));
+    let (digits, shift) = unit.unwrap_or((text, 0));
+    let number = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(1 << shift)?.try_into().ok());
+    number.ok_or_else(|| format!("'{text}' is not a number in range"))
+}
+
+fn apply_option(name: &str, value: &str, command: &mut Command, grants: &mut Vec<Grant>) -> Result<(), String> {
+    const MOST_MEMORY: u64 = 2 << 30;
+    let limits = &mut command.limits;
+    match name {
+        "--read" | "--write" => {
+            let (folder, place) = value.split_once('=').unwrap_or((value, value));
+            grants.push(Grant { folder: folder.into(), place: place.into(), writable: name == "--write" });
+        }
+        "--env" => {
+            let (variable, _) = value.split_once('=').ok_or_else(|| format!("'{value}' is not NAME=VALUE"))?;
+            command.environment.retain(|entry| entry.split('=').next() != Some(variable));
+            command.environment.push(value.into());
+        }
+        "--seed" => command.seed = Some(parse_number(value)?),
+        "--translate" => {
+            command.tiering = match value {
+                "never" => Tiering::Never,
+                "hot" => Tiering::WhenHot,
+                "always" => Tiering::Always,
+                _ => return Err(format!("'{value}' is not never, hot or always")),
             }
+        }
+        "--max-memory" => {
+            limits.memory = Some(parse_number(value)?).filter(|&bytes| bytes <= MOST_MEMORY).ok_or("the most is 2G")?
+        }
+        "--max-processes" => limits.processes = parse_number(value)?,
+        "--max-open-files" => limits.open_files = parse_number::<u16>(value)?.into(),
+        "--max-file-size" => limits.file_size = parse_number(value)?,
+        "--max-storage" => limits.storage = parse_number(value)?,
+        "--max-output" => limits.output = Some(parse_number(value)?),
+        "--max-instructions" => limits.instructions = Some(parse_number(value)?),
+        _ => return Err(format!("unknown option\n{}", USAGE.trim_end())),
+    }
+    Ok(())
+}
+
+/// Output goes straight to the host's own streams, so it needs no limit.
+fn new_command(arguments: Vec<String>) -> Command {
+    Command { limits: Limits { output: None, ..Limits::default() }, ..Command::new(arguments) }
+}
+
+pub fn start(args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Started {
+    let (mut command, mut grants) = (new_command(Vec::new()), Vec::new());
+    let mut args = args.iter().map(String::as_str).peekable();
+    while let Some(option) = args.next_if(|arg| arg.starts_with('-')) {
+        match option {
+            "--help" => return Started::printed(USAGE.into()),
+            "--" => break,
+            "--strace" => command.strace = true,
+            "--count" => command.count = true,
             _ => {
-                command.arguments.push(if arg.contains('/') { arg.clone() } else { format!("./{arg}") });
-                break;
+                let (name, value) = option.split_once('=').unwrap_or_else(|| (option, args.next().unwrap_or_default()));
+                if let Err(problem) = apply_option(name, value, &mut command, &mut grants) {
+                    return Started::failed(1, format!("{name}: {problem}"));
+                }
             }
         }
     }
-    if command.arguments.is_empty() {
+    let Some(program) = args.next() else {
         return Started::failed(1, format!("no program was named\n{}", USAGE.trim_end()));
-    }
-    command.arguments.extend(args.cloned());
-    launch(command, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
+    };
+    command.arguments.push(if program.contains('/') { program.into() } else { format!("./{program}") });
+    command.arguments.extend(args.map(String::from));
+    launch(command, &grants, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
 }
 
 /// Starts one of the emulated system's own programs, such as the shell.
 pub fn start_installed(name: &str, args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Started {
-    let command = Command::new([&[name.into()], args].concat());
-    launch(command, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
+    let command = new_command([&[name.into()], args].concat());
+    launch(command, &[], computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
 }
 
-fn launch(mut command: Command, computer: &dyn Computer, bundle: &Bundle) -> Result<Started, String> {
+fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundle: &Bundle) -> Result<Started, String> {
     let (directory, program) = (computer.directory(), command.arguments[0].clone());
     let failed = |error: std::io::Error| format!("{program}: {}", describe_error(&error));
     let mut system = new_system(computer.host(), computer.jit(), bundle).map_err(failed)?;
     system.mount(&directory, computer.folder(&directory), true).map_err(failed)?;
+    for Grant { folder, place, writable } in grants {
+        let mut real = computer.folder(&normalize_path(&directory, folder));
+        let mounted = real.list("").and_then(|_| system.mount(&normalize_path(&directory, place), real, *writable));
+        mounted.map_err(|error| format!("{folder}: {}", describe_error(&error)))?;
+    }
 
     // A program from elsewhere is copied in, so that naming it grants nothing else.
     let path = normalize_path(&directory, &program);
@@ -57,7 +138,6 @@ fn launch(mut command: Command, computer: &dyn Computer, bundle: &Bundle) -> Res
     let streams = computer.terminals();
     command.terminal =
         streams.contains(&true).then(|| TerminalOptions { streams, host_edits_lines: true, ..Default::default() });
-    command.limits.output = None;
     command.directory = directory;
     Ok(match system.spawn(command) {
         Ok(job) => Started::Running(Box::new(system), job),

@@ -9,6 +9,8 @@ use tabcc_platform::SYSROOT;
 /// Where a user's files go when they are kept in memory.
 pub const HOME: &str = "/home/user";
 
+const LOCALES: &str = "/usr/lib/locale";
+
 pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundle) -> io::Result<System> {
     let mut system = System::new(host);
     jit.into_iter().for_each(|jit| system.set_jit(jit));
@@ -17,7 +19,7 @@ pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundl
         &Toolbox::names(),
         Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }),
     )?;
-    for (path, bundled) in [("/usr/bin", "/usr/bin"), ("/bin", "/usr/bin"), ("/lib", "/lib")] {
+    for (path, bundled) in [("/usr/bin", "/usr/bin"), ("/bin", "/usr/bin"), ("/lib", "/lib"), (LOCALES, LOCALES)] {
         system.mount(path, Box::new(bundle.at(bundled)), false)?;
     }
     Ok(system)

@@ -277,10 +277,10 @@ fn in_integers(unit: &mut Environment, op: FloatOp, size: u8, options: i64, oper
         Less => all_if(env.compare(a, b, true).is_some_and(Ordering::is_lt)),
         LessOrEqual => all_if(env.compare(a, b, true).is_some_and(Ordering::is_le)),
         Unordered => all_if(env.compare(a, b, false).is_none()),
-Comparand | SignallingComparand => {
-let equal = env.compare(a, b, op == SignallingComparand).is_some_and(Ordering::is_eq);
-Err(operands[usize::from(equal)] & mask(size))
-}
+        Comparand | SignallingComparand => {
+            let equal = env.compare(a, b, op == SignallingComparand).is_some_and(Ordering::is_eq);
+            Err(operands[usize::from(equal)] & mask(size))
+        }
         Resize => {
             format = Format::of_size(conversion.size);
             Ok(env.propagate(&[a]).unwrap_or(a))

@@ -1,7 +1,7 @@
 //! The x87 register stack. Lifted code does the loads and stores, and everything else happens here.
 
 use super::real::Real;
-use super::soft::{DIVIDE_BY_ZERO, Environment, Float, Format, INVALID, Rounding, Rules};
+use super::soft::{DIVIDE_BY_ZERO, Environment, Float, Format, INEXACT, INVALID, Rounding, Rules};
 use super::transcendental::{self, LN_2, LN_10, PI};
 use crate::flags;
 use crate::op::sign_extend;
@@ -208,7 +208,7 @@ impl X87 {
                 self.push({ *env }.encode(Float::Finite(constant), Format::EXTENDED));
             }
             Pop => self.pop(),
-            Copy if a == 0 => {}
+            Copy if a == 0 && self.occupied >> self.physical(j) & 1 != 0 => {}
             Copy => {
                 let bits = self.bits(j);
                 self.set(i, bits);
@@ -281,6 +281,7 @@ impl X87 {
                     _ => transcendental::atan2(y, x),
                 });
                 if matches!(op, Log2 | Atan) {
+                    env.flags |= if matches!(result, Float::Finite(real) if !real.is_zero()) { INEXACT } else { 0 };
                     self.pop();
                 }
                 self.put(env, 0, result);

@@ -3,7 +3,7 @@
 //! `region` gathers a function's blocks into a graph, `layout` nests its loops, `liveness` drops dead work, and
 //! `emit` writes the code. Guest calls are WebAssembly calls. Anything out of the ordinary, such as a failed memory
 //! check, a system call or code that is not there, stores the registers and unwinds every frame back to `enter`.
-//! Nothing is lost by that, because a function can be entered again at its loops and after its calls.
+//! Nothing is lost by that, because a function can be entered again at its loops, and after its calls if need be.
 
 mod emit;
 mod layout;
@@ -56,6 +56,9 @@ const HEAT_OF_LEAVING: u32 = 60;
 /// Functions this warm are translated along with a hot one, since each module has a fixed cost.
 const WARM: u32 = 4_000;
 
+/// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
+const MANY_RETURNS: u32 = 2_000;
+
 const CALL_TARGETS: usize = 4096;
 
 /// What translated code leaves behind when it unwinds.
@@ -67,8 +70,10 @@ pub struct Handover {
 
 #[derive(Clone)]
 enum Reason {
-    /// Out of fuel or stack, or returning to a frame that has been unwound.
+    /// Out of fuel or stack, or back from a call with an unexpected stack pointer.
     Continue,
+    /// Returning to a frame that has been unwound.
+    Returned,
     /// The next instruction needs the interpreter.
     Interpret,
     /// A check of a whole stack frame failed, though the program may not touch all of it.
@@ -210,6 +215,14 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     (*fuel, machine.registers.pc) = (MARGIN.wrapping_add_signed(machine.handover.fuel) - site.uncounted, pc);
     match site.reason.clone() {
         Reason::Continue => (NO_BLOCK, false),
+        Reason::Returned => {
+            let profile = cache.by_pc.get(&pc).map(|&block| &mut cache.blocks[block as usize]);
+            if let Some(profile) = profile.filter(|profile| profile.covered && profile.entry.is_none()) {
+                profile.orphaned_returns = profile.orphaned_returns.saturating_add(1);
+                cache.translations.functions[profile.owner as usize].stale |= profile.orphaned_returns == MANY_RETURNS;
+            }
+            (NO_BLOCK, false)
+        }
         Reason::Interpret => (NO_BLOCK, true),
         Reason::Frame(pointer, offsets) => {
             let start = machine.registers[pointer].wrapping_add_signed(offsets.start.into());

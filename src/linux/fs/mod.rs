@@ -152,6 +152,10 @@ impl Tree {
             _ => drop(known),
         }
         let Some((mount, path)) = directory.origin_of_child(name) else { return Ok(None) };
+        if name.contains('\\') {
+            // Some hosts would take it for several names.
+            return Err(ENOENT);
+        }
         let entry = match mount.folder.borrow_mut().entry(&path).map_err(Errno::from) {
             Err(ENOENT) => return Ok(None),
             entry => entry?,
@@ -173,8 +177,8 @@ impl Tree {
             && let Some((mount, path)) = directory.origin()
         {
             let names = mount.folder.borrow_mut().list(&path)?;
-            for name in names {
-                self.child(directory, &name)?;
+            for name in names.iter().filter(|name| !name.contains('\\')) {
+                self.child(directory, name)?;
             }
         }
         Ok(directory.directory()?.entries.iter().map(|(name, node)| (name.clone(), node.clone())).collect())
@@ -223,6 +227,9 @@ impl Tree {
     fn prepare_entry(&self, place: &Place) -> Result<(), Errno> {
         if place.directory.path().ok_or(ENOENT)?.len() + place.name.len() >= LONGEST_PATH {
             return Err(ENAMETOOLONG);
+        }
+        if place.name.contains('\\') && place.directory.mount.borrow().is_some() {
+            return Err(EINVAL);
         }
         place.directory.permit(2)?;
         place.directory.modified.set(self.now);

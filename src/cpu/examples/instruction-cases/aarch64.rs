@@ -66,7 +66,8 @@ fn describe(inst: &Inst) -> Option<Case> {
     let is_atomic = mnemonic as u16 >= Cas as u16 || (Ldxr as u16..=Stlrh as u16).contains(&(mnemonic as u16));
     // The architecture leaves open what these do when registers coincide.
     let coincide = registers.contains(&base) && (memory.writeback != Writeback::None || is_atomic);
-    let repeats = (1..3).any(|at| inst.operands[..at].contains(&inst.operands[at]) && inst.operands[at] != Operand::None);
+    let repeats =
+        (1..3).any(|at| inst.operands[..at].contains(&inst.operands[at]) && inst.operands[at] != Operand::None);
     let status_is_stored = name.starts_with("st") && is_atomic && registers[1..].contains(&registers[0]);
     (memory.base != Reg::SP && index != Some(base) && !coincide && !repeats && !status_is_stored).then(|| Case {
         pointers: 1 << base,
@@ -85,21 +86,25 @@ pub fn find(forms: &mut Forms, random: &mut Random) -> &'static str {
         let kind = |operand: Operand| match operand {
             Operand::Reg(register) => 1 + register.bank as u64,
             Operand::Vector(_, shape) => 16 + u64::from(shape.bytes() + shape.lane_bytes),
-            Operand::List { count, arrangement, .. } => 64 + u64::from(32 * count + arrangement.bytes() + arrangement.lane_bytes),
+            Operand::List { count, arrangement, .. } => {
+                64 + u64::from(32 * count + arrangement.bytes() + arrangement.lane_bytes)
+            }
             Operand::Lane { lane_bytes, .. } | Operand::LaneList { lane_bytes, .. } => 256 + u64::from(lane_bytes),
             Operand::Shift(shift, _) => 300 + shift as u64,
-            Operand::Mem(memory) => 400 + memory.writeback as u64 + 4 * memory.index.map_or(0, |_| 1 + memory.extend as u64),
+            Operand::Mem(memory) => {
+                400 + memory.writeback as u64 + 4 * memory.index.map_or(0, |_| 1 + memory.extend as u64)
+            }
             Operand::Imm(value) if matches!(inst.mnemonic, Mnemonic::Sbfm | Mnemonic::Bfm | Mnemonic::Ubfm) => {
                 500 + [0, 7, 15, 31, 63].iter().position(|&edge| edge == value.addend).unwrap_or(5) as u64
             }
             Operand::Imm(_) => 510,
             _ => 0,
         };
-        forms.offer(inst.mnemonic as u16, inst.operands.map(kind).into_iter().fold(0, |shape, part| shape << 16 | part), || Case {
-            text: format!("{} {word:08x}", inst.mnemonic.name()),
-            bytes: word.to_le_bytes().into(),
-            ..case
-        });
+        forms.offer(
+            inst.mnemonic as u16,
+            inst.operands.map(kind).into_iter().fold(0, |shape, part| shape << 16 | part),
+            || Case { text: format!("{} {word:08x}", inst.mnemonic.name()), bytes: word.to_le_bytes().into(), ..case },
+        );
     }
     WRAPPER
 }

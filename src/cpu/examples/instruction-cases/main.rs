@@ -60,13 +60,21 @@ fn main() {
     let arguments: Vec<String> = std::env::args().collect();
     let mut random = Random(arguments[2].parse().expect("the seed is a number"));
     let mut forms = Forms { chosen: BTreeMap::new(), random: Random(random.next()) };
-    let wrapper = if arguments[1] == "x86_64" { x86::find(&mut forms, &mut random) } else { aarch64::find(&mut forms, &mut random) };
+    let wrapper = if arguments[1] == "x86_64" {
+        x86::find(&mut forms, &mut random)
+    } else {
+        aarch64::find(&mut forms, &mut random)
+    };
     println!("{wrapper}\n.section .note.GNU-stack,\"\",%progbits\n.data\n.globl cases\n.balign 8\ncases:");
     for (number, (_, case)) in forms.chosen.values().enumerate() {
         let Case { text, bytes, pointers, small, displacement, undefined_flags, options } = case;
         let bytes = bytes.iter().map(u8::to_string).collect::<Vec<_>>().join(",");
-        println!(".text\ncase{number}: before\n.byte {bytes}\nafter\n.section .rodata\ntext{number}: .asciz {text:?}\n.data");
-        println!(".quad case{number}, text{number}, {displacement}\n.long {pointers}, {small}, {undefined_flags}, {options}");
+        println!(
+            ".text\ncase{number}: before\n.byte {bytes}\nafter\n.section .rodata\ntext{number}: .asciz {text:?}\n.data"
+        );
+        println!(
+            ".quad case{number}, text{number}, {displacement}\n.long {pointers}, {small}, {undefined_flags}, {options}"
+        );
     }
     println!(".quad 0");
 }

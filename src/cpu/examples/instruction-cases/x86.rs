@@ -46,7 +46,8 @@ const OVERFLOW: u32 = 0x800;
 /// Control flow is tested by whole programs. The rest answer differently on each machine, or are not supported.
 fn is_left_out(inst: &Inst) -> bool {
     use Mnemonic::*;
-    let uses_segment = inst.operands.iter().any(|operand| matches!(operand, Operand::Reg(Reg { class: RegClass::Segment, .. })));
+    let uses_segment =
+        inst.operands.iter().any(|operand| matches!(operand, Operand::Reg(Reg { class: RegClass::Segment, .. })));
     uses_segment
         || matches!(inst.mnemonic, Call | Ret | Jmp | J | Jrcxz | Loop | Loope | Loopne | Syscall | Int | Popf | Cpuid | Rdtsc | Rdtscp)
         || matches!(inst.mnemonic, Xgetbv | Xsave | Xrstor | Xsavec | Rdrand | Rdseed | Incssp | Fbld | Fbstp)
@@ -63,7 +64,9 @@ fn undefined_flags(inst: &Inst) -> u32 {
     let by_one = inst.operands[1] == Operand::imm(1);
     match inst.mnemonic {
         And | Or | Xor | Test => AUXILIARY,
-        Shl | Shr | Sar | Shld | Shrd => AUXILIARY | if by_one { 0 } else { OVERFLOW | if inst.size < 4 { CARRY } else { 0 } },
+        Shl | Shr | Sar | Shld | Shrd => {
+            AUXILIARY | if by_one { 0 } else { OVERFLOW | if inst.size < 4 { CARRY } else { 0 } }
+        }
         Rol | Ror | Rcl | Rcr if !by_one => OVERFLOW,
         Mul | Imul => PARITY | AUXILIARY | ZERO | SIGN,
         Div | Idiv => !0,
@@ -82,28 +85,37 @@ fn describe(inst: &Inst) -> Option<Case> {
     for operand in inst.operands {
         match operand {
             Operand::Mem(memory) if inst.mnemonic != Lea => {
-                let base = memory.base.filter(|base| base.class == RegClass::Qword && Some(*base) != memory.index && *base != Reg::RSP)?;
+                let base = memory
+                    .base
+                    .filter(|base| base.class == RegClass::Qword && Some(*base) != memory.index && *base != Reg::RSP)?;
                 (memory.segment == Segment::None).then_some(())?;
                 (case.pointers, case.small) = (bit(base), memory.index.map_or(0, bit));
                 case.displacement = memory.displacement.addend;
             }
-            Operand::Reg(register) if matches!(inst.mnemonic, Bt | Bts | Btr | Btc) && case.pointers != 0 => case.small |= bit(register),
+            Operand::Reg(register) if matches!(inst.mnemonic, Bt | Bts | Btr | Btc) && case.pointers != 0 => {
+                case.small |= bit(register)
+            }
             _ => {}
         }
     }
     match inst.mnemonic {
-        Movs | Cmps | Stos | Lods | Scas | Maskmovdqu => (case.pointers, case.small) = (bit(Reg::RSI) | bit(Reg::RDI), bit(Reg::RCX)),
+        Movs | Cmps | Stos | Lods | Scas | Maskmovdqu => {
+            (case.pointers, case.small) = (bit(Reg::RSI) | bit(Reg::RDI), bit(Reg::RCX))
+        }
         Xlat => (case.pointers, case.small) = (bit(Reg::RBX), bit(Reg::RAX)),
         Leave => case.pointers = bit(Reg::RBP),
         Shld | Shrd if inst.size == 2 => case.small |= bit(Reg::RCX),
-        Fcom | Fcomp | Fcompp | Ficom | Ficomp | Fucom | Fucomp | Fucompp | Ftst | Fxam => case.options = SETS_X87_CONDITIONS,
+        Fcom | Fcomp | Fcompp | Ficom | Ficomp | Fucom | Fucomp | Fucompp | Ftst | Fxam => {
+            case.options = SETS_X87_CONDITIONS
+        }
         Fprem | Fprem1 => case.options = SETS_X87_CONDITIONS | MODERATE,
         F2xm1 | Fyl2x | Fyl2xp1 | Fptan | Fpatan | Fsin | Fcos | Fsincos => case.options = MODERATE | APPROXIMATE,
         Rcpps | Rcpss | Rsqrtps | Rsqrtss => case.options = APPROXIMATE,
         Fnstenv | Fnsave => case.options = SAVES_ENVIRONMENT,
         _ => {}
     }
-    let reads_stack_offset = inst.mnemonic == Enter && !matches!(inst.operands[0], Operand::Imm(size) if size.addend < 256);
+    let reads_stack_offset =
+        inst.mnemonic == Enter && !matches!(inst.operands[0], Operand::Imm(size) if size.addend < 256);
     (case.pointers & case.small == 0 && case.small & bit(Reg::RSP) == 0 && !reads_stack_offset).then_some(case)
 }
 
@@ -116,16 +128,27 @@ pub fn find(forms: &mut Forms, random: &mut Random) -> &'static str {
         let mut rest = [random.next(), random.next()].map(u64::to_le_bytes).concat();
         rest[2..].iter_mut().filter(|_| sparse < 100).for_each(|byte| *byte &= 7 * (sparse & 1));
         let vex = [0xc4, rex & 0xe0 | 2 | map >> 7, sparse & !4, 0xf0 | opcode & 7];
-        let legacy = [&[0x40 | rex & 15][..usize::from(rex >> 7)], MAPS[usize::from(map) % MAPS.len()], &[opcode]].concat();
+        let legacy =
+            [&[0x40 | rex & 15][..usize::from(rex >> 7)], MAPS[usize::from(map) % MAPS.len()], &[opcode]].concat();
         let bytes = [prefix, if map % 32 == 1 { &vex } else { &legacy }, &rest].concat();
         let Ok(decoded) = decode(&bytes, 0) else { continue };
         let inst = decoded.inst;
-        let is_string = matches!(inst.mnemonic, Mnemonic::Movs | Mnemonic::Cmps | Mnemonic::Stos | Mnemonic::Lods | Mnemonic::Scas);
-        let has_idle_prefix = (0..prefix.len()).any(|at| decode(&[&bytes[..at], &bytes[at + 1..]].concat(), 0).is_ok_and(|other| other.inst == inst));
-        let starts_oddly = legacy.len() <= 2 && !legacy.contains(&0x0f) && matches!(opcode, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3);
+        let is_string =
+            matches!(inst.mnemonic, Mnemonic::Movs | Mnemonic::Cmps | Mnemonic::Stos | Mnemonic::Lods | Mnemonic::Scas);
+        let has_idle_prefix = (0..prefix.len())
+            .any(|at| decode(&[&bytes[..at], &bytes[at + 1..]].concat(), 0).is_ok_and(|other| other.inst == inst));
+        let starts_oddly = legacy.len() <= 2
+            && !legacy.contains(&0x0f)
+            && matches!(opcode, 0x26 | 0x2e | 0x36 | 0x3e | 0x40..=0x4f | 0x64..=0x67 | 0xf0 | 0xf2 | 0xf3);
         // The decoder is lenient about an unused VEX register, and about REX.W on a string comparison.
-        let is_lenient = (inst.mnemonic == Mnemonic::Rorx && vex[2] & 0x78 != 0x78) || (inst.mnemonic.name().starts_with("pcmpestr") && rex & 0x88 == 0x88);
-        if is_left_out(&inst) || is_lenient || has_idle_prefix || starts_oddly || !(is_string || matches!(inst.prefix, Prefix::None | Prefix::Lock)) {
+        let is_lenient = (inst.mnemonic == Mnemonic::Rorx && vex[2] & 0x78 != 0x78)
+            || (inst.mnemonic.name().starts_with("pcmpestr") && rex & 0x88 == 0x88);
+        if is_left_out(&inst)
+            || is_lenient
+            || has_idle_prefix
+            || starts_oddly
+            || !(is_string || matches!(inst.prefix, Prefix::None | Prefix::Lock))
+        {
             continue;
         }
         let Some(case) = describe(&inst) else { continue };

@@ -112,7 +112,9 @@ impl Lifter<'_> {
         let count = self.immediate(2);
         let mut lanes = |op: LaneOp, options: i64, a: Slot, b: Slot| self.builder.lanes(op, size, options, a, b);
         let value = match stem {
-            _ if matches!(self.inst.mnemonic, Mnemonic::Suqadd | Mnemonic::Usqadd) => lanes(LaneOp::AddMixed, options | SATURATE, old, a),
+            _ if matches!(self.inst.mnemonic, Mnemonic::Suqadd | Mnemonic::Usqadd) => {
+                lanes(LaneOp::AddMixed, options | SATURATE, old, a)
+            }
             "add" => lanes(LaneOp::Add, options, a, b),
             "sub" => lanes(LaneOp::Sub, options, a, b),
             "mul" | "mla" | "mls" => lanes(LaneOp::Mul, 0, a, b),

@@ -137,11 +137,11 @@ impl Lifter<'_> {
                 self.write_word(1, cleared);
             }
             Emms => {
-let status = self.perform(X87Op::ReadWord, 1, 0);
-let at_bottom = self.and(status, !0x3800);
-self.write_word(1, at_bottom);
-self.write_word(3, Slot::ZERO);
-}
+                let status = self.perform(X87Op::ReadWord, 1, 0);
+                let at_bottom = self.and(status, !0x3800);
+                self.write_word(1, at_bottom);
+                self.write_word(3, Slot::ZERO);
+            }
             Fnstenv | Fnsave => self.save_environment(address, mnemonic == Fnsave),
             Fldenv | Frstor => {
                 let words = [0, 4, 8].map(|offset| self.load(2, address.plus(offset)));

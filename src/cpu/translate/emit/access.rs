@@ -4,7 +4,7 @@
 //! rest of the block does through the same pointer, or a whole stack frame, and is remembered as the pointer moves.
 //! Nothing changes the tables while translated code is running, so a test that has passed stays true.
 
-use super::values::{Known, is_vector};
+use super::values::{Known, is_vector, members};
 use super::*;
 use crate::float::FloatOp;
 use crate::memory::{PAGE, REACH};
@@ -247,6 +247,26 @@ impl Emitter<'_> {
             self.wasm().local_get(host).i32_const(ours.shift - terms.shift).i32_add().local_set(host);
         }
         Some(shared)
+    }
+
+    /// Comparing the frame's pointers with what they were before a call is cheaper than checking them again.
+    pub(super) fn recover_frame(&mut self, before: State, return_address: u64, needed: u128) {
+        let target = self.machine.registers.target;
+        for slot in members(self.frames.pointers & needed)
+            .filter(|&slot| before[slot].checked.is_some() && before[slot].has(Form::I64))
+        {
+            let popped = if target == Target::X86_64 && slot == stack_pointer(target) { 8 } else { 0 };
+            let kept = self.local(slot, Form::I64);
+            self.wasm().local_get(kept).i64_const(popped).i64_add().local_set(kept);
+            self.leave_if(Some(return_address), 0, Reason::Continue, |emitter| {
+                emitter.peek(slot, Form::I64);
+                emitter.wasm().local_get(kept).i64_ne();
+            });
+            let (checked, aligned) =
+                (before[slot].checked.and_then(|checked| checked.moved(popped)), before[slot].aligned && popped == 0);
+            self.state[slot] = Known { forms: Form::I64.bit(), checked, aligned, ..Known::default() };
+        }
+        self.state.pages = before.pages;
     }
 
     /// Checks once, on the way into a loop, a stack frame or a pointer that every iteration starts by using.

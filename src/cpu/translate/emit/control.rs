@@ -86,10 +86,11 @@ impl<'a> Emitter<'a> {
             &End::Call(callee, return_address) => {
                 self.call(callee, live, Some(return_address));
                 self.wasm().local_set(FUEL);
-                self.state = State { pages: std::mem::take(&mut self.state.pages), ..State::default() };
+                let before = std::mem::take(&mut self.state);
                 self.leave_if(Some(return_address), 0, Reason::Continue, |emitter| {
                     emitter.wasm().local_get(FUEL).i32_const(0).i32_lt_s();
                 });
+                self.recover_frame(before, return_address, self.graph.nodes[next[0]].needed);
                 self.go_to(next[0]);
             }
             &End::TailCall(callee) => {
@@ -99,7 +100,7 @@ impl<'a> Emitter<'a> {
             End::Return => {
                 self.store_dirty(live & GUEST);
                 self.settle_fuel(0);
-                self.leave_if(None, 0, Reason::Continue, |emitter| {
+                self.leave_if(None, 0, Reason::Returned, |emitter| {
                     emitter.get(Slot::EXIT, Form::I64);
                     emitter.wasm().local_get(EXPECTED).i64_ne();
                 });

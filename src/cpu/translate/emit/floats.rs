@@ -158,7 +158,9 @@ impl Emitter<'_> {
             Add | Sub | Mul | Div | Min | Max | MinNumber | MaxNumber | LessOrSecond | GreaterOrSecond => both(),
             Sqrt => self.get(op.a, float),
             Equal | Less | LessOrEqual => self.push_constant(u64::MAX, integer),
-            Unordered | Comparand | SignallingComparand => [op.a, op.b].into_iter().for_each(|slot| self.hold(slot, float)),
+            Unordered | Comparand | SignallingComparand => {
+                [op.a, op.b].into_iter().for_each(|slot| self.hold(slot, float))
+            }
             _ => return None,
         }
         match code {
