@@ -73,13 +73,30 @@ fn pays(
             || unit.module.symbols[callee.symbol].linkage == Linkage::Internal)
 }
 
+/// Inlines a small recursive function into itself once, which spares most calls that would return at once.
+pub fn inline_itself(unit: &Unit, function: &mut Function) -> bool {
+    const LARGEST: u32 = 50;
+    let symbol = function.symbol;
+    let is_suitable = |summary: Summary| summary.can_be_inlined && summary.size <= LARGEST && summary.frame_size == 0;
+    let is_recursive = || function.calls.ids().any(|call| function.direct_callee(call) == Some(symbol));
+    if unit.options.no_inlining || !unit.summaries[symbol].is_some_and(is_suitable) || !is_recursive() {
+        return false;
+    }
+    let body = Function { inlining: Inlining::Always, ..function.clone() };
+    inline_with(unit, function, |callee| (callee == symbol).then_some(&body))
+}
+
 /// `functions` are the unit's, by the indices in `Unit::definitions`. Only those with a summary are read.
 pub fn inline_calls(unit: &Unit, function: &mut Function, functions: &[Function]) -> bool {
+    inline_with(unit, function, |callee| Some(&functions[unit.definitions[callee]? as usize]))
+}
+
+fn inline_with<'a>(unit: &Unit, function: &mut Function, body_of: impl Fn(SymbolId) -> Option<&'a Function>) -> bool {
     let candidate = |function: &Function, value: Value| {
         let Op::Call(call) = function.op(value) else { return None };
         let symbol = function.direct_callee(call)?;
         let summary = unit.summaries[symbol].filter(|summary| summary.can_be_inlined)?;
-        let callee = &functions[unit.definitions[symbol]? as usize];
+        let callee = body_of(symbol)?;
         let (ours, theirs) = (&function.calls[call].signature, &callee.signature);
         (ours.parameters == theirs.parameters && ours.results == theirs.results).then_some((call, callee, summary))
     };

@@ -12,6 +12,7 @@ mod indirect;
 mod inline;
 mod loops;
 mod promote;
+mod recursion;
 mod select;
 mod simplify;
 mod sink;
@@ -141,6 +142,12 @@ impl Passes<'_, '_> {
 
     fn finish(&mut self) {
         let level = self.unit.options.level;
+        if level >= Level::Size && self.run("loop-recursion", recursion::loop_tail_calls) {
+            self.tidy();
+        }
+        if level >= Level::Speed && self.run("inline-recursion", inline::inline_itself) {
+            self.tidy();
+        }
         if self.run("select", |_, function| select::convert_branches(function)) {
             self.run("cleanup", |_, function| cleanup::cleanup(function));
         }
@@ -164,7 +171,7 @@ impl Passes<'_, '_> {
         if self.run("dead-stores", dead_stores::remove) {
             self.run("cleanup", |_, function| cleanup::cleanup(function));
         }
-        self.run("sink", |_, function| sink::sink(function));
+        self.run("sink", |_, function| sink::sink(function) | sink::delay_steps(function));
         if level >= Level::Size {
             self.run("return", |_, function| duplicate::expose_tail_calls(function));
         }

@@ -56,7 +56,9 @@ pub fn convert_branches(function: &mut Function) -> bool {
             continue;
         }
 
-        for value in work { place_at_end(function, block, value); }
+        for value in work {
+            place_at_end(function, block, value);
+        }
         for (phi, (then, otherwise)) in choices {
             let choice = function.add(
                 Op::Select { condition, then, otherwise },

@@ -1,4 +1,4 @@
-//! Moves a computation that only one arm of a branch needs into that arm.
+//! Moves computations later: into the one arm of a branch that needs them, and a counter's step to its first use.
 
 use tabcc_ir::flow::Flow;
 use tabcc_ir::*;
@@ -64,6 +64,49 @@ pub fn sink(function: &mut Function) -> bool {
             arm.is_none()
         });
         values.reverse();
+        function.blocks[block].values = values;
+    }
+    changed
+}
+
+/// A counter's old and new values can share a register only if the new one is made after the old one's last use.
+pub fn delay_steps(function: &mut Function) -> bool {
+    const MOST_WAITING: usize = 8;
+    let mut changed = false;
+    let mut waiting: Vec<Value> = Vec::new();
+    for position in 0..if function.phis.is_empty() { 0 } else { function.layout.len() } {
+        let block = function.layout[position];
+        let mut values = smallvec::SmallVec::new();
+        for value in std::mem::take(&mut function.blocks[block].values) {
+            // Selection folds these into their users, so they wait with the step that they read.
+            let may_wait = match function.op(value) {
+                Op::Binary { op: BinaryOp::Add, left, right, .. } => {
+                    matches!(function.op(left), Op::Phi(_)) && function.integer(right).is_some()
+                }
+                Op::Unary(UnaryOp::Truncate, wide) => waiting.contains(&wide),
+                _ => false,
+            };
+            if may_wait && waiting.len() < MOST_WAITING {
+                waiting.push(value);
+                changed = true;
+                continue;
+            }
+            let mut is_due = if function.op(value).is_terminator() { u32::MAX } else { 0 };
+            function.for_each_operand(value, |operand| {
+                is_due |= waiting.iter().position(|&other| other == operand).map_or(0, |index| 1 << index)
+            });
+            for index in (0..waiting.len()).rev() {
+                if let (1, Op::Unary(_, wide)) = (is_due >> index & 1, function.op(waiting[index])) {
+                    is_due |= waiting.iter().position(|&other| other == wide).map_or(0, |index| 1 << index);
+                }
+            }
+            let mut index = 0;
+            values.extend(waiting.extract_if(.., |_| {
+                index += 1;
+                is_due >> (index - 1) & 1 == 1
+            }));
+            values.push(value);
+        }
         function.blocks[block].values = values;
     }
     changed

@@ -117,7 +117,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Whether the definition in this unit is the one that the program will use.
-    fn is_final(&self, id: SymbolId) -> bool {
+    pub fn is_final(&self, id: SymbolId) -> bool {
         let symbol = &self.module.symbols[id];
         match symbol.linkage {
             Linkage::Internal => true,

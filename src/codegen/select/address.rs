@@ -2,6 +2,7 @@
 
 use super::Selector;
 use crate::lir::{Address, Origin};
+use crate::prepare::Heat;
 use tabcc_ir::*;
 use tabcc_isa::aarch64::Shift;
 
@@ -12,13 +13,23 @@ impl Selector<'_, '_> {
     /// The cheapest way to reach `size` bytes at `value`.
     pub(super) fn address(&mut self, value: Value, size: u32) -> Address {
         let (value, offset) = self.peel_offset(value, 0);
-        if let Op::Binary { op: BinaryOp::Add, left, right, .. } = self.nearby(value) {
+        if let Op::Binary { op: BinaryOp::Add, left, right, .. } = self.in_same_loop(value) {
             let is_variable = self.function.integer(left).is_none() && self.function.integer(right).is_none();
             if is_variable && (self.is_x86 || offset == 0) {
                 return self.indexed(left, right, offset, size);
             }
         }
         self.unindexed(value, offset, size)
+    }
+
+    /// The instruction, if it is in this block or elsewhere in the same innermost loop.
+    fn in_same_loop(&self, value: Value) -> Op {
+        let shares = |heat: &Heat| {
+            let here = heat.loops.innermost[self.block];
+            here.is_some_and(|id| heat.loops.loops[id].is_innermost)
+                && here == heat.loops.innermost[self.tables.values[value].block]
+        };
+        if self.shape.heat.as_ref().is_some_and(shares) { self.foldable(value) } else { self.nearby(value) }
     }
 
     /// An address with no index, to which small offsets may be added.

@@ -201,7 +201,7 @@ impl Selector<'_, '_> {
     }
 
     /// Whether the machine instruction that computes an `I32` is one that clears the register's upper half.
-    fn has_clear_upper_half(&self, value: Value) -> bool {
+    pub(super) fn has_clear_upper_half(&self, value: Value) -> bool {
         match self.function.op(value) {
             Op::Unary(op, _) => {
                 matches!(op, UnaryOp::ZeroExtend8 | UnaryOp::ZeroExtend16 | UnaryOp::Not | UnaryOp::Negate)
@@ -209,7 +209,8 @@ impl Selector<'_, '_> {
             Op::Binary { op, right, .. } => {
                 !op.is_shift() || self.function.integer(right).is_some_and(|count| count % 32 != 0)
             }
-            op => matches!(op, Op::Compare(..) | Op::Load { .. }),
+            Op::Load { .. } => self.absorbable_load(value).is_none(),
+            op => matches!(op, Op::Compare(..)),
         }
     }
 

@@ -298,14 +298,24 @@ impl Selector<'_, '_> {
     /// A register that holds the value at this point.
     #[inline]
     fn reg(&mut self, value: Value) -> Reg {
-        if self.function.op(value).floats() { self.constant_register(value) } else { self.home(value) }
+        match self.foldable(value) {
+            op if op.floats() => self.constant_register(value),
+            Op::Unary(UnaryOp::Truncate, wide) if !self.function.op(wide).floats() => self.home(wide),
+            Op::Unary(UnaryOp::ZeroExtend32, narrow) if self.options.optimize && self.has_clear_upper_half(narrow) => {
+                let reg = self.home(narrow);
+                // A spill must now keep all of it.
+                self.code.registers[reg].ty = Type::I64;
+                reg
+            }
+            _ => self.home(value),
+        }
     }
 
     fn move_to(&mut self, dst: Reg, value: Value) {
         if self.function.op(value).floats() {
             return self.materialize(dst, value);
         }
-        let source = self.home(value);
+        let source = self.reg(value);
         self.push(Inst::moving(self.function.ty(value), dst, source));
     }
 

@@ -109,7 +109,9 @@ fn use_mirrors(aliases: &Aliases, function: &mut Function, block: Block, mirrors
         let Some(mirror) = mirrors.iter().find(|mirror| mirror.location.is_same(&location)) else { continue };
         let (plain, address) = (Access::from(access.stored), mirror.variable);
         match op {
-            Op::Store { value, .. } => { function.append(block, Op::Store { access: plain, address, value }, Type::Void, loc); }
+            Op::Store { value, .. } => {
+                function.append(block, Op::Store { access: plain, address, value }, Type::Void, loc);
+            }
             _ if !access.volatile && access.stored == mirror.stored => {
                 function.instructions[value].op = Op::Load { access: plain, address }
             }
