@@ -5,6 +5,7 @@ import { codeQuality, instructionCounts } from './code-quality.js';
 import { coldStart, editAndBuild, sqlite } from './compiling.js';
 import { emulation } from './emulation.js';
 import { sections } from './measure.js';
+import { binaryTools } from './tools.js';
 
 const all: Record<string, (() => unknown) | undefined> = {
   edit: editAndBuild,
@@ -13,6 +14,7 @@ const all: Record<string, (() => unknown) | undefined> = {
   code: codeQuality,
   instructions: instructionCounts,
   emulation,
+  tools: binaryTools,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);

@@ -53,7 +53,9 @@ struct Packs(PathBuf);
 
 impl Assets for Packs {
     fn load(&self, name: &str) -> io::Result<Bytes> {
-        std::fs::read(self.0.join(name)).map(Bytes::from)
+        // A link reads a few pages of a pack, and copying all of it would be most of the link's time.
+        // SAFETY: a pack is never changed in place. The build removes the old files and writes new ones.
+        unsafe { memmap2::Mmap::map(&std::fs::File::open(self.0.join(name))?) }.map(Bytes::from_owner)
     }
 }
 

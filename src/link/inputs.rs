@@ -78,8 +78,12 @@ impl Object {
     }
 
     fn names_library(&self) -> bool {
-        let mut loaded = (0..self.elf.sections.len()).filter(|&index| self.elf.sections[index].has(abi::SHF_ALLOC));
-        loaded.any(|index| self.elf.data(index).windows(4).any(|text| matches!(text, b".so\0" | b".so.")))
+        let mut loaded = (0..self.elf.sections.len()).filter(|&index| {
+            self.elf.sections[index].has(abi::SHF_ALLOC) && !self.elf.sections[index].has(abi::SHF_EXECINSTR)
+        });
+        let has_name =
+            |data: &[u8]| memchr::memmem::find_iter(data, b".so").any(|at| matches!(data.get(at + 3), Some(0 | b'.')));
+        loaded.any(|index| has_name(self.elf.data(index)))
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = (&Symbol, &[u8])> {

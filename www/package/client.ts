@@ -106,6 +106,7 @@ export async function connectToolchain(connect: Connect, startOptions: Toolchain
     removeFile: async (path) => call({ kind: 'removeFile', path: checked(path) }),
     listFiles: async (path = '.') => call({ kind: 'listFiles', path: checked(path) }),
     exec,
+    shell: (commandLine, options) => exec(['sh', '-c', commandLine], options),
     spawn,
     dispose: () => end('tabcc: the toolchain has been disposed of'),
   };

@@ -65,6 +65,8 @@ export interface Toolchain {
   listFiles(path?: string): Promise<string[]>;
   /** Runs a tool or a program to its end. One that fails is a result, and not an exception. */
   exec(command: readonly string[], options?: ExecOptions): Promise<ExecResult>;
+  /** Runs a command line in `sh`, with its pipes, redirections and utilities. */
+  shell(commandLine: string, options?: ExecOptions): Promise<ExecResult>;
   spawn(command: readonly string[], options?: SpawnOptions): Process;
   /** Kills every command and frees the files. */
   dispose(): void;

@@ -4,3 +4,4 @@ mod abi;
 mod csmith;
 mod language;
 mod support;
+mod tools;
