@@ -19,7 +19,7 @@ pub fn arguments(options: &Options, mut object_of: impl FnMut(&str) -> String) -
         (linking.relocatable, "-r"),
         (linking.shared, "-shared"),
         (linking.is_static, "-static"),
-        (linking.pie, "-pie"),
+        (linking.pie && !linking.is_static && !linking.shared, "-pie"),
     ];
     arguments.extend(modes.iter().filter(|mode| mode.0).map(|mode| mode.1.into()));
     arguments.extend(start_files(if linking.shared { &["crti.o"] } else { &["crt1.o", "crti.o"] }));

@@ -139,6 +139,9 @@ pub fn parse_arguments(args: &[String], files: &mut dyn Files) -> Result<Options
     } else if options.inputs.iter().any(|input| input.name == InputName::Path(options.output.clone())) {
         return Err(format!("input file '{}' is the same as output file", options.output));
     }
+    if options.kind == OutputKind::PositionIndependent && options.inputs.iter().all(|input| input.only_static) {
+        return Err("a static position-independent program is not supported: leave out -static or -pie".into());
+    }
     options.wants_report = options.map.is_some();
     Ok(options)
 }

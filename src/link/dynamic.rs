@@ -108,10 +108,10 @@ impl<'a> Link<'a> {
             add_text(DT_RUNPATH, self.options.run_paths.join(":").as_bytes());
         }
         self.plan_entries(outputs, &mut dynamic.entries);
-        let has_loader = !self.is_shared() && !self.libraries.is_empty();
-        let musl =
-            || if has_loader { format!("/lib/ld-musl-{}.so.1", self.target.architecture()) } else { String::new() };
-        dynamic.interpreter = self.options.interpreter.clone().filter(|_| !self.is_shared()).unwrap_or_else(musl);
+        if !self.is_shared() {
+            let musl = format!("/lib/ld-musl-{}.so.1", self.target.architecture());
+            dynamic.interpreter = self.options.interpreter.clone().unwrap_or(musl);
+        }
         self.dynamic = dynamic;
     }
 
