@@ -29,7 +29,7 @@ pub fn arguments(options: &Options, mut object_of: impl FnMut(&str) -> String) -
         Input::Binary(argument) | Input::LinkerArgument(argument) => argument.clone(),
     }));
     if is_whole && !linking.no_libraries {
-        arguments.extend(["-lc".into(), "-lgcc".into()]);
+        arguments.extend(["-lgcc", "-lc", "-lgcc"].map(Into::into));
     }
     arguments.extend(start_files(&["crtn.o"]));
     arguments

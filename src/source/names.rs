@@ -55,6 +55,18 @@ fn hash(spelling: &[u8]) -> u32 {
     (mix(0, state ^ state >> 32) >> 32) as u32
 }
 
+/// Nearly all names are so short that two overlapping words compare them, faster than a call to `memcmp`.
+#[inline]
+fn are_equal(left: &[u8], right: &[u8]) -> bool {
+fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) { (bytes.first_chunk(), bytes.last_chunk()) }
+left.len() == right.len() && match left.len() {
+length @ 1..4 => [0, length / 2, length - 1].iter().all(|&index| left[index] == right[index]),
+4..8 => ends::<4>(left) == ends::<4>(right),
+8..=16 => ends::<8>(left) == ends::<8>(right),
+_ => left == right,
+}
+}
+
 impl Names {
     #[inline]
     pub fn intern(&mut self, spelling: &[u8]) -> Name {
@@ -69,7 +81,7 @@ impl Names {
             if slot.name.is_empty() {
                 return self.insert(hash, spelling);
             }
-            if slot.hash == hash && self.bytes(slot.name) == spelling {
+            if slot.hash == hash && are_equal(self.bytes(slot.name), spelling) {
                 return slot.name;
             }
             index = (index + 1) & mask;

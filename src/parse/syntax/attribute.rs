@@ -11,12 +11,12 @@ const MAX_VECTOR_SIZE: i128 = 1 << 12;
 const NO_PRIORITY: u16 = u16::MAX;
 
 const WITH_ARGUMENTS: &str =
-    "aligned section alias visibility constructor destructor cleanup format nonnull vector_size mode";
+    "aligned section alias visibility constructor destructor cleanup format nonnull vector_size mode optimize";
 /// These only inform an optimiser, a checker or another platform.
 const HINTS: &str = "access alloc_align alloc_size artificial assume assume_aligned cdecl designated_init error \
     externally_visible fastcall flatten format_arg gcc_struct hot leaf malloc no_icf no_instrument_function no_reorder \
     no_sanitize no_sanitize_address no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_protector noclone \
-    nonstring noplt nothrow optimize regparm reproducible retain returns_nonnull sentinel stack_protect stdcall sysv_abi \
+    nonstring noplt nothrow regparm reproducible retain returns_nonnull sentinel stack_protect stdcall sysv_abi \
     target tls_model unsequenced warning";
 /// Ignoring one of these would change what the program does.
 const REFUSED: &str = "scalar_storage_order ms_abi ms_struct naked ifunc interrupt ext_vector_type symver";
@@ -54,6 +54,13 @@ fn flag(name: &str) -> Option<Flag> {
         _ => return None,
     })
 }
+
+/// Takes the options of `optimize` that change what a program means.
+pub(super) fn apply_optimize(options: &str, into: &mut Attributes) {
+for option in options.split([',', '"', ' ', '(', ')']) { match option.trim_start_matches("-f") {
+"no-strict-aliasing" => into.set(Flag::NoStrictAliasing),
+"wrapv" | "no-strict-overflow" => into.set(Flag::WrapSigned),
+_ => {} } } }
 
 pub(super) fn exists(name: &str) -> bool {
     let name = bare(name);
@@ -148,7 +155,11 @@ impl Parser<'_> {
                 _ => _ = report!(self, Attribute, loc, "a vector's size must be from 1 to {MAX_VECTOR_SIZE} bytes"),
             },
             ("format", true) => into.format = self.format_attribute()?,
-            ("nonnull", false) => into.nonnull = u16::MAX,
+            ("optimize", true) => loop {
+if self.at(TokenKind::String) { apply_optimize(&self.string_text()?, into); } else { self.integer_constant("a level")?; }
+if !self.accept(Comma) { break; }
+},
+("nonnull", false) => into.nonnull = u16::MAX,
             ("nonnull", true) => loop {
                 if let Some(position @ 1..=16) = self.integer_constant("a parameter's position")? {
                     into.nonnull |= 1 << (position - 1);

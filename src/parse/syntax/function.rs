@@ -77,7 +77,8 @@ impl Parser<'_> {
             specifiers.storage != super::keyword::Keyword::Static && !specifiers.is_inline,
             loc,
         );
-        let symbol = self.declare(specifiers, &declarator, true);
+        declarator.attributes.merge(&self.pragmas.optimize);
+let symbol = self.declare(specifiers, &declarator, true);
         self.input.sources.function = Some(name);
         let parameters = self.define_parameters(signature, loc);
         let parameter_lengths = std::mem::take(&mut self.function.parameter_lengths);

@@ -245,7 +245,7 @@ impl Parser<'_> {
                     specifiers.is_inferred = true;
                 } else if specifiers.storage != Keyword::None {
                     report!(self, Declaration, loc, "multiple storage classes in declaration specifiers");
-                } else if named.is_some() || words.0 != 0 || *qualifiers != 0 {
+                } else if (named.is_some() || words.0 != 0 || *qualifiers != 0) && keyword != Keyword::Auto {
                     report!(self, OldStyleDeclaration, loc, "'{}' is not at beginning of declaration", self.text(name));
                 }
                 if keyword != Keyword::Auto || specifiers.storage == Keyword::None {

@@ -158,6 +158,8 @@ pub enum Flag {
     Cold,
     TransparentUnion,
     MayAlias,
+/// From `optimize("no-strict-aliasing")` and `optimize("wrapv")`.
+NoStrictAliasing, WrapSigned,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -195,6 +197,8 @@ pub struct Attributes {
     pub(crate) vector_size: u32,
     pub(crate) mode: Name,
 }
+
+impl Default for Attributes { fn default() -> Self { Attributes::NONE } }
 
 impl Attributes {
     pub const NONE: Attributes = Attributes {

@@ -26,7 +26,7 @@ struct pair { int a, b; };
 struct pair { int a, b; };
 
 static const unsigned char self[] = {
-#embed __FILE__ limit(8) suffix(, 0)
+#embed "c23.c" limit(8) suffix(, 0)
 };
 
 #define COUNT(...) (0 __VA_OPT__(+1))

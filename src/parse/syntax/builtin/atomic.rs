@@ -84,7 +84,7 @@ impl Parser<'_> {
 
     fn atomic_update(&mut self, op: AtomicOp, gives_new: bool, target: Type, call: &Call) -> Option<ExprId> {
         let (types, span, loc, ty) = (&self.tree.types, call.span, call.span.first, target.unqualified());
-        if !types.is_integer(ty) && !types.is_pointer(ty) {
+        if !types.is_integer(ty) && !types.is_pointer(ty) && op != AtomicOp::Exchange {
             return None;
         }
         let mut operand = call.arguments[1];
