@@ -45,7 +45,8 @@ pub type Emit<'a> = dyn FnMut(&ir::Module, &mut ir::Function, &mut Sources) + 'a
 pub fn lower(tree: &Tree, options: &Options, sources: &mut Sources, emit: &mut Emit) -> ir::Module {
     let mut lowering = Lowering {
         tree,
-        types: &tree.types, options: options.clone(),
+        types: &tree.types,
+        options: options.clone(),
         sources,
         module: ir::Module::default(),
         symbols: symbol::Symbols::new(tree),
@@ -93,7 +94,8 @@ struct Lowering<'a> {
     tree: &'a Tree,
     types: &'a Types,
     /// As they apply to the current function.
-options: Options, sources: &'a mut Sources,
+    options: Options,
+    sources: &'a mut Sources,
     module: ir::Module,
     symbols: symbol::Symbols<'a>,
     code: Builder,

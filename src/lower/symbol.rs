@@ -112,7 +112,11 @@ impl Lowering<'_> {
         self.module.constructors.extend(attributes.constructor.map(priority));
         self.module.destructors.extend(attributes.destructor.map(priority));
         self.sources.function = Some(tree[symbol].name);
-        let options = self.options.clone(); self.options.no_strict_aliasing |= attributes.has(Flag::NoStrictAliasing); self.options.wrap_signed |= attributes.has(Flag::WrapSigned); self.function(&tree.functions[function], id); self.options = options;
+        let options = self.options.clone();
+        self.options.no_strict_aliasing |= attributes.has(Flag::NoStrictAliasing);
+        self.options.wrap_signed |= attributes.has(Flag::WrapSigned);
+        self.function(&tree.functions[function], id);
+        self.options = options;
         if !self.sources.has_errors() {
             let function = self.code.finish();
             function.is_inline_only = is_inline_only;

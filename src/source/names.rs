@@ -58,13 +58,16 @@ fn hash(spelling: &[u8]) -> u32 {
 /// Nearly all names are so short that two overlapping words compare them, faster than a call to `memcmp`.
 #[inline]
 fn are_equal(left: &[u8], right: &[u8]) -> bool {
-fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) { (bytes.first_chunk(), bytes.last_chunk()) }
-left.len() == right.len() && match left.len() {
-length @ 1..4 => [0, length / 2, length - 1].iter().all(|&index| left[index] == right[index]),
-4..8 => ends::<4>(left) == ends::<4>(right),
-8..=16 => ends::<8>(left) == ends::<8>(right),
-_ => left == right,
-}
+    fn ends<const N: usize>(bytes: &[u8]) -> (Option<&[u8; N]>, Option<&[u8; N]>) {
+        (bytes.first_chunk(), bytes.last_chunk())
+    }
+    left.len() == right.len()
+        && match left.len() {
+            length @ 1..4 => [0, length / 2, length - 1].iter().all(|&index| left[index] == right[index]),
+            4..8 => ends::<4>(left) == ends::<4>(right),
+            8..=16 => ends::<8>(left) == ends::<8>(right),
+            _ => left == right,
+        }
 }
 
 impl Names {

@@ -1,5 +1,5 @@
 //! Every kind of diagnostic: its name, what turns it on, and what it means in plain words.
-//! A warning's name is gcc's, so it is also its `-W` option.
+//! A warning's name is gcc's, so it is also its `-W` option. Two kinds may share one.
 
 /// What makes a problem be reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +95,12 @@ problems! {
     On Varargs "varargs" "va_start names the last fixed parameter, and va_arg cannot name a type that is promoted when passed."
     On SwitchUnreachable "switch-unreachable" "Code before a switch's first case never runs."
     On NoreturnReturns "invalid-noreturn" "A function declared noreturn must never come back to its caller."
+    On AssignmentAsCondition "parentheses" "= stores a value, and == compares. A condition that stores a constant always gives the same answer."
+    On ChainedComparison "parentheses" "C compares two values at a time, and each comparison gives 0 or 1. Join two comparisons with &&."
+    On XorUsedAsPow "xor-used-as-pow" "^ is exclusive or. For a power, use pow, or 1 << n for a power of two."
+    On UseAfterFree "use-after-free" "Once memory is freed it must not be read, written or freed again. Copy what you need first."
+    On AllocSize "alloc-size" "The block is smaller than the type that will be stored in it. Use sizeof *pointer."
+    On FoldingConstant "gnu-folding-constant" "In C a const variable is not a constant expression, and gcc refuses this. Use #define or an enum."
     All Address "address" "The address of a variable or function is never null, so this test always gives the same answer."
     All Parentheses "parentheses" "This is valid C, but it probably does not group or compare the way it reads."
     All DanglingElse "dangling-else" "An else belongs to the nearest if, whatever the indentation. Braces make it plain."
@@ -133,7 +139,7 @@ problems! {
     All MultistatementMacros "multistatement-macros" "Only the macro's first statement is controlled here. Wrap its body in do { } while (0)."
     Extra SignCompare "sign-compare" "The signed value is converted to unsigned first, so a negative number compares as huge."
     Extra TypeLimits "type-limits" "The type's range makes this comparison always give the same answer. Unsigned values are never negative."
-    Extra EmptyBody "empty-body" "The semicolon is the whole body, so the next statement runs regardless."
+    On EmptyBody "empty-body" "The semicolon is the whole body, so the next statement runs regardless."
     Extra ImplicitFallthrough "implicit-fallthrough" "Without break, control runs on into the next case. If that is meant, say /* fall through */."
     Extra MissingFieldInitializers "missing-field-initializers" "The members that are not listed become zero."
     Extra OverrideInit "override-init" "This element already has an initial value, which is replaced."

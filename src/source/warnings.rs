@@ -40,7 +40,7 @@ const UNCHECKED: &str = "aggregate-return alloc-zero alloca array-parameter bad-
     missing-variable-declarations nested-externs newline-eof null-dereference overlength-strings packed padded \
     redundant-decls restrict shift-overflow shorten-64-to-32 stack-protector stack-usage strict-aliasing \
     strict-overflow stringop-truncation system-headers trampolines unreachable-code unused-const-variable \
-    unused-macros use-after-free variadic-macros vla-parameter write-strings";
+    unused-macros  variadic-macros vla-parameter write-strings";
 
 type Overrides = [Option<Level>; COUNT];
 
@@ -81,15 +81,16 @@ impl Default for Warnings {
     }
 }
 
-/// The warning that an option names, and those in its group.
-fn members(option: &str) -> Option<(Option<Problem>, Vec<Problem>)> {
+/// The warnings that an option names, and those in its group.
+fn members(option: &str) -> Option<(Vec<Problem>, Vec<Problem>)> {
     let name = option.split('=').next().unwrap_or(option);
-    let own = Problem::ALL.iter().copied().find(|problem| problem.name() == name && !problem.is_error());
+    let own: Vec<Problem> =
+        Problem::ALL.iter().copied().filter(|problem| problem.name() == name && !problem.is_error()).collect();
     let class = [("all", Class::All), ("extra", Class::Extra)].into_iter().find(|entry| entry.0 == name);
     let mut group: Vec<Problem> =
         Problem::ALL.iter().copied().filter(|problem| class.is_some_and(|entry| entry.1 == problem.class())).collect();
     group.extend(GROUPS.iter().filter(|entry| entry.0 == name || entry.0 == option).flat_map(|entry| entry.1));
-    (own.is_some() || !group.is_empty() || UNCHECKED.split(' ').any(|known| known == name)).then_some((own, group))
+    (!own.is_empty() || !group.is_empty() || UNCHECKED.split(' ').any(|known| known == name)).then_some((own, group))
 }
 
 impl Warnings {
@@ -131,7 +132,7 @@ impl Warnings {
         own.iter().for_each(|&problem| self.by_name[problem as usize] = Some(on));
         group.iter().for_each(|&problem| self.by_group[problem as usize] = on);
         let unused_parameters =
-            self.by_group[Problem::UnusedVariable as usize] && self.by_group[Problem::EmptyBody as usize];
+            self.by_group[Problem::UnusedVariable as usize] && self.by_group[Problem::SignCompare as usize];
         self.by_group[Problem::UnusedParameter as usize] = unused_parameters;
         self.by_group[Problem::UnusedButSetParameter as usize] = unused_parameters;
         true

@@ -45,8 +45,12 @@ fn classes(types: &Types, ty: Type, offset: u64) -> [Eightbyte; 2] {
         Kind::Record(record) => {
             let fields = types.fields_of(&types.records[record]).iter().map(|field| match field.bits {
                 // gcc takes a union's bit-field for the smallest integer that holds it.
-Some(bits) if types.records[record].is_union => classes(types, Types::integer_of_size(u64::from(bits.width).next_power_of_two().div_ceil(8), false), offset),
-Some(bits) if bits.width == 0 => [Unused; 2],
+                Some(bits) if types.records[record].is_union => classes(
+                    types,
+                    Types::integer_of_size(u64::from(bits.width).next_power_of_two().div_ceil(8), false),
+                    offset,
+                ),
+                Some(bits) if bits.width == 0 => [Unused; 2],
                 Some(bits) => {
                     let first = (offset + field.offset) * 8 + u64::from(bits.shift);
                     covering(Integer, first..first + u64::from(bits.width))

@@ -6,7 +6,8 @@ use tabcc_platform::{Bytes, MemoryFiles, Target};
 use tabcc_preprocess::{Cache, Preprocessor};
 use tabcc_source::{Dialect, Sources, Warnings};
 
-const PRELUDE: &str = "#define CHECK(...) ((__VA_ARGS__) ? (void)0 : __builtin_trap())\n#define HAS_TYPE(...) 1\n#define I 1.0fi\n";
+const PRELUDE: &str =
+    "#define CHECK(...) ((__VA_ARGS__) ? (void)0 : __builtin_trap())\n#define HAS_TYPE(...) 1\n#define I 1.0fi\n";
 const INSERTIONS: &str = "( ) [ ] { } ; , * & = ... ? : . -> # ## 0 -1 1.5 2i \"s\" L\"s\" 'c' 0x7fffffffffffffff \\\n \n# void char \
     long double _Complex __int128 _Atomic volatile const static extern typedef struct union enum sizeof typeof auto case \
     goto && [*] [0] :0 :3 {} () _BitInt(70) nullptr constexpr __attribute__((packed)) __attribute__((vector_size(16))) \
@@ -17,7 +18,9 @@ fn compile(source: &str, round: usize, cache: &mut Cache) -> bool {
     let dialect = Dialect::from_name(["gnu23", "gnu89", "gnu17"][round % 3]).unwrap();
     let options = tabcc_preprocess::Options { target: Target::ALL[round % 2], dialect, ..Default::default() };
     let mut warnings = Warnings::default();
-    assert!(["-Wall", "-Wextra", "-Wconversion", "-Wlogical-op", "-Wshadow"].iter().all(|option| warnings.apply(option)));
+    assert!(
+        ["-Wall", "-Wextra", "-Wconversion", "-Wlogical-op", "-Wshadow"].iter().all(|option| warnings.apply(option))
+    );
     warnings.permissive = true;
     let (mut sources, mut files, parse_options) = (Sources::new(warnings), MemoryFiles::default(), Default::default());
     let tokens = Preprocessor::new("a.c", Bytes::from(source.to_owned()), &options, &mut files, cache, &mut sources);
@@ -34,7 +37,8 @@ fn compile(source: &str, round: usize, cache: &mut Cache) -> bool {
 fn damage(source: &str, below: &mut impl FnMut(usize) -> usize) -> String {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let characters: Vec<char> = source.chars().collect();
-    let mut pieces: Vec<String> = characters.chunk_by(|&a, &b| is_word(a) && is_word(b)).map(String::from_iter).collect();
+    let mut pieces: Vec<String> =
+        characters.chunk_by(|&a, &b| is_word(a) && is_word(b)).map(String::from_iter).collect();
     let solid: Vec<usize> = (0..pieces.len()).filter(|&index| !pieces[index].trim().is_empty()).collect();
     let insertions: Vec<&str> = INSERTIONS.split(' ').collect();
     for _ in 0..=below(2) {
@@ -54,7 +58,9 @@ fn damaged_programs_never_panic() {
     let corpus = env::var("TABCC_CORPUS").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/../cli/tests/c").into());
     let rounds = env::var("TABCC_ROUNDS").map_or(300, |rounds| rounds.parse().unwrap());
     let mut paths: Vec<_> = fs::read_dir(corpus).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "c") && fs::metadata(path).unwrap().len() < 8000);
+    paths.retain(|path| {
+        path.extension().is_some_and(|extension| extension == "c") && fs::metadata(path).unwrap().len() < 8000
+    });
     paths.sort();
     let mut state = rounds as u64;
     let mut below = |limit: usize| {

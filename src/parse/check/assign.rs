@@ -31,6 +31,7 @@ impl Parser<'_> {
             (Kind::Pointer(_) | Kind::NullPointer, _) if self.is_null_pointer_constant(id) => true,
             (Kind::Pointer(to), Kind::Pointer(given)) => {
                 self.check_pointer_targets(id, ty, to, given, purpose);
+                self.lint_allocation(id, to);
                 true
             }
             (_, Kind::Pointer(_) | Kind::NullPointer) if types.is_bool(ty) => true,

@@ -28,7 +28,17 @@ impl Parser<'_> {
             _ => {
                 let is_constexpr = matches!(self.tree[self.whole_object(id)].kind, ExprKind::Symbol(symbol) if self.tree[symbol].is_constexpr);
                 let is_wanted = (is_constexpr || self.needs_constant()) && !matches!(kind, ExprKind::Integer { .. });
-                return is_wanted.then(|| self.read_constant(id)).flatten().unwrap_or(id);
+                let Some(constant) = is_wanted.then(|| self.read_constant(id)).flatten() else { return id };
+                if self.evaluation == crate::Evaluation::Constant && !is_constexpr {
+                    report!(
+                        self,
+                        FoldingConstant,
+                        loc,
+                        "{} is not an integer constant expression; folding it is an extension",
+                        self.quote(id)
+                    );
+                }
+                return constant;
             }
         };
         self.note_address_taken(id);

@@ -166,6 +166,24 @@ impl Parser<'_> {
         }
     }
 
+    /// The value of simple arithmetic if `const` variables count as constants.
+    pub(crate) fn refold(&mut self, id: ExprId, depth: u16) -> Option<ExprId> {
+        let (Expr { kind, ty, loc, .. }, depth) = (self.tree[id], depth.checked_sub(1)?);
+        let result = match kind {
+            ExprKind::Symbol(symbol) => self.tree[symbol].constant?,
+            ExprKind::Convert(operand) | ExprKind::Cast(operand) => {
+                let operand = self.refold(operand, depth)?;
+                self.convert(operand, ty)
+            }
+            ExprKind::Binary(op, left, right) => {
+                let (left, right) = (self.refold(left, depth)?, self.refold(right, depth)?);
+                self.binary_node(op, left, right, ty, loc)
+            }
+            _ => id,
+        };
+        self.is_constant(result).then_some(result)
+    }
+
     /// Makes a unary node whose operand is already converted.
     pub(crate) fn unary_node(&mut self, op: UnaryOp, operand: ExprId, ty: Type, loc: Loc) -> ExprId {
         let node = self.add_expr(ExprKind::Unary(op, operand), ty, loc, Span::new(loc, self.tree[operand].span.last));

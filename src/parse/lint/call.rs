@@ -117,6 +117,24 @@ impl Parser<'_> {
         }
     }
 
+    /// A pointer is converted to one whose target is `target`.
+    pub(crate) fn lint_allocation(&mut self, pointer: ExprId, target: crate::Type) {
+        if let crate::Expr { kind: ExprKind::Call(callee, arguments), loc, .. } = self.tree[pointer]
+            && let [size] = self.tree[arguments]
+            && let Some(size @ 1..) = self.tree.integer(size).filter(|&size| size < self.tree.types.size(target).into())
+            && self.tree.callee(callee).is_some_and(|function| self.text(self.tree[function].name) == "malloc")
+        {
+            report!(
+                self,
+                AllocSize,
+                loc,
+                "allocation of insufficient size {size} for type {} with size {}",
+                self.show(target),
+                self.tree.types.size(target)
+            );
+        }
+    }
+
     fn lint_pointer_size(&mut self, name: &str, pointers: [ExprId; 2], length: ExprId) {
         if let ExprKind::SizeOf(ty, Some(operand)) = self.tree[self.written(length)].kind
             && self.tree.types.is_pointer(ty)

@@ -75,7 +75,13 @@ impl Parser<'_> {
                     }
                     _ => report!(self, Extension, loc, "'{}' is static and used, but never defined", self.text(name)),
                 };
-            } else if uses == 0 && !is_inline { let is_excused = ty.has(VOLATILE) || (ty.has(crate::CONST) && is_in_header()) || aliased.contains(&name); if !is_excused { self.report_unused(id); } }
+            } else if uses == 0 && !is_inline {
+                let is_excused =
+                    ty.has(VOLATILE) || (ty.has(crate::CONST) && is_in_header()) || aliased.contains(&name);
+                if !is_excused {
+                    self.report_unused(id);
+                }
+            }
         }
     }
 

@@ -54,6 +54,8 @@ struct Flow<'p, 'a> {
     has_return: bool,
     /// The last statement, unless a label or `[[fallthrough]]` has come since.
     last_statement: Option<Loc>,
+    /// The local pointer that every path to here has just freed, and where.
+    freed: Option<(SymbolId, Loc)>,
     /// The full expression being walked.
     root: Option<ExprId>,
     depth: u32,
@@ -82,6 +84,7 @@ impl Parser<'_> {
             has_continue: false,
             has_return: false,
             last_statement: None,
+            freed: None,
             root: None,
             depth: 0,
         };
@@ -122,7 +125,7 @@ impl Parser<'_> {
 
 impl Flow<'_, '_> {
     fn stop(&mut self) {
-        self.state = State::default();
+        (self.state, self.freed) = (State::default(), None);
         self.context.jumps += 1;
     }
 
@@ -137,7 +140,7 @@ impl Flow<'_, '_> {
         self.context.arms += 1;
         walk(self);
         self.context.arms -= 1;
-        self.excused = excused;
+        (self.excused, self.freed) = (excused, None);
         self.state
     }
 
@@ -184,10 +187,6 @@ impl Flow<'_, '_> {
         }
     }
 
-    fn end_scope(&mut self, tracked: usize) {
-        self.tracked.truncate(tracked);
-    }
-
     /// Control runs from the statement at `last` into the case label at `index`.
     fn fallthrough(&mut self, last: Loc, items: crate::List<StmtId>, index: usize) {
         let (tree, map) = (&self.parser.tree, &self.parser.input.sources.map);
@@ -224,7 +223,7 @@ impl Flow<'_, '_> {
             StmtKind::Block(items) => {
                 let tracked = self.tracked.len();
                 self.items(items);
-                self.end_scope(tracked);
+                self.tracked.truncate(tracked);
             }
             StmtKind::Declare(symbol, None) => self.track(symbol),
             StmtKind::Declare(_, Some(inits)) => {
@@ -245,7 +244,8 @@ impl Flow<'_, '_> {
                 };
                 let is_reachable =
                     self.state.is_reachable || if label.name.is_empty() { entry.is_reachable } else { label.is_used };
-                (self.state, self.last_statement) = (State { is_reachable, unset, sometimes_unset: 0 }, None);
+                (self.state, self.last_statement, self.freed) =
+                    (State { is_reachable, unset, sometimes_unset: 0 }, None, None);
                 self.context.jumps += 1;
             }
             StmtKind::Goto(_) => self.stop(),
@@ -296,7 +296,7 @@ impl Flow<'_, '_> {
         }
         rest.into_iter().for_each(|last| self.statement(last));
         self.context.arms -= open.len() as u32;
-        self.excused = excused;
+        (self.excused, self.freed) = (excused, None);
         for (entry, after_body, jumps) in open.into_iter().rev() {
             self.join(entry, after_body, self.state, jumps);
         }
@@ -315,6 +315,7 @@ impl Flow<'_, '_> {
         self.arm(entry, !(tests_first && truth == Some(false)), |flow| {
             flow.statement(body);
             if flow.has_continue {
+                flow.freed = None;
                 flow.state = State { is_reachable: true, unset: entry.unset & !flow.assigned, sometimes_unset: 0 };
             }
             step.into_iter().for_each(|step| flow.discarded(step));
@@ -395,6 +396,7 @@ impl Flow<'_, '_> {
                 let bit = self.bit(variable);
                 self.settle(bit);
                 self.assigned |= bit;
+                self.freed = self.freed.filter(|freed| freed.0 != variable);
             }
             ExprKind::ComplexPart(whole, _) => self.target(whole, false),
             ExprKind::Index(pointer, index) if is_address => {
@@ -430,8 +432,11 @@ impl Flow<'_, '_> {
             Cast(operand)
                 if self.parser.tree.types.is_void(self.parser.tree[id].ty)
                     && matches!(self.parser.tree[operand].kind, Symbol(_)) => {}
+            Dereference(pointer) => {
+                self.use_pointer(pointer);
+                self.expression(pointer);
+            }
             Member(operand, _)
-            | Dereference(operand)
             | ComplexPart(operand, _)
             | Decay(operand)
             | Convert(operand)
@@ -446,6 +451,7 @@ impl Flow<'_, '_> {
                 if self.state.is_reachable {
                     self.parser.lint_bounds(id, pointer, index, false);
                 }
+                self.use_pointer(pointer);
                 self.expression(pointer);
                 self.expression(index);
             }
@@ -497,7 +503,7 @@ impl Flow<'_, '_> {
                 let tracked = self.tracked.len();
                 self.items(items);
                 value.into_iter().for_each(|value| self.full_expression(value));
-                self.end_scope(tracked);
+                self.tracked.truncate(tracked);
             }
             Error
             | Integer { .. }
@@ -533,8 +539,40 @@ impl Flow<'_, '_> {
             self.context.jumps += 1;
         } else if parser.never_returns(function) {
             self.stop();
-        } else if parser.input.sources.names.bytes(parser.tree[function].name).ends_with(b"setjmp") {
-            self.forget();
+        } else {
+            match (parser.input.sources.names.bytes(parser.tree[function].name), parser.tree[call].kind) {
+                (b"free", ExprKind::Call(_, arguments)) if let [pointer] = parser.tree[arguments] => {
+                    self.use_pointer(pointer);
+                    self.freed = self.local_pointer(pointer).map(|variable| (variable, self.parser.tree[call].loc));
+                }
+                (name, _) if name.ends_with(b"setjmp") => self.forget(),
+                _ => {}
+            }
+        }
+    }
+
+    fn local_pointer(&self, id: ExprId) -> Option<SymbolId> {
+        let ExprKind::Symbol(variable) = self.parser.tree[self.parser.unconverted(id)].kind else { return None };
+        Some(variable).filter(|&variable| {
+            self.parser.tree[variable].is_automatic() && !self.parser.tree[variable].is_address_taken
+        })
+    }
+
+    #[inline]
+    fn use_pointer(&mut self, pointer: ExprId) {
+        if let Some((variable, freed)) =
+            self.freed.filter(|freed| self.state.is_reachable && self.local_pointer(pointer) == Some(freed.0))
+        {
+            let parser = &mut *self.parser;
+            report!(
+                parser,
+                UseAfterFree,
+                parser.tree[pointer].loc,
+                "pointer '{}' used after 'free'",
+                parser.text(parser.tree[variable].name)
+            )
+            .note(freed, "it was freed here".into());
+            self.freed = None;
         }
     }
 }

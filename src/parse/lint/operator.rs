@@ -8,13 +8,14 @@ impl Parser<'_> {
     /// The operands are values, not yet converted.
     #[inline]
     pub(crate) fn lint_binary(&mut self, op: BinaryOp, left: ExprId, right: ExprId, loc: Loc) {
-        if self.is_possible(Problem::Parentheses) {
+        if self.is_possible(Problem::Parentheses) || (Less..Equal).contains(&op) {
             self.lint_grouping(op, left, right, loc);
         }
         match op {
             _ if self.evaluation == Evaluation::Never => {}
             _ if op.is_comparison() => self.lint_comparison(op, left, right, loc),
             Divide => self.lint_size_division(left, right, loc),
+            Xor => self.lint_power(left, right, loc),
             ShiftLeft
                 if self.tree.integer(left).is_some_and(|value| value < 0)
                     && self.tree.types.is_signed(self.tree[left].ty) =>
@@ -48,10 +49,15 @@ impl Parser<'_> {
             }
             if op.is_comparison() && op < Equal {
                 let spans = [left, right].map(|side| self.tree[side].span);
-                report!(self, Parentheses, loc, "comparisons like 'X<=Y<=Z' do not have their mathematical meaning")
-                    .span(spans[0])
-                    .span(spans[1])
-                    .advise("the first comparison gives 0 or 1; write 'X <= Y && Y <= Z'");
+                report!(
+                    self,
+                    ChainedComparison,
+                    loc,
+                    "comparisons like 'X<=Y<=Z' do not have their mathematical meaning"
+                )
+                .span(spans[0])
+                .span(spans[1])
+                .advise("the first comparison gives 0 or 1; write 'X <= Y && Y <= Z'");
             } else {
                 let message =
                     format!("suggest parentheses around '{}' in operand of '{}'", inner.spelling(), op.spelling());
@@ -247,6 +253,22 @@ impl Parser<'_> {
         }
     }
 
+    fn lint_power(&mut self, left: ExprId, right: ExprId, loc: Loc) {
+        let decimal = |id: ExprId| {
+            let Expr { kind: ExprKind::Integer { value, origin: None }, loc, .. } = self.tree[id] else { return None };
+            (!loc.is_in_macro() && matches!(self.input.sources.map.text_from(loc), [b'1'..=b'9', ..])).then_some(value)
+        };
+        if let (Some(base @ (2 | 10)), Some(exponent)) = (decimal(left), decimal(right)) {
+            report!(
+                self,
+                XorUsedAsPow,
+                loc,
+                "result of '{base}^{exponent}' is {}; '^' is exclusive or, not a power",
+                base ^ exponent
+            );
+        }
+    }
+
     fn lint_size_division(&mut self, left: ExprId, right: ExprId, loc: Loc) {
         let size = |side| {
             if let ExprKind::SizeOf(ty, operand) = self.tree[self.written(side)].kind {
@@ -278,13 +300,14 @@ impl Parser<'_> {
     pub(crate) fn lint_condition(&mut self, id: ExprId) {
         let Expr { kind, loc, .. } = self.tree[id];
         match kind {
-            ExprKind::Assign(..) if !self.is_parenthesized(id) => {
+            ExprKind::Assign(_, value) if !self.is_parenthesized(id) => {
+                let problem =
+                    if self.is_constant(value) { Problem::AssignmentAsCondition } else { Problem::Parentheses };
                 let span = self.tree[id].span;
-                report!(
-                    self,
-                    Parentheses,
+                self.report(
+                    problem,
                     loc,
-                    "'=' assigns, and its result is used as a truth value; did you mean '=='?"
+                    "'=' assigns, and its result is used as a truth value; did you mean '=='?".into(),
                 )
                 .span(span)
                 .replace(loc, 1, "==")

@@ -4,7 +4,7 @@ use crate::{ExprId, ExprKind, Kind, Parser, StmtId, StmtKind, SwitchId, report};
 use tabcc_preprocess::TokenKind;
 use tabcc_source::{Loc, Problem};
 
-/// A switch is not compared with an enum that has more values than this.
+/// A switch draws no more warnings than this for the values that it leaves out.
 const MOST_REPORTED: usize = 8;
 
 impl Parser<'_> {
@@ -15,6 +15,16 @@ impl Parser<'_> {
         let blanks = &line[..line.len() - line.trim_ascii_start().len()];
         let width = blanks.iter().fold(0, |width, &byte| if byte == b'\t' { (width / 8 + 1) * 8 } else { width + 1 });
         Some((position.line, width, position.column as usize == blanks.len() + 1))
+    }
+
+    /// The first `{` of the current function whose `}` is indented less than it, and so probably belongs to another.
+    pub(crate) fn unclosed_brace(&self) -> Option<Loc> {
+        let function = self.tree[self.function.symbol?].loc;
+        let blocks = self.tree.stmts.items.iter().filter(|stmt| {
+            matches!(stmt.kind, StmtKind::Block(_)) && stmt.span.first > function && !stmt.span.first.is_in_macro()
+        });
+        let is_outdented = |span: &tabcc_source::Span| matches!((self.indentation(span.first), self.indentation(span.last)), (Some((_, open, _)), Some((_, close, true))) if close < open);
+        blocks.map(|stmt| stmt.span).find(is_outdented).map(|span| span.first)
     }
 
     /// The body of `if`, `else`, `for` or `while` at `guard` has just been read, and no `else` follows.

@@ -57,10 +57,14 @@ fn flag(name: &str) -> Option<Flag> {
 
 /// Takes the options of `optimize` that change what a program means.
 pub(super) fn apply_optimize(options: &str, into: &mut Attributes) {
-for option in options.split([',', '"', ' ', '(', ')']) { match option.trim_start_matches("-f") {
-"no-strict-aliasing" => into.set(Flag::NoStrictAliasing),
-"wrapv" | "no-strict-overflow" => into.set(Flag::WrapSigned),
-_ => {} } } }
+    for option in options.split([',', '"', ' ', '(', ')']) {
+        match option.trim_start_matches("-f") {
+            "no-strict-aliasing" => into.set(Flag::NoStrictAliasing),
+            "wrapv" | "no-strict-overflow" => into.set(Flag::WrapSigned),
+            _ => {}
+        }
+    }
+}
 
 pub(super) fn exists(name: &str) -> bool {
     let name = bare(name);
@@ -156,10 +160,16 @@ impl Parser<'_> {
             },
             ("format", true) => into.format = self.format_attribute()?,
             ("optimize", true) => loop {
-if self.at(TokenKind::String) { apply_optimize(&self.string_text()?, into); } else { self.integer_constant("a level")?; }
-if !self.accept(Comma) { break; }
-},
-("nonnull", false) => into.nonnull = u16::MAX,
+                if self.at(TokenKind::String) {
+                    apply_optimize(&self.string_text()?, into);
+                } else {
+                    self.integer_constant("a level")?;
+                }
+                if !self.accept(Comma) {
+                    break;
+                }
+            },
+            ("nonnull", false) => into.nonnull = u16::MAX,
             ("nonnull", true) => loop {
                 if let Some(position @ 1..=16) = self.integer_constant("a parameter's position")? {
                     into.nonnull |= 1 << (position - 1);

@@ -216,11 +216,14 @@ impl Parser<'_> {
             RightBracket => '[',
             _ => '{',
         };
+        let unclosed = (kind == RightBrace).then(|| self.unclosed_brace()).flatten();
         let diagnostic = self.syntax_error(problem, loc, &format!("'{wanted}'"));
         if is_certain {
             diagnostic.insert(loc, wanted);
         }
-        if !open.is_none() && stray_semicolon.is_none() {
+        if let Some(brace) = unclosed {
+            diagnostic.note(brace, "by the indentation, this is the '{' that lacks its '}'".into());
+        } else if !open.is_none() && stray_semicolon.is_none() {
             diagnostic.note(open, format!("to match this '{opener}'"));
         }
         if is_certain && next.kind != Other { Ok(()) } else { Err(Recover) }

@@ -188,6 +188,9 @@ impl Parser<'_> {
             inferred = Some(value);
         }
         let has_initializer = inferred.is_some() || self.accept(Equal);
+        if is_static || (has_initializer && self.peek().kind != TokenKind::RightBrace) {
+            declarator.ty = self.with_fixed_lengths(declarator.ty, declarator.loc);
+        }
         let symbol = self.declare(specifiers, &declarator, has_initializer);
         let kind = self.tree[symbol].kind;
         if has_initializer && !matches!(kind, SymbolKind::Local | SymbolKind::Static) {

@@ -363,6 +363,23 @@ impl Parser<'_> {
         }
     }
 
+    /// Where an array cannot vary in length, clang takes a length made of `const` variables for a constant.
+    pub(crate) fn with_fixed_lengths(&mut self, ty: Type, loc: Loc) -> Type {
+        let Kind::Array(element, mut length) = self.tree.types.kind(ty) else { return ty };
+        if !self.tree.types.is_variable_length(ty) {
+            return ty;
+        }
+        if let Length::Variable(symbol) = length
+            && let Some(count @ 1..0x8000_0000) =
+                self.tree[symbol].constant.and_then(|constant| self.tree.integer(constant))
+        {
+            report!(self, FoldingConstant, loc, "variable length array folded to constant array as an extension");
+            length = Length::Fixed(count as u64);
+        }
+        let element = self.with_fixed_lengths(element, loc);
+        self.tree.types.array_of(element, length)
+    }
+
     fn array_length(&mut self, length: ExprId, element: Type) -> Option<Length> {
         let crate::Expr { ty, loc, span, .. } = self.tree[length];
         let fault = match self.tree.integer(length) {
@@ -388,6 +405,7 @@ impl Parser<'_> {
                 let (assignment, variable) = self.temporary(count);
                 self.array_lengths.push(assignment);
                 let ExprKind::Symbol(symbol) = self.tree[variable].kind else { return None };
+                self.tree[symbol].constant = self.refold(count, MAX_TYPE_DEPTH);
                 return Some(Length::Variable(symbol));
             }
         };

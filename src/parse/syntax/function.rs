@@ -44,6 +44,7 @@ impl Parser<'_> {
         if !self.scopes.is_file() {
             let is_unindented =
                 self.input.sources.map.position(specifiers.loc).is_some_and(|position| position.column == 1);
+            let unclosed = self.unclosed_brace().unwrap_or(Loc::NONE);
             let diagnostic = report!(
                 self,
                 Unsupported,
@@ -52,7 +53,13 @@ impl Parser<'_> {
                 self.text(name)
             );
             if is_unindented {
-                diagnostic.advise("a '}' is probably missing above");
+                let advice = if unclosed.is_none() {
+                    "a '}' is probably missing above"
+                } else {
+                    "by the indentation, this '{' lacks its '}'"
+                };
+                diagnostic.note(unclosed, advice.into());
+                self.last_error = self.token.loc;
                 self.input.abandon_input();
             }
             self.declare(specifiers, &declarator, false);
@@ -78,7 +85,7 @@ impl Parser<'_> {
             loc,
         );
         declarator.attributes.merge(&self.pragmas.optimize);
-let symbol = self.declare(specifiers, &declarator, true);
+        let symbol = self.declare(specifiers, &declarator, true);
         self.input.sources.function = Some(name);
         let parameters = self.define_parameters(signature, loc);
         let parameter_lengths = std::mem::take(&mut self.function.parameter_lengths);

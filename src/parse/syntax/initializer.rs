@@ -5,6 +5,7 @@ use crate::check::assign::Purpose;
 use crate::{
     BitField, ExprId, ExprKind, Field, FieldId, Id, Init, Kind, Length, Parsed, Parser, Recover, Type, report,
 };
+use std::collections::BTreeMap;
 use tabcc_preprocess::TokenKind::{self, Colon, Comma, Dot, Equal, LeftBrace, LeftBracket, RightBrace, RightBracket};
 use tabcc_source::{Loc, Name, Problem, Standard};
 
@@ -27,12 +28,15 @@ struct Level {
 }
 
 /// The state of one whole initializer.
+#[derive(Default)]
 struct Progress {
     /// Its first item in `open_inits`.
     start: usize,
     /// No value so far reaches beyond this bit.
     reach: u64,
     has_elided_braces: bool,
+    /// The member last designated in each union, by the union's offset and first field.
+    union_members: BTreeMap<(u64, usize), usize>,
 }
 
 impl Parser<'_> {
@@ -53,7 +57,7 @@ impl Parser<'_> {
             ty = Type::ERROR;
         }
         let slot = Slot { ty, offset: 0, bits: None };
-        let mut progress = Progress { start: self.open_inits.len(), reach: 0, has_elided_braces: false };
+        let mut progress = Progress { start: self.open_inits.len(), ..Progress::default() };
         let length = if self.at(LeftBrace) {
             self.braced_initializer(slot, &mut progress).inspect_err(|_| self.open_inits.truncate(progress.start))?
         } else {
@@ -224,7 +228,7 @@ impl Parser<'_> {
                     self.place(slot, value, progress);
                     start = self.open_inits.len() - 1;
                     if again != value {
-                        self.place(slot, again, &mut Progress { reach: 0, ..*progress });
+                        self.place(slot, again, &mut Progress::default());
                         start += 1;
                     }
                 }
@@ -345,7 +349,7 @@ impl Parser<'_> {
                 return Err(Recover);
             };
             if record.is_union {
-                self.switch_union_member(slot, field, progress);
+                self.switch_union_member(slot, record.fields.range().start, field, progress);
             }
             path[depth].index = (field.index() - record.fields.range().start) as u64;
             if self.tree.types.fields[field].name == name {
@@ -356,29 +360,22 @@ impl Parser<'_> {
         }
     }
 
-    /// Drops the values of a union's other members: those that lie outside the new one, or that it replaces whole.
-    fn switch_union_member(&mut self, union: Slot, field: FieldId, progress: &mut Progress) {
-        let ty = self.tree.types.fields[field].ty;
-        let kept = if self.is_aggregate(ty) { self.tree.types.size(ty) } else { 0 };
-        self.forget_bytes(union.offset + kept, union.offset + self.tree.types.size(union.ty), progress);
-    }
-
-    /// Drops the earlier values inside a subobject that is being initialized anew.
-    fn forget(&mut self, slot: Slot, progress: &mut Progress) {
-        if slot.bits.is_none() {
-            self.forget_bytes(slot.offset, slot.offset.saturating_add(self.tree.types.size(slot.ty)), progress);
+    /// Drops a union's values if they were for another member. Without a designator, that was its first.
+    fn switch_union_member(&mut self, union: Slot, first: usize, field: FieldId, progress: &mut Progress) {
+        if progress.union_members.insert((union.offset, first), field.index()).unwrap_or(first) != field.index() {
+            self.forget(union, progress);
         }
     }
 
-    fn forget_bytes(&mut self, start: u64, end: u64, progress: &mut Progress) {
-        if start.saturating_mul(8) < progress.reach && start < end {
-            let types = &self.tree.types;
-            let overlaps = |init: &mut Init| {
-                let size = init.bits.map_or_else(|| types.size(init.ty), |bits| bits.size.into());
-                init.offset >= start && init.offset + size <= end
-                    || (init.offset == start && !types.is_array(init.ty) && types.record(init.ty).is_none())
+    /// Drops the earlier values inside a subobject that is being initialized anew.
+    fn forget(&mut self, slot: Slot, progress: &Progress) {
+        let (types, size) = (&self.tree.types, self.tree.types.size(slot.ty));
+        if slot.bits.is_none() && slot.offset.saturating_mul(8) < progress.reach {
+            let is_inside = |init: &mut Init| {
+                let start = init.offset.wrapping_sub(slot.offset);
+                start < size && init.bits.map_or_else(|| types.size(init.ty), |bits| bits.size.into()) <= size - start
             };
-            self.open_inits.extract_if(progress.start.., overlaps).for_each(drop);
+            self.open_inits.extract_if(progress.start.., is_inside).for_each(drop);
         }
     }
 

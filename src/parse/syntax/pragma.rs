@@ -10,9 +10,9 @@ pub(crate) struct State {
     pub pack: Option<u32>,
     pushed_packs: Vec<Option<u32>>,
     pub visibility: Vec<Visibility>,
-/// What `#pragma GCC optimize` gives to each function, and what `push_options` has saved.
-pub optimize: Attributes,
-pushed_options: Vec<Attributes>,
+    /// What `#pragma GCC optimize` gives to each function, and what `push_options` has saved.
+    pub optimize: Attributes,
+    pushed_options: Vec<Attributes>,
     /// `#pragma weak name` and `#pragma weak name = target`.
     pub weak: Vec<(Name, Name, Loc)>,
 }
@@ -57,9 +57,11 @@ impl Parser<'_> {
                 self.pragmas.weak.push(entry);
             }
             ["GCC", "optimize", ..] => super::attribute::apply_optimize(&line, &mut self.pragmas.optimize),
-["GCC", "push_options"] => self.pragmas.pushed_options.push(self.pragmas.optimize),
-["GCC", "pop_options" | "reset_options"] => self.pragmas.optimize = self.pragmas.pushed_options.pop().unwrap_or_default(),
-["GCC", "visibility", "push", word] => self.pragmas.visibility.extend(visibility(word)),
+            ["GCC", "push_options"] => self.pragmas.pushed_options.push(self.pragmas.optimize),
+            ["GCC", "pop_options" | "reset_options"] => {
+                self.pragmas.optimize = self.pragmas.pushed_options.pop().unwrap_or_default()
+            }
+            ["GCC", "visibility", "push", word] => self.pragmas.visibility.extend(visibility(word)),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibility.pop(),
             ["scalar_storage_order" | "redefine_extname", ..] => {
                 _ = report!(self, Unsupported, token.loc, "'#pragma {}' is not supported", words[0])

@@ -177,7 +177,8 @@ impl Parser<'_> {
                 self.declarator(&specifiers, if self.at(Colon) { Naming::Abstract } else { Naming::Required })?;
             let width = if self.accept(Colon) { self.integer_constant("a bit-field's width")? } else { None };
             self.attributes(&mut declarator.attributes)?;
-            let mut member = Member::new(declarator.name, declarator.ty, declarator.loc, &declarator.attributes);
+            let ty = self.with_fixed_lengths(declarator.ty, declarator.loc);
+            let mut member = Member::new(declarator.name, ty, declarator.loc, &declarator.attributes);
             self.check_member(&mut member, width);
             members.push(member);
             if self.at(TokenKind::Equal) {

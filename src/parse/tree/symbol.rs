@@ -158,8 +158,9 @@ pub enum Flag {
     Cold,
     TransparentUnion,
     MayAlias,
-/// From `optimize("no-strict-aliasing")` and `optimize("wrapv")`.
-NoStrictAliasing, WrapSigned,
+    /// From `optimize("no-strict-aliasing")` and `optimize("wrapv")`.
+    NoStrictAliasing,
+    WrapSigned,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -198,7 +199,11 @@ pub struct Attributes {
     pub(crate) mode: Name,
 }
 
-impl Default for Attributes { fn default() -> Self { Attributes::NONE } }
+impl Default for Attributes {
+    fn default() -> Self {
+        Attributes::NONE
+    }
+}
 
 impl Attributes {
     pub const NONE: Attributes = Attributes {

@@ -15,6 +15,7 @@ struct shape {
 
 static struct shape shapes[] = {"box", {{2, 3}}, 1, 4, "first", [2] = {.h = 9, .note = "gone", .name = "four", .note = 0}};
 static struct { int count; int items[]; } list = {3, {7, 8, 9}};
+static union { int whole; struct { short low, high; } parts; } last = {-1, .parts.high = 2}, both = {.parts.low = 1, .parts.high = 2};
 static const int *inside = &list.items[1];
 static int *literal = (int[]){4, 5} + 1;
 
@@ -30,6 +31,7 @@ static double old_style(letter, number) char letter; float number; { return lett
 int main(void) <%
     CHECK(sizeof shapes / sizeof *shapes == 3 && shapes<:0:>.h == 3 && shapes??(0??).sides == 4 && shapes[2].note == NULL);
     CHECK(memcmp(shapes[2].name, "four", 4) == 0 && shapes[2].w == 0 && *inside == 8 && *literal == 5);
+    CHECK(last.whole == 0x20000 && both.whole == 0x20001);
     CHECK(offsetof(struct shape, h) == 6 && old_style('a', 0.5) == 97.5);
 
     for (int size = 1; size < 20000; size++) {

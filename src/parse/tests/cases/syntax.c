@@ -33,7 +33,7 @@ void statements(int n) {
     while (n > (1 + 2) { //! syntax: ')'
         n--;
     }
-    if (n); {
+    if (n); { //! empty-body
         n = 4;
     } else { //! syntax: without a previous 'if'
         n = 5;

@@ -2,3 +2,4 @@
 void free(void *);
 int abs(int);
 _Noreturn void exit(int);
+void *malloc(unsigned long);
