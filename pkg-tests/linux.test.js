@@ -166,7 +166,7 @@ test('in Chromium, runaway programs end cleanly and harm neither the toolchain n
   const [browser, server] = await Promise.all([launch(), serve(root)]);
   context.after(() => Promise.all([browser.close(), server.close()]));
   const page = await browser.newPage();
-  await page.goto(`${server.url}/www/dist/`);
+  await page.goto(`${server.url}/benches/blank.html`);
   const text = readFileSync(source('trouble'), 'utf8');
   for (const target of targets) {
     const { results, kept } = await page.evaluate(

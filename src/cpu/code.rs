@@ -40,8 +40,10 @@ pub struct Profile {
     /// Whether some translation contains it.
     pub covered: bool,
     pub is_called: bool,
-    /// How often translated code has returned to it and found the frame that made the call unwound.
-    pub orphaned_returns: u32,
+    /// How often, in one stretch of fuel, translated code has returned to it and found the calling frame unwound.
+    pub orphaned_returns: (u32, u32),
+    /// Whether that has ever been often.
+    pub wants_entry: bool,
 }
 
 #[derive(Default)]
@@ -76,11 +78,21 @@ impl Cache {
             entry: None,
             covered: false,
             is_called: false,
-            orphaned_returns: 0,
+            orphaned_returns: (0, 0),
+            wants_entry: false,
         });
         self.by_pc.insert(pc, id);
         self.ordered.insert(pc, id);
         id
+    }
+
+    /// Whether a translation has the block, or one that it is the tail of, as a block that resumes a run may be.
+    pub fn is_covered(&mut self, id: BlockId) -> bool {
+        let pc = self.blocks[id as usize].block.pc;
+        let below = self.ordered.range(..=pc).rev().map(|(_, &id)| &self.blocks[id as usize]);
+        let covered = below.take_while(|profile| profile.block.end() > pc).any(|profile| profile.covered);
+        self.blocks[id as usize].covered = covered;
+        covered
     }
 
     /// Records that control has passed from one block to another.

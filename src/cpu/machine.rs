@@ -74,6 +74,8 @@ pub struct Machine {
     pub jit: Option<Rc<dyn Jit>>,
     program: Program,
     pub(crate) handover: Handover,
+    /// Counts the calls of `run`.
+    pub(crate) stretch: u32,
     pub(crate) staged: [u64; 3],
 }
 
@@ -86,6 +88,7 @@ impl Machine {
             jit: None,
             program: Program::default(),
             handover: Handover::default(),
+            stretch: 0,
             staged: [0; 3],
         })
     }
@@ -126,6 +129,7 @@ impl Machine {
     /// Gives the number of instructions that ran, and why no more did.
     pub fn run(&mut self, fuel: u32) -> (u32, Stop) {
         let mut left = fuel;
+        self.stretch = self.stretch.wrapping_add(1);
         let stop = loop {
             self.forget_changed_code();
             let program = self.program.clone();

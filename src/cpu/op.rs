@@ -24,10 +24,12 @@ impl Slot {
     pub const THREAD_POINTER: Slot = Slot(99);
     /// One more than the address that an exclusive load has claimed, or 0.
     pub const MONITOR: Slot = Slot(100);
-    pub const ZERO: Slot = Slot(101);
+    /// Holds nothing. In a set of slots it stands for the carry flag, which `inc` and `dec` work to keep.
+    pub const CARRY: Slot = Slot(101);
+    pub const ZERO: Slot = Slot(102);
     /// The condition or the destination of the block's exit. From here up, slots are dead between instructions.
-    pub const EXIT: Slot = Slot(102);
-    pub const TEMPORARIES: std::ops::Range<u8> = 103..123;
+    pub const EXIT: Slot = Slot(103);
+    pub const TEMPORARIES: std::ops::Range<u8> = 104..123;
     /// Kept for the translator's own expansions.
     pub const SCRATCH: [Slot; 5] = [Slot(123), Slot(124), Slot(125), Slot(126), Slot(127)];
 
@@ -142,7 +144,8 @@ impl Op {
 
     pub fn reads(&self) -> u128 {
         match self.code {
-            Code::Condition(_) | Code::ReadFlags => FLAG_SLOTS,
+            Code::Condition(Cond::B | Cond::Ae | Cond::Be | Cond::A) | Code::ReadFlags => FLAG_SLOTS,
+            Code::Condition(_) => FLAG_SLOTS & !bit(Slot::CARRY),
             _ => (bit(self.a) | bit(self.b) | bit(self.c)) & !bit(Slot::ZERO),
         }
     }
@@ -161,7 +164,7 @@ pub const fn bit(slot: Slot) -> u128 {
     1 << slot.index()
 }
 
-pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B);
+pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B) | bit(Slot::CARRY);
 
 /// A second operand or an address: a slot plus a constant.
 #[derive(Clone, Copy, Debug)]

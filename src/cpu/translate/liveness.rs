@@ -8,13 +8,21 @@
 
 use super::region::{End, Graph, Node};
 use crate::code::{BlockId, Cache};
+use crate::flags::FlagKind;
 use crate::machine::Machine;
-use crate::op::{Exit, FLAG_SLOTS, Op, Slot, bit};
+use crate::op::{Code, Exit, FLAG_SLOTS, Op, Slot, bit};
 
 /// The slots that outlive an instruction.
 pub const GUEST: u128 = bit(Slot::ZERO) - 1;
 
+/// The operation without any work that nothing live needs.
+fn trimmed(op: &Op, live: u128) -> Op {
+    let keeps_carry = matches!(op.code, Code::SetFlags(FlagKind::Increment | FlagKind::Decrement));
+    if keeps_carry && live & bit(Slot::CARRY) == 0 { Op { b: Slot::ZERO, ..*op } } else { *op }
+}
+
 fn step_back(op: &Op, live: u128) -> u128 {
+    let op = &trimmed(op, live);
     if op.has_effect() || live & op.writes() != 0 { live & !op.writes() | op.reads() } else { live }
 }
 
@@ -83,7 +91,10 @@ pub fn analyse(graph: &mut Graph, cache: &Cache) {
             let node = &mut graph.nodes[id];
             for op in node.ops.iter().rev() {
                 if op.has_effect() || sets.0 & op.writes() != 0 {
-                    sets = (step_back(op, sets.0), sets.1 & !op.writes() | op.reads());
+                    sets = (
+                        step_back(op, sets.0),
+                        sets.1 & !op.writes() | trimmed(op, sets.0).reads() & !bit(Slot::CARRY),
+                    );
                 }
             }
             changed |= (node.live, node.needed) != sets;
@@ -97,7 +108,7 @@ pub fn analyse(graph: &mut Graph, cache: &Cache) {
         let mut kept = Vec::with_capacity(node.ops.len());
         for op in node.ops.iter().rev() {
             if op.has_effect() || live & op.writes() != 0 {
-                kept.push(*op);
+                kept.push(trimmed(op, live));
             }
             live = step_back(op, live);
             node.live_at[usize::from(op.instruction)] = live;

@@ -57,7 +57,7 @@ const HEAT_OF_LEAVING: u32 = 60;
 const WARM: u32 = 4_000;
 
 /// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
-const MANY_RETURNS: u32 = 2_000;
+const MANY_RETURNS: u32 = 200;
 
 const CALL_TARGETS: usize = 4096;
 
@@ -218,8 +218,12 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
         Reason::Returned => {
             let profile = cache.by_pc.get(&pc).map(|&block| &mut cache.blocks[block as usize]);
             if let Some(profile) = profile.filter(|profile| profile.covered && profile.entry.is_none()) {
-                profile.orphaned_returns = profile.orphaned_returns.saturating_add(1);
-                cache.translations.functions[profile.owner as usize].stale |= profile.orphaned_returns == MANY_RETURNS;
+                let (count, stretch) = profile.orphaned_returns;
+                let count = if stretch == machine.stretch { count + 1 } else { 1 };
+                profile.orphaned_returns = (count, machine.stretch);
+                if count >= MANY_RETURNS && !std::mem::replace(&mut profile.wants_entry, true) {
+                    cache.translations.functions[profile.owner as usize].stale = true;
+                }
             }
             (NO_BLOCK, false)
         }
@@ -277,7 +281,7 @@ pub fn translate_hot(machine: &mut Machine, cache: &mut Cache, block: BlockId) {
         translate(machine, cache, owner);
     }
     cache.translations.functions[owner as usize].heat = 0;
-    if !cache.blocks[block as usize].covered {
+    if !cache.is_covered(block) {
         // It cannot be reached from the start of its function, so it starts one of its own.
         let id = cache.translations.function_at(pc);
         cache.blocks[block as usize].owner = id;

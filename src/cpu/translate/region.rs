@@ -333,7 +333,7 @@ impl Gatherer<'_> {
     fn call(&mut self, copy: &mut Copy, id: BlockId, return_address: u64) -> NodeId {
         let next = self.node_at(copy, return_address, id);
         if let Some(&block) = copy.body.blocks.get(&return_address).filter(|_| copy.continuation.is_none())
-            && self.cache.blocks[block as usize].orphaned_returns >= super::MANY_RETURNS / 4
+            && self.cache.blocks[block as usize].wants_entry
         {
             self.graph.resumptions.push((next, vec![block]));
         }

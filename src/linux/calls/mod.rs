@@ -51,6 +51,9 @@ impl Kernel<'_> {
             Err(Halt::Block(wait)) => {
                 let verdict = if matches!(wait, Wait::Vfork(..)) { self.fatal_signal() } else { self.next_signal() };
                 let Verdict::Handle(info) = verdict else {
+                    // Once continued, a reader may find that it is no longer in the foreground.
+                    let stopped_reading = matches!((verdict, &wait), (Verdict::Halted, Wait::Files(_)));
+                    let wait = if stopped_reading { Wait::Foreground } else { wait };
                     if self.job.threads.contains_key(&self.tid) {
                         (self.call().wait, self.call().woken) = (Some(wait), false);
                     }

@@ -245,8 +245,12 @@ impl<'a> Emitter<'a> {
             }
             Code::CopyRun | Code::FillRun => {
                 let result = self.scratch(0, Form::I64);
+                self.get(op.c, Form::I64);
+                self.wasm().local_tee(result).i64_const(0).i64_ne();
+                self.open_if();
                 self.call_library(op);
                 self.wasm().local_set(result);
+                self.close();
                 self.give_up_if(Reason::Interpret, |emitter| {
                     emitter.wasm().local_get(result).i64_const(crate::library::REFUSED as i64).i64_eq();
                 });
