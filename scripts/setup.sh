@@ -9,7 +9,8 @@ if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
 fi
 
 # Each pair is a Debian package and a file that it provides.
-wanted=
+wanted="gcc:/usr/bin/cc patch:/usr/bin/patch xz-utils:/usr/bin/xz"
+command -v apt-get >/dev/null || wanted=
 for purpose in "$@"; do
   case $purpose in
     tests) wanted="$wanted gcc:/usr/bin/gcc make:/usr/bin/make file:/usr/bin/file gdb:/usr/bin/gdb python3:/usr/bin/python3

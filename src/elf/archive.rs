@@ -13,6 +13,10 @@ pub struct Member {
     pub data: Bytes,
 }
 
+/// A bundled archive may have a copy of its start beside it, under its name plus this. That holds the whole index
+/// and the most used members, so most links need never fetch the rest.
+pub const HEAD_SUFFIX: &str = ".head";
+
 pub fn is_archive(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }

@@ -130,6 +130,11 @@ impl Archive {
         self.members.len()
     }
 
+    /// Whether the member lies beyond the end, as most do in an archive's head.
+    pub fn lacks(&self, position: usize) -> bool {
+        self.members[position].0 >= self.bytes.len() as u64
+    }
+
     pub fn member(&self, position: usize) -> &Parsed {
         let (offset, member) = &self.members[position];
         member.get_or_init(|| {
@@ -214,6 +219,7 @@ struct Loader<'a, 'b> {
     files: &'b mut dyn Files,
     target: Option<Target>,
     needs_loader: bool,
+    takes_heads: bool,
 }
 
 impl<'a> Loader<'a, '_> {
@@ -272,7 +278,10 @@ impl<'a> Loader<'a, '_> {
         {
             for name in &names {
                 let path = format!("{}/{name}", folder.trim_end_matches('/'));
-                if let Ok(bytes) = self.files.read(&path) {
+                let head = (bundled && self.takes_heads)
+                    .then(|| self.files.read(&format!("{path}{}", archive::HEAD_SUFFIX)).ok())
+                    .flatten();
+                if let Some(bytes) = head.or_else(|| self.files.read(&path).ok()) {
                     return self.parse(input, path, bytes).map(Some);
                 }
             }
@@ -298,6 +307,7 @@ pub fn load<'a>(
     memory: &[MemoryInput],
     cache: &mut Cache,
     files: &mut dyn Files,
+    takes_heads: bool,
 ) -> Result<Inputs<'a>, String> {
     let mut loader = Loader {
         options,
@@ -306,6 +316,7 @@ pub fn load<'a>(
         files,
         target: options.target,
         needs_loader: options.is_movable() || options.export_all,
+        takes_heads,
     };
     let first: Vec<_> = options.inputs.iter().map(|input| loader.find(input, false)).collect();
     let (mut files, mut messages) = (Vec::new(), String::new());

@@ -42,12 +42,26 @@ pub struct Linked {
 
 /// An input whose path is that of a `MemoryInput` is taken from there and not from `files`.
 pub fn link(options: &Options, memory: &[MemoryInput], cache: &mut Cache, files: &mut dyn Files) -> Linked {
-    let inputs = match inputs::load(options, memory, cache, files) {
+    attempt(options, memory, cache, files, true)
+}
+
+/// With `takes_heads`, it tries first with only the heads of the bundled archives.
+fn attempt(
+    options: &Options,
+    memory: &[MemoryInput],
+    cache: &mut Cache,
+    files: &mut dyn Files,
+    takes_heads: bool,
+) -> Linked {
+    let inputs = match inputs::load(options, memory, cache, files, takes_heads) {
         Ok(inputs) => inputs,
         Err(messages) => return Linked { messages, ..Linked::default() },
     };
     let mut link = model::Link::new(options, &inputs);
     link.resolve();
+    if takes_heads && link.lacks_members {
+        return attempt(options, memory, cache, files, false);
+    }
     let mut bytes = None;
     if options.kind == OutputKind::Relocatable {
         bytes = link.is_sound().then(|| link.write_partial());

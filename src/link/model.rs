@@ -213,6 +213,8 @@ pub struct Link<'a> {
     pub layout: layout::Layout<'a>,
     pub problems: Vec<Problem>,
     pub errors: Vec<String>,
+    /// A member was wanted that its archive does not reach to.
+    pub lacks_members: bool,
     pub warnings: Vec<String>,
     pub trace: String,
 }
@@ -235,6 +237,7 @@ impl<'a> Link<'a> {
             layout: layout::Layout::default(),
             problems: Vec::new(),
             errors: Vec::new(),
+            lacks_members: false,
             warnings: Vec::new(),
             trace: String::new(),
         }

@@ -87,6 +87,7 @@ impl<'a> Link<'a> {
         taken.resize(archive.member_count(), false);
         let mut take = |link: &mut Self, position: usize, reason| {
             if !std::mem::replace(&mut taken[position], true) {
+                link.lacks_members |= archive.lacks(position);
                 match archive.member(position) {
                     Ok(member) if member.object.elf.target == link.target => {
                         link.add_object(input, &member.object, Some((&member.name, reason)))

@@ -2,6 +2,7 @@
 //! and the shell and utilities.
 //! Input: the native command and pinned sources. Output: packs and their index, as `tabcc_toolbox::Bundle` reads them.
 
+mod common;
 mod compiler;
 mod fetch;
 mod locale;
@@ -37,10 +38,10 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
     for target in Target::ALL {
         let compiler = Compiler::new(tabcc, target, &work)?;
         packs.start(target.triple());
-        musl.build(&compiler, &mut packs)?;
         let runtime = tabcc_elf::archive::write(&runtime(&compiler, &musl)?);
         packs.file(&format!("{}/lib/libgcc.a", target.sysroot()), &runtime, false);
         compiler.keep("libgcc.a", &runtime)?;
+        musl.build(&compiler, &mut packs)?;
         packs.start(&format!("{}-shared", target.triple()));
         musl.build_shared(&compiler, &mut packs)?;
         if target == Target::default() {

@@ -1,5 +1,6 @@
 //! Builds musl as its Makefile would, with our overlay. See `overlay/README.md`.
 
+use crate::common::{archive_with_head, is_common_header};
 use crate::compiler::{Compiler, Object};
 use crate::fetch::Release;
 use crate::packs::Packs;
@@ -177,21 +178,32 @@ impl Source {
         Ok(())
     }
 
+    /// Adds the common parts to the current pack, and starts another for the rest.
     pub fn build(&self, compiler: &Compiler, packs: &mut Packs) -> Result<()> {
         let (target, sysroot) = (compiler.target, compiler.target.sysroot());
-        packs.folder(&format!("{sysroot}/include"), &self.headers(target))?;
+        let headers = self.headers(target);
+        let add_headers = |packs: &mut Packs, common: bool| -> Result<()> {
+            for name in files_in(&headers)?.into_iter().filter(|name| is_common_header(name) == common) {
+                packs.file(&format!("{sysroot}/include/{name}"), &fs::read(headers.join(&name))?, false);
+            }
+            Ok(())
+        };
+        add_headers(packs, true)?;
         let mut start_files = self.sources("crt", target)?;
         start_files.retain(|source| !source.ends_with("rcrt1.c") && !source.ends_with("Scrt1.c"));
         for object in self.compile(compiler, "crt", &start_files, &["-DCRT"])? {
             packs.file(&format!("{sysroot}/lib/{}", object.name), &object.data, false);
             compiler.keep(&object.name, &object.data)?;
         }
-        let library = archive::write(&self.compile(compiler, "libc", &self.library_sources(target)?, &[])?);
-        packs.file(&format!("{sysroot}/lib/libc.a"), &library, false);
+        let (library, head) =
+            archive_with_head(self.compile(compiler, "libc", &self.library_sources(target)?, &[])?)?;
+        packs.file(&format!("{sysroot}/lib/libc.a{}", archive::HEAD_SUFFIX), &library[..head], false);
         compiler.keep("libc.a", &library)?;
         for name in EMPTY_LIBRARIES {
             packs.file(&format!("{sysroot}/lib/lib{name}.a"), &archive::write(&[]), false);
         }
-        Ok(())
+        packs.start(&format!("{}-rest", target.triple()));
+        packs.file(&format!("{sysroot}/lib/libc.a"), &library, false);
+        add_headers(packs, false)
     }
 }

@@ -20,19 +20,22 @@ fn main() -> Result<()> {
     };
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize()?;
     std::env::set_current_dir(&root)?;
-    let built = |target: &str| -> PathBuf {
-        root.join("target").join(target).join(if profile == "dev" { "debug" } else { &profile })
+    let built = |target: &str, profile: &str| -> PathBuf {
+        root.join("target").join(target).join(if profile == "dev" { "debug" } else { profile })
     };
-    let cargo = |args: &[&str]| run(Command::new("cargo").args(["build", "--profile", &profile]).args(args));
+    let cargo =
+        |profile: &str, args: &[&str]| run(Command::new("cargo").args(["build", "--profile", profile]).args(args));
     if steps.is_empty() {
         bail!(USAGE);
     }
     for step in &steps {
         match step.as_str() {
-            "native" => cargo(&["--package", "tabcc-cli"])?,
-            "sysroot" => {
-                tabcc_sysroot::build(&built("").join("tabcc"), &root.join("target/sysroot"), &root.join(".cache"))?
-            }
+            "native" => cargo(&profile, &["--package", "tabcc-cli"])?,
+            "sysroot" => tabcc_sysroot::build(
+                &built("", &profile).join("tabcc"),
+                &root.join("target/sysroot"),
+                &root.join(".cache"),
+            )?,
             "wasm" => {
                 const TARGET: &str = "wasm32-unknown-unknown";
                 let libraries =
@@ -41,8 +44,9 @@ fn main() -> Result<()> {
                     eprintln!("Installing Rust's {TARGET} target");
                     run(Command::new("rustup").args(["target", "add", TARGET]))?;
                 }
-                cargo(&["--package", "tabcc-wasm", "--target", TARGET])?;
-                package::write(&built(TARGET).join("tabcc_wasm.wasm"), &root, profile != "release")?;
+                let web_profile = if profile == "release" { "web" } else { &profile };
+                cargo(web_profile, &["--package", "tabcc-wasm", "--target", TARGET])?;
+                package::write(&built(TARGET, web_profile).join("tabcc_wasm.wasm"), &root, profile != "release")?;
             }
             _ => bail!(USAGE),
         }
