@@ -71,7 +71,7 @@ impl LineTable {
                 table.add_unit(&dwarf, &unit);
             }
         }
-        table.rows.sort_by_key(|row| (row.address, row.line != 0));
+        tabcc_platform::sort_by_key(&mut table.rows, |row| (row.address, row.line != 0));
         table
     }
 

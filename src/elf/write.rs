@@ -142,7 +142,7 @@ pub fn write_relocatable(
     mut symbols: SymbolTable,
 ) -> Result<Vec<u8>, &'static str> {
     let mut groups: Vec<u32> = sections.iter().map(|section| section.group).filter(|&group| group != 0).collect();
-    groups.sort_unstable();
+    tabcc_platform::sort_by(&mut groups, Ord::cmp);
     groups.dedup();
     let mut members = vec![abi::GRP_COMDAT.to_le_bytes().to_vec(); groups.len()];
     let (mut indices, mut next) = (vec![0], groups.len() as u32 + 1);

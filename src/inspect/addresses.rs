@@ -42,7 +42,7 @@ impl<'a> Addresses<'a> {
                 && (!symbol.is_structural() || is_table)
                 && !matches!(symbol.entry.section, abi::SHN_UNDEF | abi::SHN_COMMON)
         });
-        mappings.iter_mut().for_each(|section| section.sort_by_key(|mapping| mapping.0));
+        mappings.iter_mut().for_each(|section| tabcc_platform::sort_by_key(section, |mapping| mapping.0));
         let mut slots = Vec::new();
         for (index, table) in elf
             .sections
@@ -57,11 +57,11 @@ impl<'a> Addresses<'a> {
                     Some((relocation.offset, named.get(relocation.symbol as usize)?.clone()))
                 }));
         }
-        slots.sort_by_key(|slot| slot.0);
+        tabcc_platform::sort_by_key(&mut slots, |slot| slot.0);
         let mut addresses =
             Addresses { elf, labels: Vec::new(), by_section: vec![Vec::new(); elf.sections.len()], slots, mappings };
         listed.extend(addresses.plt_entries());
-        listed.sort_by(|a, b| preference(a).cmp(&preference(b)));
+        tabcc_platform::sort_by(&mut listed, |a, b| preference(a).cmp(&preference(b)));
         for symbol in listed {
             let (address, section) = (symbol.entry.value, symbol.entry.section.into());
             if let Some(positions) = addresses.by_section.get_mut(section) {

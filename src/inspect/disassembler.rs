@@ -57,7 +57,7 @@ impl<'a> Disassembler<'a> {
         let offset_of = |address: u64| address.saturating_sub(base).min(data.len() as u64) as usize;
         let mut relocations: Vec<Relocation> =
             relocations_of(self.elf, section).map_or_else(Vec::new, |table| self.elf.relocations(table).collect());
-        relocations.sort_by_key(|relocation| relocation.offset);
+        tabcc_platform::sort_by_key(&mut relocations, |relocation| relocation.offset);
         let (mut start, stop) = (offset_of(self.range.start), offset_of(self.range.end));
         let ends = self.addresses.labels_in(section).map(|label| offset_of(label.address).min(stop)).chain([stop]);
         let mut name = Vec::new();

@@ -62,7 +62,7 @@ fn list(command: &mut Command, subject: &Subject) -> Outcome {
         let key = |entry: &tabcc_elf::Symbol| {
             if by_size { Some(entry.size) } else { (by_address && entry.is_defined()).then_some(entry.value) }
         };
-        listed.sort_by(|a, b| (key(&a.entry), &a.name).cmp(&(key(&b.entry), &b.name)));
+        tabcc_platform::sort_by(&mut listed, |a, b| (key(&a.entry), &a.name).cmp(&(key(&b.entry), &b.name)));
         if command.has("r") {
             listed.reverse();
         }

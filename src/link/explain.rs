@@ -253,7 +253,7 @@ impl Link<'_> {
             _ => None,
         });
         let mut offered: Vec<&[u8]> = archives.flatten().collect();
-        offered.sort_unstable();
+        tabcc_platform::sort_by(&mut offered, Ord::cmp);
         let mut names = defined.chain(offered).filter_map(|name| str::from_utf8(name).ok());
         tabcc_source::most_similar(name, &mut names).map(|similar| format!("did you mean `{similar}'?"))
     }

@@ -20,7 +20,7 @@ impl Link<'_> {
         let data = self[id].data;
         let word = |at: usize| Some(u32::from_le_bytes(*data.get(at..)?.first_chunk()?) as usize);
         let mut relocations: Vec<Relocation> = self[id].relocations().collect();
-        relocations.sort_by_key(|relocation| relocation.offset);
+        tabcc_platform::sort_by_key(&mut relocations, |relocation| relocation.offset);
         let (mut kept, mut kept_relocations, mut rest) = (Vec::with_capacity(data.len()), Vec::new(), &relocations[..]);
         // The old and new offsets of each CIE.
         let mut commons = Vec::new();

@@ -193,14 +193,14 @@ impl<'a> Link<'a> {
                 || output.name == b".bss" && !zeros.is_empty()
                 || output.inputs.iter().any(|id| has_symbol[id.0 as usize])
         });
-        outputs.sort_by_key(OutputSection::rank);
+        tabcc_platform::sort_by_key(&mut outputs, OutputSection::rank);
         self.layout.sections = outputs;
         zeros
     }
 
     fn size_section(&mut self, output: &mut OutputSection) {
         if output.name.ends_with(b"_array") {
-            output.inputs.sort_by_key(|&id| priority(self[id].name));
+            tabcc_platform::sort_by_key(&mut output.inputs, |&id| priority(self[id].name));
         } else if output.name == b".comment" {
             let mut seen = Vec::new();
             output.inputs.retain(|&id| {

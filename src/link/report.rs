@@ -61,7 +61,7 @@ impl Link<'_> {
         }
         let mut part = |id: SectionId| {
             let (section, mut symbols) = (&self[id], std::mem::take(&mut supplied[id.0 as usize]));
-            symbols.sort_by_key(|symbol| symbol.0);
+            tabcc_platform::sort_by_key(&mut symbols, |symbol| symbol.0);
             let (name, file) = (String::from_utf8_lossy(section.name).into(), self.file_name(section.file));
             SectionPart {
                 name,

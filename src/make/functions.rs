@@ -146,7 +146,7 @@ impl Session {
                 list.join(" ")
             }
             "sort" => {
-                list.sort();
+                tabcc_platform::sort_by(&mut list, Ord::cmp);
                 list.dedup();
                 list.join(" ")
             }

@@ -23,7 +23,7 @@ impl Session {
             }
         }
         found.retain(|(rule, ..)| !has_known_kind || rule.is_terminal || rule.targets[0] != "%");
-        found.sort_by_key(|(_, folder, stem)| folder.len() + stem.len());
+        tabcc_platform::sort_by_key(&mut found, |(_, folder, stem)| folder.len() + stem.len());
         found
     }
 

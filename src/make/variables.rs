@@ -126,7 +126,7 @@ impl Variables {
             self.exports.iter().filter(|(name, exported)| **exported && self.get(name).is_some()).map(|(name, _)| name);
         let scoped = self.scoped.iter().filter(|entry| entry.2).map(|entry| &entry.0);
         let mut names: Vec<String> = globals.map(|(name, _)| name).chain(named).chain(scoped).cloned().collect();
-        names.sort();
+        tabcc_platform::sort_by(&mut names, Ord::cmp);
         names.dedup();
         names
     }

@@ -3,11 +3,13 @@
 
 mod files;
 mod invocation;
+mod sort;
 mod target;
 
 pub use bytes::Bytes;
 pub use files::{Files, MemoryFiles, describe_error, normalize_path};
 pub use invocation::Invocation;
+pub use sort::{sort_by, sort_by_key};
 pub use target::Target;
 
 /// The version that every tool reports.

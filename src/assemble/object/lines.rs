@@ -86,7 +86,7 @@ impl ObjectBuilder {
         let table = self.here();
         let mut program = self.line_header(&lines);
         let mut sequences = Vec::new();
-        lines.rows.sort_by_key(|(position, _)| position.section);
+        tabcc_platform::sort_by_key(&mut lines.rows, |(position, _)| position.section);
         for rows in lines.rows.chunk_by(|a, b| a.0.section == b.0.section) {
             program.extend(SET_ADDRESS);
             let start = self.label_at(rows[0].0);
