@@ -11,6 +11,8 @@ use crate::code::{BlockId, Cache};
 use crate::flags::FlagKind;
 use crate::machine::Machine;
 use crate::op::{Code, Exit, FLAG_SLOTS, Op, Slot, bit};
+use crate::registers::{frame_pointer, stack_pointer};
+use tabcc_platform::Target;
 
 /// The slots that outlive an instruction.
 pub const GUEST: u128 = bit(Slot::ZERO) - 1;
@@ -75,13 +77,15 @@ fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
     }
 }
 
-pub fn analyse(graph: &mut Graph, cache: &Cache) {
+pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
+    let frame = bit(stack_pointer(target)) | bit(frame_pointer(target));
     let endings: Vec<(u128, u128)> = graph.nodes.iter().map(|node| ending(cache, node)).collect();
     let mut order = Vec::new();
     super::layout::visit(&graph.order, &mut |node| order.push(node));
-    let at_end = |graph: &Graph, id: usize, of: fn(&Node) -> u128| match graph.nodes[id].end {
-        End::Call(..) => endings[id].0,
-        _ => graph.nodes[id].successors.iter().fold(endings[id].0, |set, &next| set | of(&graph.nodes[next])),
+    // Only the frame's pointers are carried past a call.
+    let at_end = |graph: &Graph, id: usize, of: fn(&Node) -> u128| {
+        let carried = if matches!(graph.nodes[id].end, End::Call(..)) { frame } else { u128::MAX };
+        graph.nodes[id].successors.iter().fold(endings[id].0, |set, &next| set | of(&graph.nodes[next]) & carried)
     };
     let live_at_end = |graph: &Graph, id: usize| at_end(graph, id, |node| node.live) | endings[id].1;
     let mut changed = true;

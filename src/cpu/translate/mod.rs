@@ -324,7 +324,7 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
             Some(functions[id as usize].place.get()).filter(|&place| place != 0).unwrap_or_else(|| jit.allocate())
         })
         .collect();
-    graphs.iter_mut().for_each(|(_, graph)| liveness::analyse(graph, cache));
+    graphs.iter_mut().for_each(|(_, graph)| liveness::analyse(graph, cache, machine.registers.target));
     let bytes = module::write(machine, &mut cache.translations, &graphs, &places);
     let Some(installed) = jit.install(&bytes, &places, call_library) else {
         let unused = graphs

@@ -182,7 +182,9 @@ impl Gatherer<'_> {
                     continue;
                 }
                 // A call that is never made would still cost the loop around it its registers.
-                if length > unexecuted.min(largest - body.size) || matches!(block.exit, Exit::Call(_) | Exit::CallIndirect | Exit::Request(_)) {
+                if length > unexecuted.min(largest - body.size)
+                    || matches!(block.exit, Exit::Call(_) | Exit::CallIndirect | Exit::Request(_))
+                {
                     continue;
                 }
                 unexecuted -= length;

@@ -235,7 +235,7 @@ impl Kernel<'_> {
     pub(super) fn send(&mut self, fd: u64, buffers: &Buffers, flags: u64, [to, size]: [u64; 2]) -> Outcome {
         let (file, socket) = self.socket(fd)?;
         let to = if to == 0 || socket.stream { None } else { Some(self.read_address(&socket, to, size)?) };
-        self.write_with(buffers, &mut |kernel, bytes, _| {
+        self.write_with(buffers, |kernel, bytes, _| {
             let result = kernel.send_on(&socket, bytes, to.as_ref());
             if result == Err(EPIPE) && flags & NO_SIGNAL == 0 {
                 kernel.raise(signal::PIPE);

@@ -165,7 +165,7 @@ impl Kernel<'_> {
     pub(super) fn write_with(
         &mut self,
         buffers: &Buffers,
-        write: &mut dyn FnMut(&mut Self, &[u8], u64) -> Outcome<usize>,
+        mut write: impl FnMut(&mut Self, &[u8], u64) -> Outcome<usize>,
     ) -> Outcome {
         loop {
             let moved = self.call().progress;
@@ -185,7 +185,7 @@ impl Kernel<'_> {
     pub(super) fn write(&mut self, fd: u64, buffers: &Buffers, at: Option<u64>) -> Outcome {
         let (file, limit) = (self.file(fd)?, self.limit(resource::FILE_SIZE));
         require(at.is_none_or(|at| at as i64 >= 0), EINVAL)?;
-        self.write_with(buffers, &mut |kernel, bytes, moved| {
+        self.write_with(buffers, |kernel, bytes, moved| {
             // A write that the size limit cuts short raises no signal.
             require(moved == 0 || file.node().is_none_or(|node| node.size() != limit), EFBIG)?;
             kernel.write_file(fd, &file, bytes, at.map(|at| at + moved))

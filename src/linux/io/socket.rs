@@ -79,6 +79,9 @@ pub struct State {
     pub options: Vec<([u32; 2], Vec<u8>)>,
 }
 
+/// The bytes and, for a datagram, its sender and its full length.
+pub type Received = (Vec<u8>, Option<(Address, usize)>);
+
 pub struct Socket {
     pub domain: u16,
     pub stream: bool,
@@ -105,8 +108,7 @@ impl Socket {
         }
     }
 
-    /// Gives the bytes and, for a datagram, its sender and its full length.
-    pub fn receive(&self, length: usize, peek: bool) -> Result<(Vec<u8>, Option<(Address, usize)>), Errno> {
+    pub fn receive(&self, length: usize, peek: bool) -> Result<Received, Errno> {
         let mut state = self.state.borrow_mut();
         if self.stream {
             crate::kernel::require(state.remote.is_some(), ENOTCONN)?;

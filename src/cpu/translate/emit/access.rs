@@ -214,8 +214,8 @@ impl Emitter<'_> {
     }
 
     fn test_alignment(&mut self, slot: Slot, offset: i64, size: u8) {
-        self.get(slot, Form::I32);
-        self.wasm().i32_const(offset as i32).i32_add().i32_const(i32::from(size) - 1).i32_and();
+        self.get(slot, Form::I64);
+        self.wasm().i32_wrap_i64().i32_const(offset as i32).i32_add().i32_const(i32::from(size) - 1).i32_and();
     }
 
     pub(super) fn check_alignment(&mut self, op: &Op) {

@@ -132,7 +132,7 @@ impl Emitter<'_> {
                 terms[slot].forms |= form.bit();
             }
         }
-        self.state.dirty = self.state.dirty & dirty;
+        self.state.dirty &= dirty;
         members(fixed_bases).for_each(|slot| self.check_before_loop(slot, header, &mut terms[slot]));
         terms.unchecked = terms.unchecked.max(self.arrivals[header].as_ref().map_or(0, |earlier| earlier.unchecked));
         self.arrivals[header] = Some(Box::new(terms));
