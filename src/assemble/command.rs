@@ -1,6 +1,6 @@
 //! The `as` command line.
 
-use crate::{Options, Syntax, assemble};
+use crate::{Assembled, Options, Syntax, assemble};
 use tabcc_platform::{Invocation, Target, VERSION, describe_error};
 
 const USAGE: &str = "Usage: as [options] [file...]
@@ -20,6 +20,7 @@ pub fn run(args: &[String], invocation: &mut Invocation) -> u8 {
 fn execute(args: &[String], invocation: &mut Invocation) -> Result<u8, String> {
     let (mut options, mut target, mut output, mut inputs) =
         (Options::default(), Target::default(), "a.out", Vec::new());
+    let warnings_are_fatal = args.iter().any(|arg| arg == "--fatal-warnings");
     let mut args = args.iter().map(String::as_str);
     while let Some(arg) = args.next() {
         let mut value = |name: &str| match arg[name.len()..].trim_start_matches('=') {
@@ -56,7 +57,9 @@ fn execute(args: &[String], invocation: &mut Invocation) -> Result<u8, String> {
             _ => inputs.push(arg),
         }
     }
-    if inputs.contains(&output) {
+    if inputs.is_empty() {
+        inputs.push("-");
+    } else if inputs.contains(&output) {
         return Err(format!("the input and output files must differ, and both are '{output}'"));
     }
     let mut texts = Vec::new();
@@ -66,25 +69,15 @@ fn execute(args: &[String], invocation: &mut Invocation) -> Result<u8, String> {
             _ => invocation.files.read(input).map_err(|error| format!("{input}: {}", describe_error(&error)))?,
         });
     }
-    let name = match inputs[..] {
-        [] => return Err("no input files (give '-' to read standard input)".into()),
-        ["-"] => "{standard input}",
-        [name, ..] => name,
-    };
+    let name = if inputs[0] == "-" { "{standard input}" } else { inputs[0] };
     if texts.len() > 1 {
         let marked =
             inputs.iter().zip(&texts).map(|(input, text)| [b"\n# 1 \"", input.as_bytes(), b"\"\n", text].concat());
         texts = vec![marked.collect::<Vec<_>>().concat().into()];
     }
-    match assemble(target, name, &texts[0], &options, invocation.files) {
-        Ok(object) => invocation
-            .files
-            .write(output, object.into(), false)
-            .map_err(|error| format!("{output}: {}", describe_error(&error)))?,
-        Err(errors) => {
-            invocation.stderr.extend(errors.iter().flat_map(|error| format!("{error}\n").into_bytes()));
-            return Ok(1);
-        }
-    }
-    Ok(0)
+    let Assembled { object, messages } = assemble(target, name, &texts[0], &options, invocation.files);
+    invocation.stderr.extend(messages.iter().flat_map(|message| format!("{message}\n").into_bytes()));
+    let Some(object) = object.filter(|_| messages.is_empty() || !warnings_are_fatal) else { return Ok(1) };
+    let written = invocation.files.write(output, object.into(), false);
+    written.map(|()| 0).map_err(|error| format!("{output}: {}", describe_error(&error)))
 }

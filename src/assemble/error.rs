@@ -13,14 +13,16 @@ pub struct Error {
     pub message: String,
     /// The text of the line, or nothing.
     pub excerpt: String,
+    pub is_warning: bool,
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let Error { file, line, column, message, excerpt } = self;
+        let Error { file, line, column, message, excerpt, is_warning } = self;
+        let severity = if *is_warning { "warning" } else { "error" };
         match line {
-            0 => write!(formatter, "{file}: error: {message}")?,
-            _ => write!(formatter, "{file}:{line}:{}: error: {message}", column.max(&1))?,
+            0 => write!(formatter, "{file}: {severity}: {message}")?,
+            _ => write!(formatter, "{file}:{line}:{}: {severity}: {message}", column.max(&1))?,
         }
         if excerpt.is_empty() {
             return Ok(());

@@ -17,4 +17,4 @@ pub use error::Error;
 pub use listing::Listing;
 pub use object::ObjectBuilder;
 pub use tabcc_isa::{Modifier, Symbol, Syntax, Value};
-pub use text::{Options, assemble};
+pub use text::{Assembled, Options, assemble};

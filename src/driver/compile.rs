@@ -145,8 +145,10 @@ impl Driver<'_, '_> {
             debug: self.options.codegen.debug,
             ..Default::default()
         };
-        let object = tabcc_assemble::assemble(self.options.codegen.target, path, text, &options, self.invocation.files);
-        object.map_err(|errors| self.report_assembly(&errors))
+        let assembled =
+            tabcc_assemble::assemble(self.options.codegen.target, path, text, &options, self.invocation.files);
+        let failure = self.report_assembly(&assembled.messages);
+        assembled.object.ok_or(failure)
     }
 
     fn report_assembly(&mut self, errors: &[tabcc_assemble::Error]) -> Failed {

@@ -134,7 +134,8 @@ impl<'a> Disassembler<'a> {
     ) -> usize {
         let mappings = &self.addresses.mappings[section];
         let (before, after) = mappings.split_at(mappings.partition_point(|mapping| mapping.0 <= address));
-        let is_code = self.decodes_everything || before.last().is_none_or(|mapping| mapping.1);
+        let is_code = self.decodes_everything
+            || before.last().map_or(self.elf.sections[section].has(abi::SHF_EXECINSTR), |mapping| mapping.1);
         let (Some(&word), true) = (bytes.first_chunk(), is_code) else {
             let room =
                 after.first().map_or(4, |mapping| mapping.0 - address).min(4 - address % 4).min(bytes.len() as u64);

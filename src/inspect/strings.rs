@@ -4,7 +4,7 @@ use crate::command::{Command, Outcome, Tool};
 
 pub const TOOL: Tool = Tool {
     name: "strings",
-    operands: "file...",
+    operands: "[file...]",
     options: "a all search the whole file (the default)
         f print-file-name start each line with the file's name
         n bytes= the shortest run to print (default 4)
@@ -15,8 +15,9 @@ pub const TOOL: Tool = Tool {
 fn main(command: &mut Command) -> Outcome {
     let (shortest, radix, with_name) = (command.number('n')?.unwrap_or(4).max(1), command.value('t'), command.has("f"));
     if command.operands.is_empty() {
-        return Err("no input files (give '-' to read standard input)".into());
-    } else if !matches!(radix, None | Some("d" | "o" | "x")) {
+        command.operands.push("-");
+    }
+    if !matches!(radix, None | Some("d" | "o" | "x")) {
         return Err("the radix must be d, o or x".into());
     }
     command.each_path(&mut |command, path| {

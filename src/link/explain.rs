@@ -167,11 +167,20 @@ impl Link<'_> {
                 format!("{}{place}: error: undefined reference to `{name}'\n{excerpt}", heading.unwrap_or_default())
             }
         };
-        let causes = [Self::early_library, Self::static_definition, Self::omitted_file, Self::similar_name];
-        out.extend(
-            causes.into_iter().find_map(|cause| cause(self, &name, files)).map(|cause| format!("note: {cause}\n")),
-        );
-        if name == "main" {
+        let causes = [
+            Self::early_library,
+            Self::static_definition,
+            Self::inline_definition,
+            Self::omitted_file,
+            Self::similar_name,
+        ];
+        let cause = causes.into_iter().find_map(|cause| cause(self, &name, files));
+        out.extend(cause.iter().map(|cause| format!("note: {cause}\n")));
+        if cause.is_none() && name != "main" {
+            out += &format!(
+                "note: no input defines `{name}': write its definition, or add the file or library that has it\n"
+            );
+        } else if name == "main" {
             out += "note: a program starts at a function named `main'; to compile without linking, use -c\n";
         }
         out
@@ -205,6 +214,15 @@ impl Link<'_> {
             _ => {
                 format!("{file} defines `{name}' as static, so other files cannot use it: remove `static' to share it")
             }
+        })
+    }
+
+    fn inline_definition(&self, name: &str, files: &mut dyn Files) -> Option<String> {
+        let path = self.source_name(self[self.find(name)?].file?)?;
+        let text = read_text(files, &path)?;
+        let before = text[..definition(&text, name)?].rsplit(['\n', ';', '}']).next()?;
+        (!mentions(before, "inline").is_empty()).then(|| {
+            format!("{path} defines `{name}' as `inline', which makes no function to call: write `static inline'")
         })
     }
 

@@ -4,7 +4,7 @@ use crate::Files;
 
 pub struct Invocation<'a> {
     pub files: &'a mut dyn Files,
-    /// All of standard input. The host fills it only for a command line that names `-` as an input.
+    /// All of standard input. The host fills it only for a command line that reads it.
     pub stdin: Vec<u8>,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,

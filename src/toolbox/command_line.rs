@@ -57,7 +57,7 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
             let mut files = HostFiles { root: computer.folder("/"), bundle, directory: computer.directory() };
             let mut invocation = Invocation::new(&mut files);
             (invocation.colour, invocation.now) = (computer.terminals()[2], computer.host().now() / 1_000_000_000);
-            if Toolbox::reads_input(args) {
+            if Toolbox::reads_input(tool, args) {
                 invocation.stdin = computer.read_input();
             }
             let toolbox = Toolbox::default();

@@ -29,8 +29,16 @@ impl Toolbox {
     }
 
     /// Whether a tool given these arguments reads its standard input.
-    pub fn reads_input(args: &[String]) -> bool {
-        (0..args.len()).any(|index| args[index] == "-" && (index == 0 || args[index - 1] != "-o"))
+    pub fn reads_input(name: &str, args: &[String]) -> bool {
+        // With no file, these two read standard input.
+        let is_value = |index: usize| {
+            index > 0 && ["-o", "-I", "--defsym", "--target", "-n", "-t"].contains(&args[index - 1].as_str())
+        };
+        let is_setting = |(index, arg): (usize, &String)| {
+            is_value(index) || arg.starts_with('-') && arg != "--help" && arg != "--version"
+        };
+        matches!(name, "as" | "strings") && args.iter().enumerate().all(is_setting)
+            || (0..args.len()).any(|index| args[index] == "-" && (index == 0 || args[index - 1] != "-o"))
     }
 
     /// Gives the exit status, or `None` if there is no such tool. `make` runs only in an emulated system.
@@ -53,7 +61,7 @@ impl Tools for GuestTools {
         if name == "make" {
             return Box::new(MakeProcess(tabcc_make::Make::new(arguments, environment)));
         }
-        let input = (!Toolbox::reads_input(&arguments)).then(Vec::new);
+        let input = (!Toolbox::reads_input(name, &arguments)).then(Vec::new);
         Box::new(Process {
             toolbox: self.toolbox.clone(),
             bundle: self.bundle.clone(),

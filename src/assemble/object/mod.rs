@@ -106,10 +106,20 @@ impl ObjectBuilder {
 
     #[cold]
     pub(crate) fn error(&mut self, message: impl Into<String>) {
-        let Location { file, line, column } = self.location;
         if !self.has_given_up() {
-            let file = self.input_names[file as usize].clone();
-            self.errors.push(Error { file, line, column, message: message.into(), excerpt: String::new() });
+            self.errors.push(self.located(message.into(), false));
+        }
+    }
+
+    pub(crate) fn located(&self, message: String, is_warning: bool) -> Error {
+        let Location { file, line, column } = self.location;
+        Error {
+            file: self.input_names[file as usize].clone(),
+            line,
+            column,
+            message,
+            excerpt: String::new(),
+            is_warning,
         }
     }
 

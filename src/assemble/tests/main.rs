@@ -28,7 +28,7 @@ fn ours(target: Target, text: &[u8]) -> Result<Vec<u8>, String> {
     let mut files = MemoryFiles::default();
     files.insert("self.s", ".include \"self.s\"");
     let result = assemble(target, "a.s", text, &Options::default(), &mut files);
-    result.map_err(|errors| errors.iter().map(|error| format!("{error}\n")).collect())
+    result.object.ok_or_else(|| result.messages.iter().map(|error| format!("{error}\n")).collect())
 }
 
 /// An object's code, data, relocations, symbols, frames and lines, less what two assemblers may choose differently.
@@ -173,7 +173,9 @@ fn errors_name_the_place_and_the_cause() {
         ),
         (X86_64, "movl %eax, $1", "a.s:1:12: error: operand 2 of 'movl' is of a kind"),
         (X86_64, "movq %eax, %rbx", "operand size mismatch for 'movq'"),
-        (X86_64, "mov $1, (%rax)", "ambiguous operand size"),
+        (X86_64, ".intel_syntax\nmov [rax], 1", "ambiguous operand size"),
+        (X86_64, "inc (%rax)\nbad", "a.s:1:1: warning: 'inc' has no size suffix"),
+        (X86_64, ".byte 256\nbad", "warning: the value 256 does not fit in 8 bits"),
         (X86_64, "addb $300, %al", "a.s:1:6: error: the number in operand 1 of 'addb' is out of range"),
         (X86_64, "mov (%rax), (%rbx)", "too many memory references"),
         (X86_64, "mov eax, 1", ".intel_syntax noprefix"),

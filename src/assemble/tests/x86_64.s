@@ -55,6 +55,12 @@ start:  .cfi_startproc
         fsubr %st, %st(2)
         fdivrp
         fxch
+        fsub
+        inc (%rax)
+        div %ecx, %eax
+        jecxz 2b
+        counter = %rdi
+        mov 8(counter), counter
         fucomip
         fstsw %ax
         .cfi_endproc
@@ -73,6 +79,8 @@ start:  .cfi_startproc
         rep stosd
         fsubp st(1), st
         push -1
+        and eax, not 1 shl 4 or 7 mod 4
+        fdivr
         .att_syntax
 
         .data

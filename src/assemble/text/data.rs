@@ -14,11 +14,11 @@ impl Parser<'_> {
     pub(super) fn data_directive(&mut self, name: &[u8], cursor: &mut Cursor) -> Option<Outcome> {
         let is_x86 = self.builder.target == Target::X86_64;
         Some(match name {
-            b".byte" => self.integers(1, cursor),
-            b".short" | b".value" | b".hword" | b".2byte" => self.integers(2, cursor),
+            b".byte" | b".dc.b" => self.integers(1, cursor),
+            b".short" | b".value" | b".hword" | b".2byte" | b".dc.w" => self.integers(2, cursor),
             b".word" => self.integers(if is_x86 { 2 } else { 4 }, cursor),
-            b".long" | b".int" | b".4byte" => self.integers(4, cursor),
-            b".quad" | b".8byte" => self.integers(8, cursor),
+            b".long" | b".int" | b".4byte" | b".dc.l" => self.integers(4, cursor),
+            b".quad" | b".8byte" | b".dc.a" => self.integers(8, cursor),
             b".xword" | b".dword" if !is_x86 => self.integers(8, cursor),
             b".octa" => self.each(cursor, &|parser, cursor| parser.octa(cursor)),
             b".uleb128" | b".sleb128" => self.each(cursor, &|parser, cursor| {
@@ -91,7 +91,8 @@ impl Parser<'_> {
             let value = parser.expression(cursor)?;
             match value.as_number() {
                 Some(number) if size < 8 && !matches!(number >> (8 * size), 0 | -1) => {
-                    return Err(format!("the value {number} does not fit in {} bits", 8 * size));
+                    parser.warn(format!("the value {number} does not fit in {} bits, and is truncated", 8 * size))?;
+                    parser.put(1, &number.to_le_bytes()[..size as usize])?;
                 }
                 Some(number) => return parser.put(1, &number.to_le_bytes()[..size as usize]),
                 None => parser.builder.data(size, value),

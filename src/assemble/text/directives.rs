@@ -71,10 +71,11 @@ impl Parser<'_> {
             b".error" | b".err" | b".abort" => Err(cursor
                 .string()
                 .map_or("the source asks for an error here".into(), |text| String::from_utf8_lossy(&text).into())),
+            b".warning" => cursor.string().and_then(|text| self.warn(String::from_utf8_lossy(&text).into())),
             // These choose processors, lay out listings or advise linkers. None changes the object's meaning.
             b".arch" | b".arch_extension" | b".cpu" | b".code64" | b".extern" | b".addrsig" | b".addrsig_sym"
             | b".variant_pcs" | b".list" | b".nolist" | b".title" | b".sbttl" | b".psize" | b".eject" | b".print"
-            | b".warning" | b".func" | b".endfunc" | b".noaltmacro" => {
+            | b".func" | b".endfunc" | b".noaltmacro" => {
                 cursor.finish();
                 Ok(())
             }
@@ -134,6 +135,13 @@ impl Parser<'_> {
             if !(cursor.eat(b',') && cursor.eat_word("comdat")) {
                 return Err("only comdat section groups are supported".into());
             }
+        }
+        // Sections that differ only in this number would be joined by the linker anyway.
+        if cursor.eat(b',') {
+            if !cursor.eat_word("unique") {
+                return Err(cursor.expected("'unique'"));
+            }
+            self.optional_constant(cursor)?;
         }
         let section = self.builder.declare_section(spec);
         self.enter(section);

@@ -78,7 +78,8 @@ impl Parser<'_> {
     pub(super) fn binary(&mut self, cursor: &mut Cursor, lowest: u8) -> Outcome<Value> {
         let mut left = self.unary(cursor)?;
         while !matches!(cursor.peek(), 0 | b',' | b'(' | b']')
-            && let Some((operator, length, precedence)) = operator(cursor.rest()).filter(|found| found.2 >= lowest)
+            && let Some((operator, length, precedence)) =
+                operator(cursor.rest()).or_else(|| self.named_operator(*cursor)).filter(|found| found.2 >= lowest)
         {
             let mut after = Cursor { at: cursor.at + length, ..*cursor };
             // In `[4*rax]` the product belongs to the address.
@@ -92,13 +93,21 @@ impl Parser<'_> {
         Ok(left)
     }
 
+    /// Intel syntax has words for some operators.
+    fn named_operator(&self, mut cursor: Cursor) -> Option<(Operator, usize, u8)> {
+        let names = [("shl", "<<"), ("shr", ">>"), ("mod", "%"), ("and", "&"), ("or", "|"), ("xor", "^")];
+        let (name, symbol) = names.into_iter().find(|(name, _)| self.is_intel() && cursor.eat_word(name))?;
+        operator(symbol.as_bytes()).map(|(operator, _, precedence)| (operator, name.len(), precedence))
+    }
+
     pub(super) fn is_intel(&self) -> bool {
         self.builder.target == Target::X86_64 && self.builder.syntax == Syntax::Intel
     }
 
     fn unary(&mut self, cursor: &mut Cursor) -> Outcome<Value> {
-        let first = cursor.peek();
+        let mut first = cursor.peek();
         match first {
+            b'n' | b'N' if self.is_intel() && cursor.eat_word("not") => first = b'~',
             b'0'..=b'9' => return self.number(cursor),
             b'\'' => {
                 cursor.at += 1;

@@ -31,14 +31,15 @@ pub struct Options {
     pub debug: bool,
 }
 
+pub struct Assembled {
+    /// Nothing, if there were errors.
+    pub object: Option<Vec<u8>>,
+    /// Warnings, then errors.
+    pub messages: Vec<Error>,
+}
+
 /// Assembles a whole file. `name` is for messages.
-pub fn assemble(
-    target: Target,
-    name: &str,
-    text: &[u8],
-    options: &Options,
-    files: &mut dyn Files,
-) -> Result<Vec<u8>, Vec<Error>> {
+pub fn assemble(target: Target, name: &str, text: &[u8], options: &Options, files: &mut dyn Files) -> Assembled {
     let mut builder = ObjectBuilder::new(target, options.syntax);
     builder.input_names[0] = name.into();
     for (name, number) in &options.constants {
@@ -50,15 +51,14 @@ pub fn assemble(
         Ok(()) => parser.run(),
         Err(message) => parser.builder.error(message),
     }
-    let has_markers = parser.has_markers;
-    builder.finish().map_err(|mut errors| {
-        for error in errors.iter_mut().filter(|error| error.file == name && error.line != 0 && !has_markers) {
-            let line = text.split(|&byte| byte == b'\n').nth(error.line as usize - 1).filter(|line| line.len() <= 200);
-            error.excerpt =
-                String::from_utf8_lossy(line.unwrap_or_default()).trim_start_matches('\u{feff}').trim_end().into();
-        }
-        errors
-    })
+    let Parser { has_markers, warnings: mut messages, .. } = parser;
+    let object = builder.finish().map_err(|errors| messages.extend(errors)).ok();
+    for message in messages.iter_mut().filter(|message| message.file == name && message.line != 0 && !has_markers) {
+        let line = text.split(|&byte| byte == b'\n').nth(message.line as usize - 1).filter(|line| line.len() <= 200);
+        message.excerpt =
+            String::from_utf8_lossy(line.unwrap_or_default()).trim_start_matches('\u{feff}').trim_end().into();
+    }
+    Assembled { object, messages }
 }
 
 pub(crate) fn assemble_inline(builder: &mut ObjectBuilder, text: &[u8], file: &str, line: u32) {
@@ -85,7 +85,7 @@ pub(crate) struct State {
     expansions: u32,
     /// For each numeric label, its last definition and the symbol that the next will have.
     numeric_labels: FxHashMap<i64, (Option<Symbol>, Option<Symbol>)>,
-    /// From `.req`: a name and the register's own.
+    /// From `.req` or `.set`: a name and the register's own.
     register_aliases: FxHashMap<Vec<u8>, Vec<u8>>,
     previous_section: Option<Section>,
     section_stack: Vec<(Section, Option<Section>)>,
@@ -105,6 +105,7 @@ struct Parser<'a> {
     /// Where every error in inline assembly is reported.
     fixed_location: Option<Location>,
     has_markers: bool,
+    warnings: Vec<Error>,
     /// Numeric labels that were used forwards, for reporting those that never come.
     forward_uses: Vec<(i64, Symbol, Location)>,
 }
@@ -121,8 +122,21 @@ impl<'a> Parser<'a> {
             nesting: 0,
             fixed_location: None,
             has_markers: false,
+            warnings: Vec::new(),
             forward_uses: Vec::new(),
         }
+    }
+
+    /// For what GNU as accepts with a warning. In inline assembly it is an error, as it is in clang.
+    fn warn(&mut self, message: String) -> Outcome {
+        const MAX_WARNINGS: usize = 50;
+        if self.fixed_location.is_some() {
+            return Err(message);
+        }
+        if self.warnings.len() < MAX_WARNINGS {
+            self.warnings.push(self.builder.located(message, true));
+        }
+        Ok(())
     }
 
     fn run(&mut self) {
@@ -179,8 +193,8 @@ impl<'a> Parser<'a> {
                 self.label(name)?;
                 continue;
             }
-            let is_known = if cursor.peek() == b'=' && !cursor.rest().starts_with(b"==") {
-                cursor.at += 1;
+            let is_known = if cursor.eat(b'=') {
+                cursor.eat(b'=');
                 self.assignment(name, cursor).map(|()| true)
             } else {
                 self.operation(name, cursor)
@@ -260,6 +274,9 @@ impl<'a> Parser<'a> {
     }
 
     fn assignment(&mut self, name: &[u8], cursor: &mut Cursor) -> Outcome {
+        if self.builder.target == Target::X86_64 && cursor.peek() == b'%' {
+            return self.x86_register_alias(name, cursor);
+        }
         let value = self.expression(cursor)?;
         if name == b"." {
             return self.move_to(value, 0);

@@ -45,6 +45,14 @@ fn complete(inst: &mut Inst, spelling: Spelling, is_att: bool) {
         Xlat => inst.operands[0] = Operand::None,
         Fnstsw if first == Operand::None => inst.operands[0] = Reg::gpr(0, 2).into(),
         Fxch | Fcom | Fcomp | Fucom | Fucomp if first == Operand::None => inst.operands[0] = Reg::st(1).into(),
+        Div | Idiv if matches!(first, Operand::Reg(Reg { number: 0, .. })) && second != Operand::None => {
+            inst.operands = [second, third, third]
+        }
+        // With no operands these pop, as Intel's manual has it.
+        Fadd | Fmul | Fsub | Fsubr | Fdiv | Fdivr if first == Operand::None => {
+            inst.mnemonic = Mnemonic::from_name(&[inst.mnemonic.name_bytes(), b"p"].concat()).unwrap_or(inst.mnemonic);
+            inst.operands = [Reg::st(1).into(), Reg::st(0).into(), third];
+        }
         Fadd | Fmul | Fsub | Fsubr | Fdiv | Fdivr | Fcomi | Fcomip | Fucomi | Fucomip if second == Operand::None => {
             match first {
                 Operand::Reg(_) => inst.operands = [Reg::st(0).into(), first, second],
@@ -94,6 +102,10 @@ impl Parser<'_> {
             }
             (name, is_prefixed) = (Lower::new(cursor.word()), true);
         }
+        if name.get() == b"jecxz" {
+            self.builder.bytes(&[0x67]);
+            name = Lower::new(b"jrcxz");
+        }
         let name = name.get();
         let Some(spelling) = Spelling::parse(name, self.builder.syntax) else {
             return if is_prefixed { Err(self.unknown(name)) } else { Ok(false) };
@@ -123,7 +135,16 @@ impl Parser<'_> {
             self.builder.x86(&Inst::nullary(Mnemonic::Fwait));
         }
         let wrong_source = matches!(inst.operands[1], Operand::Reg(reg) if spelling.memory_size != 0 && reg.size() != spelling.memory_size);
-        let result = if wrong_source { Err(EncodeError::Size) } else { self.builder.try_x86(&inst) };
+        let mut result = if wrong_source { Err(EncodeError::Size) } else { self.builder.try_x86(&inst) };
+        if result == Err(EncodeError::AmbiguousSize)
+            && is_att
+            && self.fixed_location.is_none()
+            && self.builder.try_x86(&inst.sized(4)).is_ok()
+        {
+            let name = String::from_utf8_lossy(name);
+            self.warn(format!("'{name}' has no size suffix and no register operand, so it is taken as '{name}l'"))?;
+            result = Ok(());
+        }
         result.map(|()| true).map_err(|error| {
             let position = |index: u8| if reversed { (count as u8).saturating_sub(index).max(1) } else { index + 1 };
             cursor.at = match error {
@@ -143,10 +164,28 @@ impl Parser<'_> {
         })
     }
 
+    /// `name = %register`
+    pub(super) fn x86_register_alias(&mut self, name: &[u8], cursor: &mut Cursor) -> Outcome {
+        cursor.at += 1;
+        let register = cursor
+            .keyword(|word| Reg::from_name(word).map(|_| word.to_vec()))
+            .ok_or_else(|| cursor.expected("a register"))?;
+        self.state.register_aliases.insert(name.into(), register);
+        Ok(())
+    }
+
+    #[inline]
+    fn aliased_register(&self, cursor: &mut Cursor) -> Option<Reg> {
+        let (mut ahead, aliases) = (*cursor, &self.state.register_aliases);
+        let register = if aliases.is_empty() { None } else { Reg::from_name(aliases.get(ahead.word())?) }?;
+        *cursor = ahead;
+        Some(register)
+    }
+
     /// A register, where `st` may have a number after it.
     fn x86_register(&mut self, cursor: &mut Cursor) -> Outcome<Option<Reg>> {
         let has_mark = cursor.eat(b'%');
-        match cursor.keyword(Reg::from_name) {
+        match cursor.keyword(Reg::from_name).or_else(|| self.aliased_register(cursor)) {
             Some(Reg { class: RegClass::St, .. }) if cursor.eat(b'(') => {
                 let number = self.constant(cursor)?;
                 cursor.expect(b')')?;
@@ -170,7 +209,7 @@ impl Parser<'_> {
     }
 
     fn marked_register(&mut self, cursor: &mut Cursor) -> Outcome<Option<Reg>> {
-        if cursor.peek() == b'%' { self.x86_register(cursor) } else { Ok(None) }
+        if cursor.peek() == b'%' { self.x86_register(cursor) } else { Ok(self.aliased_register(cursor)) }
     }
 
     fn att_operand(&mut self, is_branch: bool, cursor: &mut Cursor) -> Outcome<Operand> {
@@ -185,7 +224,7 @@ impl Parser<'_> {
             None => {}
         }
         let mut ahead = *cursor;
-        if !(ahead.eat(b'(') && matches!(ahead.peek(), b'%' | b',')) {
+        if !(ahead.eat(b'(') && (matches!(ahead.peek(), b'%' | b',') || self.aliased_register(&mut ahead).is_some())) {
             mem.displacement = self.expression(cursor)?;
         }
         if !cursor.eat(b'(') {

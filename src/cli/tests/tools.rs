@@ -101,6 +101,13 @@ fn make_runs_recipes_in_the_emulated_system() {
 }
 
 #[test]
+fn tools_read_pipes() {
+    let script =
+        "echo 'int answer = 0x64636261;' | cc -S -xc -o- - | as -o a.o; nm a.o; strings -n 4 < a.o | grep abcd";
+    assert_eq!(shell(&scratch("pipes"), script), "0000000000000000 D answer\nabcd\n");
+}
+
+#[test]
 fn the_utilities_run() {
     let script = "printf 'b 2\\na 1\\nb 2\\n' > f; sort f | uniq -c | sed 's/^ *//' | cut -d' ' -f1,2; head -1 f; tail -n1 f | od -An -c
         cp f g; cmp f g; mv g h; chmod 600 h; ls -l h | cut -c1-10; rm h; grep -c b f; env A=1 printenv A; xxd -p f; wc -l < f

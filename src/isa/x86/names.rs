@@ -215,6 +215,7 @@ impl Spelling {
             b"wait" => Some(Self::plain(Fwait)),
             b"loopz" => Some(Self::plain(Loope)),
             b"loopnz" => Some(Self::plain(Loopne)),
+            b"ud2a" => Some(Self::plain(Ud2)),
             b"xlatb" => Some(Self::plain(Xlat)),
             b"fcompi" => Some(Self::plain(Fcomip)),
             b"fucompi" => Some(Self::plain(Fucomip)),

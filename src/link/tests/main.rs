@@ -196,6 +196,8 @@ fn errors_name_the_line_and_the_cause() {
         &["again.c:1:5: error: multiple definition of `area'", "shapes.c:2:5: note: first"],
     );
     project.refusal("start.o shapes.o", &["undefined reference to `main'", "to compile without linking, use -c"]);
+    project.compile("inline", "", "inline int one(void) { return 1; }\nint main(void) { return one(); }");
+    project.refusal("start.o inline.o", &["write `static inline'"]);
     project.refusal("start.o -lnothing", &["cannot find -lnothing"]);
     project.refusal("--target=aarch64-linux start.o", &["start.o is for x86_64, and this link is for aarch64"]);
     project.refusal("start.o -T script.ld", &["linker scripts are not supported"]);

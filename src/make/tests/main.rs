@@ -157,3 +157,35 @@ fn refuses_endless_expansion() {
     let doublings: String = (0..60).map(|level| format!("A{} := $(A{level})$(A{level})\n", level + 1)).collect();
     assert!(in_memory(format!("A0 = x\n{doublings}").as_bytes()).contains("MiB of text"));
 }
+
+#[test]
+fn mangled_makefiles_never_panic() {
+    let rounds = std::env::var("TABCC_FUZZ_ROUNDS").map_or(3000, |rounds| rounds.parse().unwrap());
+    let mut state = 9u64;
+    let mut random = |limit: usize| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % limit
+    };
+    let cases: Vec<&str> =
+        include_str!("cases.txt").split("=== ").filter_map(|case| Some(case.split_once('\n')?.1)).collect();
+    let mut succeeded = 0;
+    for round in 0..rounds {
+        let lines =
+            cases[round % cases.len()].lines().filter(|line| !line.starts_with("$ ") && !line.starts_with("files:"));
+        let mut text: Vec<char> = lines.flat_map(|line| line.chars().chain(['\n'])).chain(['\n']).collect();
+        for _ in 0..3 {
+            let (at, marks) =
+                (random(text.len()), ['$', '(', ')', ':', '=', '%', '\\', ';', '#', '\n', '→', ',', 'é', '|', '[']);
+            text[at] = marks[random(marks.len())];
+        }
+        let mut files = MemoryFiles::default();
+        files.insert("Makefile", String::from_iter(text).replace('→', "\t"));
+        let (mut make, mut invocation) = (Make::new(vec!["-k".into()], Vec::new()), Invocation::new(&mut files));
+        succeeded += loop {
+            if let Step::Exit(status) = make.resume(&mut invocation, Some(Finished::default())) {
+                break (status == 0) as usize;
+            }
+        };
+    }
+    assert!(succeeded > 0 && succeeded < rounds);
+}
