@@ -1,7 +1,7 @@
 //! What is known about a program's instructions: its lifted blocks, how often each has run, and its translations.
 //! Processes that run the same program share one `Program`, so a fork or a second run starts warm.
 
-use crate::lift::Block;
+use crate::lift::{Block, LONGEST_BLOCK};
 use crate::op::Exit;
 use crate::translate::{Translated, Translations};
 use rustc_hash::FxHashMap;
@@ -93,6 +93,24 @@ impl Cache {
         let covered = below.take_while(|profile| profile.block.end() > pc).any(|profile| profile.covered);
         self.blocks[id as usize].covered = covered;
         covered
+    }
+
+    /// Ends the blocks that run on through the start of another, so that the interpreter passes its entry.
+    pub fn split_at(&mut self, id: BlockId) {
+        let pc = self.blocks[id as usize].block.pc;
+        let nearby = self.ordered.range(pc.saturating_sub(LONGEST_BLOCK as u64)..pc);
+        for &other in nearby.map(|(_, other)| other) {
+            let Profile { block, destinations, runs, .. } = &mut self.blocks[other as usize];
+            let Some(count) = (1..block.length()).find(|&index| block.address(index) == pc) else { continue };
+            let (ops, ends) = (block.prefix(count).into(), block.ends[..count.into()].into());
+            *block = Block { pc: block.pc, ops, ends, exit: Exit::Jump(pc) };
+            let (destinations, runs) = (std::mem::take(destinations), *runs);
+            let tail = &mut self.blocks[id as usize];
+            tail.runs = tail.runs.saturating_add(runs);
+            tail.destinations.extend(destinations);
+            tail.destinations.sort_unstable();
+            tail.destinations.dedup();
+        }
     }
 
     /// Records that control has passed from one block to another.

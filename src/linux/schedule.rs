@@ -125,7 +125,10 @@ impl Kernel<'_> {
 
     /// Picks the next thread that can run, or says why none can.
     fn begin_turn(&mut self) -> Result<(), Status> {
+        // A timer that wakes nobody must not keep a seeded job from ever returning to the host.
+        let mut skips = 0..1000;
         let (tid, now) = loop {
+            skips.next().ok_or(Status::Yielded)?;
             let now = self.now();
             self.job.fire_timers(now);
             let (threads, last) = (&self.job.threads, self.job.turn.0);

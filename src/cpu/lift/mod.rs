@@ -12,6 +12,9 @@ use tabcc_platform::Target;
 
 const MOST_INSTRUCTIONS: usize = 64;
 
+/// In bytes.
+pub const LONGEST_BLOCK: usize = 256;
+
 /// Instructions that run one after another, and how the last of them leaves.
 pub struct Block {
     pub pc: u64,
@@ -47,7 +50,7 @@ pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault
     let mut ends = Vec::new();
     // In writable memory, an instruction may rewrite the very next one.
     let writable = memory.space().region_at(pc).is_some_and(|(_, region)| region.protection.writable());
-    let mut bytes = [0; 256];
+    let mut bytes = [0; LONGEST_BLOCK];
     let (fetched, shortfall) = memory.fetch(pc, &mut bytes);
     let mut offset = 0;
     let exit = loop {

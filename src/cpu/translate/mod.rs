@@ -341,6 +341,7 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
             cache.blocks[old as usize].entry.take_if(|entry| entry.place == place);
         }
         for (block, label) in graph.entries {
+            cache.split_at(block);
             let entry = &mut cache.blocks[block as usize].entry;
             // Callers learn of a function only by its start being entered as such.
             if entry.is_none_or(|entry| entry.label != 0) {
