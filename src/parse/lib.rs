@@ -26,7 +26,7 @@ macro_rules! report {
 pub(crate) use report;
 
 /// The target, the dialect and the signedness of `char` come from the preprocessor's options.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// `-fno-builtin`: only `__builtin_` names are special.
     pub no_builtins: bool,
@@ -58,6 +58,15 @@ pub(crate) enum Evaluation {
     Never,
 }
 
+/// What the parser knows between two declarations, which the preprocessor's cache can keep.
+#[derive(Clone)]
+struct Saved {
+    options: Options,
+    tree: Tree,
+    scopes: Scopes,
+    pragmas: syntax::pragma::State,
+}
+
 pub(crate) struct Parser<'a> {
     input: Preprocessor<'a>,
     options: &'a Options,
@@ -84,13 +93,21 @@ pub(crate) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(input: Preprocessor<'a>, options: &'a Options) -> Self {
+    fn new(mut input: Preprocessor<'a>, options: &'a Options) -> Self {
         let dialect = input.options.dialect;
         if dialect.standard == Standard::C89 {
             input.sources.warnings.allow_c89();
         }
+        let saved =
+            input.skip_prelude(&|saved| saved.downcast_ref::<Saved>().is_some_and(|saved| saved.options == *options));
+        let saved = saved.and_then(|saved| saved.downcast_ref::<Saved>().cloned());
+        let is_fresh = saved.is_none();
+        let fresh = || {
+            (Tree::new(input.options.target, input.options.char_is_signed()), Default::default(), Default::default())
+        };
+        let (tree, scopes, pragmas) = saved.map_or_else(fresh, |saved| (saved.tree, saved.scopes, saved.pragmas));
         let mut parser = Parser {
-            tree: Tree::new(input.options.target, input.options.char_is_signed()),
+            tree,
             input,
             options,
             dialect,
@@ -99,19 +116,37 @@ impl<'a> Parser<'a> {
             previous: Loc::NONE,
             last_error: Loc::NONE,
             depth: 0,
-            scopes: Scopes::default(),
+            scopes,
             evaluation: Evaluation::AtRunTime,
             function: Default::default(),
-            pragmas: Default::default(),
+            pragmas,
             array_lengths: Vec::new(),
             open_exprs: Vec::new(),
             open_stmts: Vec::new(),
             open_inits: Vec::new(),
             derivations: Vec::new(),
         };
-        parser.declare_keywords();
-        parser.declare_builtin_types();
+        if is_fresh {
+            parser.declare_keywords();
+            parser.declare_builtin_types();
+        }
         parser.advance();
         parser
+    }
+
+    /// At an `End` token: goes on if it only ended the file's opening `#include` lines.
+    fn continue_after_prelude(&mut self) -> bool {
+        let is_paused = self.input.is_after_prelude();
+        if is_paused {
+            let saved = Saved {
+                options: self.options.clone(),
+                tree: self.tree.clone(),
+                scopes: self.scopes.clone(),
+                pragmas: self.pragmas.clone(),
+            };
+            self.input.continue_after_prelude(std::rc::Rc::new(saved));
+            self.advance();
+        }
+        is_paused
     }
 }

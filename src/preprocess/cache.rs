@@ -1,7 +1,8 @@
-//! Keeps the tokens of system headers and predefined macros between compilations.
+//! Keeps the tokens of system headers and predefined macros, and the state after each `Prelude`, between compilations.
 
 use crate::Token;
 use crate::lex::Mode;
+use crate::prelude::Prelude;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 use tabcc_platform::Bytes;
@@ -23,13 +24,19 @@ pub struct Cache {
     /// The names that the entries' tokens refer to.
     names: Names,
     entries: FxHashMap<Rc<str>, Entry>,
-    /// Entries that refer to the names of the compilation in progress.
-    new_entries: Vec<Rc<str>>,
+    pub(crate) preludes: Vec<Prelude>,
+    /// Something here refers to the names of the compilation in progress.
+    pub(crate) has_new_names: bool,
 }
 
 impl Cache {
     pub(crate) fn names(&self) -> Names {
         self.names.clone()
+    }
+
+    /// Whether an earlier compilation has used it, so that a later one is likely to.
+    pub(crate) fn is_warm(&self) -> bool {
+        self.names.size() > 0
     }
 
     pub(crate) fn get(&self, path: &str, text: &Bytes, mode: Mode) -> Option<Rc<Vec<Token>>> {
@@ -39,17 +46,17 @@ impl Cache {
     }
 
     pub(crate) fn insert(&mut self, path: Rc<str>, text: Bytes, mode: Mode, tokens: Rc<Vec<Token>>) {
-        self.new_entries.push(path.clone());
+        self.has_new_names = true;
         self.entries.insert(path, Entry { text, mode, tokens });
     }
 
     pub(crate) fn keep_new_files(&mut self, names: &Names) {
-        if self.new_entries.is_empty() {
+        if !self.has_new_names {
             return;
         }
         if names.count() <= MAX_NAMES && names.size() <= MAX_NAME_BYTES {
             self.names = names.clone();
-            self.new_entries.clear();
+            self.has_new_names = false;
         } else {
             *self = Cache::default();
         }

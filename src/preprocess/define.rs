@@ -71,6 +71,7 @@ pub(crate) struct Macro {
 #[derive(Clone, Copy)]
 pub(crate) struct MacroId(NonZeroU32);
 
+#[derive(Clone)]
 pub(crate) struct Macros {
     by_name: Vec<Option<MacroId>>,
     definitions: Vec<Macro>,

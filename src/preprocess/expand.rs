@@ -23,7 +23,7 @@ pub(crate) struct State {
     tokens_made: usize,
     /// The outermost use of a macro, and the value of `tokens_made` when it began.
     outermost: (Loc, usize),
-    counter: u32,
+    pub counter: u32,
     spare_buffers: Vec<Vec<Token>>,
     /// The arguments of the calls in progress, outermost first.
     arguments: Vec<Argument>,
@@ -65,7 +65,7 @@ impl Call {
 
 impl Preprocessor<'_> {
     /// The next token, with macros expanded. After the last one, `End` for ever.
-    #[inline]
+    #[inline(always)]
     pub fn next_token(&mut self) -> Token {
         let token = self.next_unexpanded();
         if token.kind == TokenKind::Identifier && self.macros.is_defined(token.name) {

@@ -7,7 +7,7 @@ use crate::{Preprocessor, Token, TokenKind, predefined, report};
 use rustc_hash::FxHashMap;
 use std::io::ErrorKind;
 use std::rc::Rc;
-use tabcc_platform::{Bytes, describe_error};
+use tabcc_platform::{Bytes, Files, describe_error};
 use tabcc_source::{FileId, Loc, Name, Problem, most_similar};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
@@ -23,6 +23,7 @@ pub struct Dependency {
     pub is_system: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Header {
     pub path: Rc<str>,
     pub text: Bytes,
@@ -30,7 +31,7 @@ pub(crate) struct Header {
     guard: Option<Name>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Headers {
     /// An index in `list`, or `None` for a path that does not exist.
     by_path: FxHashMap<Rc<str>, Option<usize>>,
@@ -38,6 +39,16 @@ pub(crate) struct Headers {
     dependencies: Vec<Dependency>,
     /// The canonical names of the files that said `#pragma once`.
     once: Vec<String>,
+}
+
+impl Headers {
+    /// Whether every search would find the same again.
+    pub fn are_unchanged(&self, files: &mut dyn Files) -> bool {
+        self.by_path.iter().all(|(path, known)| match (files.read(path), known.map(|index| &self.list[index].text)) {
+            (Ok(now), Some(before)) => std::ptr::eq(&*now, &**before) || now == before,
+            (now, before) => now.is_err() && before.is_none(),
+        })
+    }
 }
 
 /// What a search found.
@@ -63,7 +74,9 @@ pub(crate) struct Frame {
     pub index: usize,
     pub base: u32,
     /// The text that has no tokens yet starts here.
-    unread: Option<usize>,
+    pub unread: Option<usize>,
+    /// The file seems to end here, for now.
+    pub pause: Option<usize>,
     mode: Option<Mode>,
     pub file: FileId,
     found: Option<Found>,
@@ -82,6 +95,7 @@ impl Frame {
             index: 0,
             base: 0,
             unread: None,
+            pause: None,
             mode: None,
             file: FileId(0),
             found: None,
@@ -164,10 +178,11 @@ impl Preprocessor<'_> {
         let mut mode = wanted;
         mode.trigraphs = mode.trigraphs && first_trigraph(&text).is_some();
         (frame.mode, frame.unread) = (Some(mode), Some(0));
-        let is_cached = is_system && text.len() <= LARGEST_CACHED_FILE;
-        self.read_batch(&mut frame, if is_cached { usize::MAX } else { BATCH });
-        if is_cached && !self.sources.has_errors() {
-            self.cache.insert(path, text, wanted, frame.tokens.clone());
+        if is_system && text.len() <= LARGEST_CACHED_FILE {
+            self.read_batch(&mut frame, usize::MAX);
+            if !self.sources.has_errors() {
+                self.cache.insert(path, text, wanted, frame.tokens.clone());
+            }
         }
         Some(frame)
     }
@@ -175,7 +190,13 @@ impl Preprocessor<'_> {
     fn read_batch(&mut self, frame: &mut Frame, wanted: usize) {
         let (Some(position), Some(mode)) = (frame.unread, frame.mode) else { return };
         let text = self.sources.map.file(frame.file).text.clone();
-        let mut lexer = Lexer { text: &text, position, mode, names: &mut self.sources.names, notices: Vec::new() };
+        let mut lexer = Lexer {
+            text: &text[..frame.pause.unwrap_or(text.len())],
+            position,
+            mode,
+            names: &mut self.sources.names,
+            notices: Vec::new(),
+        };
         let tokens = Rc::make_mut(&mut frame.tokens);
         tokens.clear();
         lexer.read_lines(tokens, wanted);
@@ -197,7 +218,10 @@ impl Preprocessor<'_> {
     /// The current file's next token, which is `End` only at the end of that file.
     #[inline]
     pub(crate) fn peek_in_file(&mut self) -> Token {
-        if self.frame.tokens[self.frame.index].kind == TokenKind::End && self.frame.unread.is_some() {
+        if self.frame.tokens[self.frame.index].kind == TokenKind::End
+            && self.frame.unread.is_some()
+            && self.frame.unread != self.frame.pause
+        {
             self.refill();
         }
         self.frame.peek()

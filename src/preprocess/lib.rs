@@ -1,6 +1,8 @@
 //! Translation phases 1 to 4: source bytes to a stream of macro-expanded tokens.
 //! The parser pulls tokens from `Preprocessor::next_token`; `-E` prints the same stream.
 
+#![allow(unpredictable_function_pointer_comparisons, reason = "unequal `Options` only miss the cache")]
+
 mod cache;
 mod condition;
 mod define;
@@ -11,6 +13,7 @@ mod lex;
 pub mod literal;
 mod pragma;
 mod predefined;
+mod prelude;
 mod print;
 mod token;
 
@@ -33,7 +36,7 @@ macro_rules! report {
 }
 pub(crate) use report;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum MacroOption {
     /// The argument of `-D`: `NAME`, `NAME=text` or `NAME(x)=text`.
     Define(String),
@@ -48,7 +51,7 @@ pub enum Feature {
     StandardAttribute,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub target: Target,
     pub dialect: Dialect,

@@ -83,6 +83,7 @@ pub(crate) const PASTE_LEFT: u8 = 8;
 pub(crate) const STRINGIFY: u8 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
 pub struct Token {
     pub kind: TokenKind,
     pub(crate) flags: u8,

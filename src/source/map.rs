@@ -59,6 +59,7 @@ pub struct Position<'a> {
 }
 
 /// The effect of `#line` or a line marker on the text from `offset`.
+#[derive(Clone)]
 struct LineMark {
     offset: u32,
     shift: u32,
@@ -66,6 +67,7 @@ struct LineMark {
     is_system: bool,
 }
 
+#[derive(Clone)]
 pub struct SourceFile {
     pub path: Rc<str>,
     pub text: Bytes,
@@ -80,6 +82,15 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// How many locations a text takes. A main file has some to spare, so that an edit does not move its headers.
+    fn room(&self, text: &[u8]) -> usize {
+        (text.len() + 1).next_multiple_of(if self.included_at.is_none() { 1 << 20 } else { 1 })
+    }
+
+    pub fn has_room_for(&self, text: &[u8]) -> bool {
+        self.room(text) == self.room(&self.text)
+    }
+
     /// The physical line of an offset, from 0, and the offset at which that line starts.
     pub fn line_of(&self, offset: u32) -> (u32, u32) {
         let starts = self.line_starts.get_or_init(|| {
@@ -116,7 +127,7 @@ pub struct Expansion {
     pub name: Name,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
     expansions: Vec<Expansion>,
@@ -126,7 +137,7 @@ pub struct SourceMap {
 impl SourceMap {
     /// Adds one inclusion of a file, unless all the files together would pass 2 GiB.
     pub fn add_file(&mut self, path: Rc<str>, text: Bytes, included_at: Loc, is_system: bool) -> Option<FileId> {
-        let start = self.files.last().map_or(1, |last| last.start.0 + last.text.len() as u32 + 1);
+        let start = self.files.last().map_or(1, |last| last.start.0 + last.room(&last.text) as u32);
         if u64::from(start) + text.len() as u64 >= u64::from(MACRO_BASE) {
             return None;
         }
@@ -151,6 +162,12 @@ impl SourceMap {
         let offset = loc.0 - file.start.0;
         let shift = line.wrapping_sub(file.line_of(offset).0 + 1);
         file.marks.push(LineMark { offset, shift, path, is_system });
+    }
+
+    /// Puts in an edited text that the file has room for.
+    pub fn replace_text(&mut self, id: FileId, text: Bytes) {
+        let file = &mut self.files[id.0 as usize];
+        (file.text, file.line_starts, file.recent_line) = (text, OnceCell::new(), Cell::new(0));
     }
 
     pub fn file(&self, id: FileId) -> &SourceFile {

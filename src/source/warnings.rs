@@ -44,7 +44,7 @@ const UNCHECKED: &str = "aggregate-return alloc-zero alloca array-parameter bad-
 
 type Overrides = [Option<Level>; COUNT];
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Warnings {
     /// `-w`.
     pub silent: bool,

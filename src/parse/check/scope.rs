@@ -38,7 +38,7 @@ enum Meaning {
     Label(Option<LabelId>),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Scopes {
     entries: Vec<Entry>,
     /// The meanings that the open scopes have hidden.
@@ -60,6 +60,11 @@ impl Scopes {
             self.entries.resize(name.index() + 1024, Entry::default());
         }
         &mut self.entries[name.index()]
+    }
+
+    #[inline]
+    pub fn keyword(&self, name: Name) -> Keyword {
+        self.entries.get(name.index()).map_or(Keyword::None, |entry| entry.keyword)
     }
 
     #[inline]

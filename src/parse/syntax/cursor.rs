@@ -56,21 +56,17 @@ fn look_alike(character: char) -> Option<(&'static str, &'static str)> {
 }
 
 impl Parser<'_> {
-    #[inline]
-    fn fetch(&mut self) -> Lexeme {
+    /// Reads the next token into `self.token`. It is built in place, since this is the hottest path of all.
+    #[inline(never)]
+    fn fetch(&mut self) {
         let token = self.input.next_token();
-        let mut lexeme = Lexeme { starts_line: token.starts_line(), ..Lexeme::new(token.kind, token.name, token.loc) };
-        match token.kind {
-            TokenKind::Identifier => {
-                lexeme.keyword = self.scopes.entry(token.name).keyword;
-                if lexeme.keyword != Keyword::None {
-                    lexeme.kind = TokenKind::Keyword;
-                }
-                lexeme
-            }
-            TokenKind::Pragma | TokenKind::Other => self.fetch_after_oddity(token),
-            _ => lexeme,
+        if matches!(token.kind, TokenKind::Pragma | TokenKind::Other) {
+            self.token = self.fetch_after_oddity(token);
+            return;
         }
+        let keyword = self.scopes.keyword(token.name);
+        let kind = if keyword == Keyword::None { token.kind } else { TokenKind::Keyword };
+        self.token = Lexeme { kind, keyword, starts_line: token.starts_line(), name: token.name, loc: token.loc };
     }
 
     #[cold]
@@ -80,7 +76,7 @@ impl Parser<'_> {
                 TokenKind::Pragma => self.pragma(token),
                 TokenKind::Other if self.stray(token) => {}
                 _ => {
-                    let keyword = self.scopes.entry(token.name).keyword;
+                    let keyword = self.scopes.keyword(token.name);
                     let kind = if keyword == Keyword::None { token.kind } else { TokenKind::Keyword };
                     return Lexeme {
                         keyword,
@@ -148,17 +144,20 @@ impl Parser<'_> {
     #[inline(never)]
     pub(crate) fn advance(&mut self) -> Loc {
         self.previous = self.token.loc;
-        self.token = match self.lookahead.take() {
-            Some(token) => token,
+        match self.lookahead {
+            Some(token) => (self.token, self.lookahead) = (token, None),
             None => self.fetch(),
-        };
+        }
         self.previous
     }
 
     /// The token after the current one.
     pub(crate) fn peek(&mut self) -> Lexeme {
-        let token = self.lookahead.unwrap_or_else(|| self.fetch());
-        *self.lookahead.insert(token)
+        self.lookahead.unwrap_or_else(|| {
+            let current = self.token;
+            self.fetch();
+            *self.lookahead.insert(std::mem::replace(&mut self.token, current))
+        })
     }
 
     #[inline]

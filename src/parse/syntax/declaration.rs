@@ -12,8 +12,8 @@ use tabcc_source::{Problem, Standard};
 
 impl Parser<'_> {
     pub(crate) fn translation_unit(&mut self) {
-        while !self.at(TokenKind::End) {
-            if self.external_declaration().is_err() {
+        while !self.at(TokenKind::End) || self.continue_after_prelude() {
+            if !self.at(TokenKind::End) && self.external_declaration().is_err() {
                 self.recover();
                 if self.accept(TokenKind::RightBrace) {
                     self.accept(Semicolon);

@@ -4,7 +4,7 @@ use crate::{Attributes, Parser, Visibility, report};
 use tabcc_preprocess::Token;
 use tabcc_source::{Loc, Name};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct State {
     /// The largest alignment that a member may have.
     pub pack: Option<u32>,

@@ -9,10 +9,15 @@ use tabcc_source::{Dialect, Sources, Warnings};
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
 fn check(source: &str) -> (tabcc_parse::Tree, Sources) {
+    check_with(source, &mut Cache::default(), "")
+}
+
+fn check_with(source: &str, cache: &mut Cache, extra_header: &str) -> (tabcc_parse::Tree, Sources) {
     let mut files = MemoryFiles::default();
     for entry in fs::read_dir(format!("{TESTS}/include")).unwrap().map(Result::unwrap) {
         files.insert(&format!("/include/{}", entry.file_name().display()), fs::read(entry.path()).unwrap());
     }
+    files.insert("/include/extra.h", extra_header.to_owned());
     let mut options = tabcc_preprocess::Options { system_folders: vec!["/include".into()], ..Default::default() };
     let mut warnings = Warnings::default();
     for flag in source.lines().next().and_then(|line| line.strip_prefix("// flags:")).unwrap_or("").split_whitespace() {
@@ -21,9 +26,8 @@ fn check(source: &str) -> (tabcc_parse::Tree, Sources) {
             None => assert!(warnings.apply(flag), "{flag}"),
         }
     }
-    let (mut sources, mut cache, parse_options) = (Sources::new(warnings), Cache::default(), Default::default());
-    let tokens =
-        Preprocessor::new("a.c", Bytes::from(source.to_owned()), &options, &mut files, &mut cache, &mut sources);
+    let (mut sources, parse_options) = (Sources::new(warnings), Default::default());
+    let tokens = Preprocessor::new("a.c", Bytes::from(source.to_owned()), &options, &mut files, cache, &mut sources);
     let (tree, _) = tabcc_parse::parse(tokens, &parse_options);
     (tree, sources)
 }
@@ -61,6 +65,27 @@ fn cases_draw_exactly_their_diagnostics() {
         }));
     }
     assert!(faults.is_empty() && checked > 0, "{}", faults.join("\n"));
+}
+
+#[test]
+fn a_warm_cache_changes_nothing() {
+    let mut cache = Cache::default();
+    let start = "#include <stdio.h>\n#include <extra.h>\n";
+    let edits = [
+        ("int a;", "int b = a;"),
+        ("int a;", ""),
+        ("int a;", "#include <string.h>\nlong a;"),
+        ("int a;", "int puts;"),
+        ("char a;", "int f(void) { return a + __LINE__; }"),
+        ("int a;", "#define Q\n#include <stdlib.h>\nint n = RAND_MAX;"),
+    ];
+    for (header, rest) in edits.iter().flat_map(|edit| [edit; 3]).chain(&edits) {
+        let source = format!("{start}{rest}");
+        let [cold, warm] =
+            [check_with(&source, &mut Cache::default(), header), check_with(&source, &mut cache, header)]
+                .map(|(tree, sources)| tree.dump(&sources) + &sources.render(false));
+        assert_eq!(cold, warm);
+    }
 }
 
 /// Applies every suggested edit.

@@ -75,6 +75,7 @@ impl<T> List<T> {
     }
 }
 
+#[derive(Clone)]
 pub struct Arena<I, T> {
     pub(crate) items: Vec<T>,
     id: PhantomData<I>,

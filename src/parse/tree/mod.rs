@@ -240,26 +240,28 @@ pub struct Case {
     pub label: LabelId,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Switch {
     /// In order of value.
     pub cases: Vec<Case>,
     pub default: Option<LabelId>,
 }
 
+#[derive(Clone)]
 pub struct StringLiteral {
     /// The code units, with the terminator.
     pub bytes: Vec<u8>,
     pub unit_size: u8,
 }
 
+#[derive(Clone)]
 pub struct AsmOperand {
     pub name: Name,
     pub constraint: String,
     pub value: ExprId,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Asm {
     pub template: String,
     /// Whether there is a colon, so that `%` is special in the template.
@@ -271,6 +273,7 @@ pub struct Asm {
     pub labels: Vec<LabelId>,
 }
 
+#[derive(Clone)]
 pub struct Function {
     pub symbol: SymbolId,
     pub parameters: Vec<SymbolId>,
@@ -286,6 +289,7 @@ pub fn scope_markers(block: StmtId) -> [u32; 2] {
     [0, 1].map(|end| 2 * block.index() as u32 + end)
 }
 
+#[derive(Clone)]
 pub struct Tree {
     pub types: Types,
     pub exprs: Arena<ExprId, Expr>,

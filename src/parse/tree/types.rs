@@ -214,6 +214,7 @@ struct Entry {
     depth: u16,
 }
 
+#[derive(Clone)]
 pub struct Types {
     pub target: Target,
     entries: Vec<Entry>,
