@@ -123,3 +123,45 @@ pub fn can_be_speculated(function: &Function, value: Value, rounding_math: bool)
         op => op.is_pure(),
     }
 }
+
+/// Renumbers a function's instructions, blocks and slots without the deleted ones, so that later passes' tables are small.
+pub fn compact(function: &mut Function) {
+    let (mut values, mut blocks) =
+        (Table::filled(function.instructions.len(), None), Table::filled(function.blocks.len(), Block(0)));
+    let mut kept = Table::default();
+    (0..).zip(&function.layout).for_each(|(index, &block)| blocks[block] = Block(index));
+    let placed: Vec<Value> = function.values().collect();
+    placed.iter().for_each(|&value| values[value] = Some(kept.add(function.instructions[value])));
+    let old = std::mem::replace(&mut function.instructions, kept);
+    let mut floating = Vec::new();
+    for value in function.instructions.ids() {
+        function.map_operands(value, |operand| {
+            *values[operand].get_or_insert_with(|| {
+                floating.push(old[operand]);
+                Value::new(placed.len() + floating.len() - 1)
+            })
+        });
+    }
+    function.instructions.extend(floating);
+    function.blocks = function.layout.iter().map(|&block| std::mem::take(&mut function.blocks[block])).collect();
+    function.layout = function.blocks.ids().collect();
+    function.labels.iter_mut().for_each(|label| label.0 = blocks[label.0]);
+    for block in function.blocks.ids() {
+        function.blocks[block].values.iter_mut().for_each(|value| *value = values[*value].expect("it was placed"));
+        function.map_targets(block, |target| blocks[target]);
+        function.edit_phis(block, |inputs| inputs.iter_mut().for_each(|input| input.0 = blocks[input.0]));
+    }
+    let mut slots = Table::filled(function.slots.len(), None);
+    let (old_slots, old_calls, mut old_phis) =
+        (std::mem::take(&mut function.slots), std::mem::take(&mut function.calls), std::mem::take(&mut function.phis));
+    for instruction in function.instructions.iter_mut() {
+        match &mut instruction.op {
+            Op::SlotAddress(slot, _) => {
+                *slot = *slots[*slot].get_or_insert_with(|| function.slots.add(old_slots[*slot]))
+            }
+            Op::Call(call) => *call = function.calls.add(old_calls[*call].clone()),
+            Op::Phi(phi) => *phi = function.phis.add(std::mem::take(&mut old_phis[*phi])),
+            _ => {}
+        }
+    }
+}

@@ -130,6 +130,9 @@ impl Passes<'_, '_> {
         self.promote();
         for round in 1.. {
             let exposed = self.simplify(false);
+            if round == 1 {
+                edit::compact(self.function);
+            }
             if round == MOST_ROUNDS {
                 break;
             }
@@ -162,8 +165,10 @@ impl Passes<'_, '_> {
             if self.run("hoist", loops::hoist) {
                 self.promote();
             }
-            if self.run("widen", |_, function| loops::widen_counters(function)) | (level >= Level::Speed) {
+            if self.run("widen", |_, function| loops::widen_counters(function)) {
                 self.simplify(false);
+            }
+            if level >= Level::Speed {
                 self.run("reduce", loops::reduce_strength);
             }
         }

@@ -3,5 +3,6 @@
 mod abi;
 mod csmith;
 mod language;
+mod optimizer;
 mod support;
 mod tools;

@@ -37,11 +37,13 @@ struct Simplifier<'a> {
     depth: u32,
     /// A branch was settled or a slot's address came to light.
     exposed: bool,
+    has_lost_edges: bool,
 }
 
-/// Says whether that made more work for the other passes. May leave unreachable blocks.
+/// Says whether that made more work for the other passes.
 pub fn simplify(unit: &Unit, function: &mut Function, is_late: bool) -> bool {
     let flow = Flow::new(function);
+    let has_lost_edges = flow.dominators.order.len() != function.layout.len();
     let aliases = Aliases::new(unit, function);
     let loop_effects = LoopEffects::of_all(&aliases, function, &flow.loops);
     let mut at_exit = Table::filled(function.blocks.len(), None);
@@ -66,6 +68,7 @@ pub fn simplify(unit: &Unit, function: &mut Function, is_late: bool) -> bool {
         loc: Loc::NONE,
         depth: 0,
         exposed: false,
+        has_lost_edges,
     };
     let mut is_reached = Table::filled(at_exit.len(), false);
     is_reached[block] = true;
@@ -132,7 +135,9 @@ impl Simplifier<'_> {
 
     /// Mends the phis, whose later inputs were not known when they were met, and drops those with one value.
     fn finish(mut self) {
-        flow::remove_unreachable(self.function);
+        if self.has_lost_edges {
+            flow::remove_unreachable(self.function);
+        }
         let phis: Vec<_> = self.function.layout.iter().flat_map(|&block| self.function.phis_of(block)).collect();
         let mut found = false;
         for &(value, phi) in phis.iter().chain(phis.iter().rev()) {
@@ -213,6 +218,9 @@ impl Simplifier<'_> {
         let mut negated = false;
         loop {
             let (relation, left, right) = self.as_comparison(condition);
+            if matches!(self.function.op(condition), Op::Address(..) | Op::SlotAddress(..)) {
+                return (self.compare(relation, left, right), negated);
+            }
             if let Some(outcome) = self
                 .look_up(Op::Compare(relation, left, right), Type::I32)
                 .filter(|&known| self.function.integer(known).is_some())
@@ -256,7 +264,7 @@ impl Simplifier<'_> {
         };
         if let Some(target) = target {
             self.function.instructions[value].op = Op::Jump(target);
-            self.exposed = true;
+            (self.exposed, self.has_lost_edges) = (true, true);
         }
         None
     }

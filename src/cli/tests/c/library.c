@@ -1,0 +1,82 @@
+// flags: -w
+/* The parts of the C library that the overlay replaces. */
+#include <malloc.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include "check.h"
+
+static void moves(void) {
+    static unsigned char actual[2400], wanted[2400];
+    for (size_t size = 0; size < 1100; size += size < 70 ? 1 : 205) {
+        for (int distance = -35; distance <= 35; distance++) {
+            for (size_t i = 0; i < size + 200; i++) actual[i] = wanted[i] = i * 7;
+            for (size_t i = 0; i < size; i++) wanted[100 + distance + i] = (100 + i) * 7;
+            CHECK(memmove(actual + 100 + distance, actual + 100, size) == actual + 100 + distance);
+            CHECK(!memcmp(actual, wanted, size + 200));
+        }
+    }
+}
+
+static void heap(void) {
+    static struct { unsigned char *bytes; size_t size; } blocks[200];
+    for (int round = 0; round < 40000; round++) {
+        int n = rand() % 200;
+        size_t size = 1 + rand() % (round % 500 == 0 ? 900000 : round % 4 ? 600 : 9000), old = blocks[n].size, alignment = 8 << rand() % 10;
+        unsigned char *bytes = blocks[n].bytes;
+        CHECK(!bytes || (bytes[0] == n && bytes[old / 2] == n && bytes[old - 1] == n));
+        if (round % 3 == 0) {
+            bytes = realloc(bytes, size);
+            CHECK(!old || bytes[(old < size ? old : size) - 1] == n);
+        } else {
+            free(bytes);
+            bytes = round % 7 ? calloc(size, 1) : aligned_alloc(alignment, size);
+            CHECK(round % 7 ? !bytes[0] && !bytes[size - 1] : (uintptr_t)bytes % alignment == 0);
+        }
+        CHECK((uintptr_t)bytes % 16 == 0 && malloc_usable_size(bytes) >= size);
+        blocks[n].bytes = memset(bytes, n, malloc_usable_size(bytes)), blocks[n].size = size;
+    }
+    volatile size_t too_much = -1;
+    CHECK(!malloc(too_much) && !realloc(blocks[0].bytes, too_much));
+}
+
+static void double_free(size_t size) {
+    int channel[2], status;
+    char message[80] = "";
+    CHECK(pipe(channel) == 0);
+    if (fork() == 0) {
+        void *volatile block = malloc(size);
+        dup2(channel[1], 2);
+        free(block);
+        free(block);
+        _exit(0);
+    }
+    wait(&status);
+    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGABRT);
+    CHECK(read(channel[0], message, sizeof message - 1) > 0 && strstr(message, "double free"));
+}
+
+struct entry { int key, position, padding; };
+static int by_key(const void *a, const void *b) { return ((const struct entry *)a)->key - ((const struct entry *)b)->key; }
+
+static void stable_sort(int count) {
+    static struct entry entries[1000];
+    for (int i = 0; i < count; i++) entries[i] = (struct entry){rand() % 20, i, 0};
+    qsort(entries, count, sizeof *entries, by_key);
+    for (int i = 1; i < count; i++) CHECK(entries[i - 1].key * count + entries[i - 1].position < entries[i].key * count + entries[i].position);
+}
+
+int main(void) {
+    char text[40];
+    snprintf(text, sizeof text, "%p %7p %p", NULL, NULL, (void *)0x1234);
+    CHECK(!strcmp(text, "(nil)   (nil) 0x1234"));
+    double_free(24), double_free(5000);
+    moves();
+    heap();
+    double_free(24), double_free(5000);
+    stable_sort(2), stable_sort(33), stable_sort(1000);
+}

@@ -1,0 +1,70 @@
+//! What optimised code looks like, and our runtime's arithmetic beside gcc's.
+
+use crate::support::{TARGETS, gcc, program, scratch, succeed, tabcc};
+
+/// The instructions that a source compiles to at `-O2`, joined by semicolons.
+fn instructions(name: &str, target: &str, flags: &[&str], source: &str) -> String {
+    let path = scratch(&format!("optimizer-{name}")).join("a.c");
+    std::fs::write(&path, source).unwrap();
+    let listing = succeed(tabcc(target).args(["-O2", "-S", "-o", "-"]).args(flags).arg(path));
+    let lines = listing.lines().filter_map(|line| line.strip_prefix('\t')).filter(|line| !line.starts_with('.'));
+    lines.map(|line| line.replace('\t', " ")).collect::<Vec<_>>().join("; ")
+}
+
+#[test]
+fn small_functions_read_as_expected() {
+    for (source, x86_64, aarch64) in [
+        ("int f(int a, int b) { return a + b; }", "leal (%rdi,%rsi), %eax; ret", "add w0, w0, w1; ret"),
+        ("long f(long *p, long i) { return p[i]; }", "movq (%rdi,%rsi,8), %rax; ret", "ldr x0, [x0, x1, lsl 3]; ret"),
+        ("int g(int); int f(int a) { return g(a); }", "jmp g@PLT", "b g"),
+        ("void f(int *p) { *p = 1; *p = 0; }", "movl $0, (%rdi); ret", "str wzr, [x0]; ret"),
+        (
+            "struct p { int x, y; }; static int dot(struct p a) { return a.x * a.y; }
+             int f(void) { int t = 0; for (int i = 0; i < 4; i++) t += dot((struct p){i, 2}); return t; }",
+            "movl $12, %eax; ret",
+            "mov w0, 12; ret",
+        ),
+    ] {
+        assert_eq!(
+            [x86_64, aarch64].map(String::from),
+            TARGETS.map(|target| instructions("small", target, &[], source))
+        );
+    }
+}
+
+#[test]
+fn costly_operations_are_replaced() {
+    for (source, unwanted) in [
+        ("unsigned f(unsigned n) { return n / 10; }", "div"),
+        ("int f(int a, int b) { return a > b ? a : b; }", ".L"),
+        ("void *memcpy(void *, const void *, unsigned long); void f(char *a, char *b) { memcpy(a, b, 24); }", "memcpy"),
+        ("long factorial(long n) { return n < 2 ? 1 : n * factorial(n - 1); }", "factorial"),
+    ] {
+        for target in TARGETS {
+            let code = instructions("costly", target, &[], source);
+            assert!(code.contains("ret") && !code.contains(unwanted), "{source}\n{code}");
+        }
+    }
+}
+
+#[test]
+fn aliasing_follows_the_flag_and_volatile() {
+    let loads = |flags: &[&str], source| instructions("aliasing", "aarch64", flags, source).matches("ldr").count();
+    let punning = "int f(int *i, float *x) { *i = 1; *x = 0; return *i; }";
+    assert_eq!([loads(&[], punning), loads(&["-fno-strict-aliasing"], punning)], [0, 1]);
+    assert_eq!(loads(&[], "int f(volatile int *p) { *p; return *p + *p; }"), 3);
+}
+
+#[test]
+fn runtime_arithmetic_agrees_with_gcc() {
+    let (source, executable) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/differential/runtime.c"), scratch("runtime").join("a"));
+    for target in TARGETS {
+        let [theirs, ours] = [gcc(target), tabcc(target)].map(|mut compiler| {
+            succeed(compiler.args(["-w", "-static", "-frounding-math", source, "-lm", "-o"]).arg(&executable));
+            succeed(&mut program(target, &executable, 60))
+        });
+        assert_eq!(ours.lines().count(), 4000);
+        ours.lines().zip(theirs.lines()).for_each(|(ours, theirs)| assert_eq!(ours, theirs, "{target}"));
+    }
+}
