@@ -205,7 +205,9 @@ impl Preprocessor<'_> {
         for (offset, notice) in lexer.notices {
             let loc = Loc(frame.base + offset as u32);
             match notice {
-                Notice::UnterminatedComment => report!(self, Unterminated, loc, "unterminated comment"),
+                Notice::UnterminatedComment => {
+                    self.sources.fatal(Problem::Unterminated, loc, "unterminated comment".into())
+                }
                 Notice::Trigraph => {
                     report!(self, Trigraphs, loc, "trigraph converted to the character that it stands for")
                 }

@@ -70,9 +70,15 @@ impl Parser<'_> {
             return self.add_expr(ExprKind::Dereference(operand), target, loc, span);
         }
         if !ty.is_error() {
+            let is_power = !loc.is_in_macro() && self.input.sources.map.text_from(Loc(loc.0 - 1)).starts_with(b"**");
+            let advice = if is_power && self.is_constant(operand) {
+                "C has no '**'; use pow from <math.h>"
+            } else {
+                "only a pointer can be dereferenced"
+            };
             report!(self, Operands, loc, "invalid type argument of unary '*' (have {})", self.show(ty.unqualified()))
                 .span(span)
-                .advise("only a pointer can be dereferenced");
+                .advise(advice);
         }
         self.error_expr(loc)
     }

@@ -12,7 +12,7 @@ impl Parser<'_> {
         let function = self.tree.callee(callee);
         let Some(signature) = self.tree.types.signature(ty) else {
             if !ty.is_error() {
-                let is_number = self.tree.types.is_arithmetic(ty);
+                let is_number = self.tree.types.is_arithmetic(ty) && self.open_exprs.len() == start + 1;
                 let diagnostic = report!(
                     self,
                     Arguments,

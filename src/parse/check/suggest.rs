@@ -153,6 +153,11 @@ impl Parser<'_> {
             |keyword, kind| keyword >= Keyword::If || matches!(kind, Some(kind) if kind != SymbolKind::Typedef);
         let fix =
             fix.or_else(|| self.suggest_header(&word, loc)).or_else(|| self.suggest_spelling(&word, loc, is_value));
+        let fix = fix.or_else(|| {
+            self.at(TokenKind::Equal).then(|| {
+                Fix::advice(&format!("a variable is declared with its type before it is used, as in 'int {word}'"))
+            })
+        });
         let place =
             if self.function.symbol.is_some() { "(first use in this function)" } else { "here (not in a function)" };
         fix.unwrap_or_default().apply(report!(self, Undeclared, loc, "'{word}' undeclared {place}"));
@@ -172,9 +177,18 @@ impl Parser<'_> {
                     Keyword::If | Keyword::While | Keyword::For | Keyword::Switch | Keyword::Return | Keyword::Sizeof
                 ) || kind == Some(SymbolKind::Function)
             };
+            let known = match word {
+                "gets" => Some(Fix::advice("C11 removed 'gets', which cannot limit what it reads; use 'fgets'")),
+                "elif" | "elseif" => Some(Fix::respell(loc, word, "else if")),
+                "getch" | "clrscr" | "scanf_s" | "strrev" | "itoa" => {
+                    Some(Fix::advice("this function belongs to DOS or Windows, and this compiler builds for Linux"))
+                }
+                _ => None,
+            };
             let fix = self
-                .suggest_header(word, loc)
-                .or_else(|| self.suggest_prototype(word, loc))
+                .suggest_prototype(word, loc)
+                .or(known)
+                .or_else(|| self.suggest_header(word, loc))
                 .or_else(|| self.suggest_spelling(word, loc, is_callable));
             fix.unwrap_or_default().apply(report!(
                 self,

@@ -43,9 +43,22 @@ impl Parser<'_> {
             (_, keyword) if (Keyword::If..=Keyword::Return).contains(&keyword) => {
                 "a statement must be inside a function; a '}' above may have ended the function early"
             }
+            (TokenKind::Identifier, _)
+                if !self.is_typedef_name(token)
+                    && let Some(advice) = self.misplaced_line() =>
+            {
+                advice
+            }
             _ => return self.declaration(),
         };
         self.syntax_error(Problem::Syntax, token.loc, "a declaration").advise(advice);
+        if token.kind == TokenKind::Identifier {
+            self.advance();
+            while !self.token.starts_line && !self.at(TokenKind::End) {
+                self.advance();
+            }
+            return Ok(());
+        }
         if token.kind == TokenKind::Keyword {
             while !(self.at(TokenKind::End)
                 || self.at(TokenKind::RightBrace)
@@ -55,6 +68,41 @@ impl Parser<'_> {
             }
         }
         Err(Recover)
+    }
+
+    /// What is wrong with a line at file scope that starts with a name, if it is plainly no declaration.
+    fn misplaced_line(&mut self) -> Option<&'static str> {
+        let (name, next) = (self.token.name, self.peek().kind);
+        let is_function = self.scopes.symbol(name).is_some_and(|symbol| self.tree[symbol].kind == SymbolKind::Function);
+        match (self.text(name), next) {
+            ("include", TokenKind::Less | TokenKind::String) | ("define", TokenKind::Identifier) => {
+                Some("a directive starts with '#'")
+            }
+            (_, LeftParen) if is_function && !self.input.sources.warnings.permissive => {
+                Some("a call must be inside a function, and a definition starts with its result's type")
+            }
+            _ => None,
+        }
+    }
+
+    /// Reports an indented line straight after a function's head, and goes on as if its `{` were there.
+    fn supply_opening_brace(&mut self) -> bool {
+        let is_statement = self.token.starts_line
+            && matches!(self.token.kind, TokenKind::Identifier | TokenKind::Keyword)
+            && self.scopes.is_file();
+        if !is_statement
+            || self.lookahead.is_some()
+            || self.input.sources.map.position(self.token.loc).is_none_or(|position| position.column == 1)
+        {
+            return false;
+        }
+        let loc = self.input.sources.map.after(self.previous);
+        self.syntax_error(Problem::Syntax, loc, "'{' or ';'").insert(loc, " {");
+        self.lookahead = Some(std::mem::replace(
+            &mut self.token,
+            super::cursor::Lexeme::new(LeftBrace, tabcc_source::Name::EMPTY, loc),
+        ));
+        true
     }
 
     /// Reads `__extension__` and then a rule, which draws no pedantic warnings.
@@ -108,6 +156,7 @@ impl Parser<'_> {
             if is_first
                 && let Some(Derivation::Function(signature, _)) = declarator.nearest
                 && (self.at(LeftBrace)
+                    || (signature.has_prototype || signature.parameters.is_empty()) && self.supply_opening_brace()
                     || (!signature.has_prototype
                         && !signature.parameters.is_empty()
                         && self.starts_declaration(self.token)))
@@ -116,6 +165,14 @@ impl Parser<'_> {
             }
             if specifiers.is_implicit && specifiers.loc == declarator.loc && self.is_misplaced_statement(&declarator) {
                 return Err(Recover);
+            }
+            if self.at(LeftBrace) && declarator.nearest.is_none() {
+                let advice = if self.scopes.is_file() && !specifiers.is_tagged {
+                    "a function's name is followed by its parameters, or by '(void)'"
+                } else {
+                    "an initial value follows '='"
+                };
+                self.syntax_error(Problem::Syntax, self.token.loc, "'(', '=' or ';'").advise(advice);
             }
             self.check_implicit_int(&specifiers, &declarator);
             self.emit_array_lengths(lengths);

@@ -157,7 +157,9 @@ impl Parser<'_> {
             (TokenKind::Number | TokenKind::String, Some(name)) => {
                 diagnostic.advise(&format!("'{name}' is a macro, so it cannot also name a variable"))
             }
-            (TokenKind::Number, None) => diagnostic.advise("a name cannot start with a digit"),
+            (TokenKind::Number, None) if word.ends_with(char::is_alphabetic) => {
+                diagnostic.advise("a name cannot start with a digit")
+            }
             (TokenKind::Keyword, _) => diagnostic.advise(&format!("'{word}' is a keyword, so it cannot be a name")),
             (LeftBracket, _) => diagnostic.advise("the brackets go after the name, as in 'int values[10]'"),
             _ => diagnostic,

@@ -53,7 +53,8 @@ impl Parser<'_> {
             .advise("an array's length is fixed only if it is a constant, such as a number or a #define");
             ty = Type::ERROR;
         } else if !self.tree.types.is_complete(ty) && !self.tree.types.is_array(ty) {
-            report!(self, IncompleteType, loc, "a variable of incomplete type {} cannot be initialized", self.show(ty));
+            report!(self, IncompleteType, loc, "a variable of incomplete type {} cannot be initialized", self.show(ty))
+                .advise("until a type is defined, only a pointer to it can be declared");
             ty = Type::ERROR;
         }
         let slot = Slot { ty, offset: 0, bits: None };
@@ -158,6 +159,15 @@ impl Parser<'_> {
             self.extension(open, Some(Standard::C23), "empty initializer braces");
         }
         let length = self.nested(|parser| parser.initializer_list(object, progress));
+        if length.is_ok()
+            && matches!(
+                self.token.kind,
+                TokenKind::Number | TokenKind::Identifier | TokenKind::Character | TokenKind::String | LeftBrace
+            )
+        {
+            let after = self.input.sources.map.after(self.previous);
+            self.syntax_error(Problem::Syntax, after, "',' or '}'").insert(after, ",");
+        }
         let closed = length.and_then(|length| self.close(RightBrace, open).map(|()| length));
         if closed.is_err() {
             while !matches!(self.token.kind, RightBrace | TokenKind::Semicolon | TokenKind::End) {

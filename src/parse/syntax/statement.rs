@@ -279,8 +279,22 @@ impl Parser<'_> {
                 self.advance();
             }
             self.last_error = self.token.loc;
+        } else if matches!(self.token.kind, TokenKind::AmpAmp | TokenKind::PipePipe) {
+            self.syntax_error(Problem::Syntax, self.token.loc, "a statement")
+                .advise("the whole condition goes inside one pair of parentheses");
+            self.advance();
+            self.skip_rest_of_condition();
         }
         Ok(result.ok())
+    }
+
+    fn skip_rest_of_condition(&mut self) {
+        while self.accept(LeftParen) {
+            self.skip_past(LeftParen, RightParen);
+            if !self.accept(TokenKind::AmpAmp) {
+                self.accept(TokenKind::PipePipe);
+            }
+        }
     }
 
     fn condition_expression(&mut self) -> Parsed<ExprId> {
