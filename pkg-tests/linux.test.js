@@ -190,7 +190,7 @@ test('in Chromium, runaway programs end cleanly and harm neither the toolchain n
       { text, hello, target },
     );
     assert.deepEqual(results, {
-      fork: [0, '', 'Hello\n'],
+      fork: [137, 'stopped for forking again and again at the limit of 256 processes', 'Hello\n'],
       allocate: [1, '', 'Hello\n'],
       touch: [137, 'stopped at the memory limit of 512 MB', 'Hello\n'],
       output: [137, 'stopped at the output limit of 64 MB', 'Hello\n'],

@@ -1,5 +1,4 @@
 /* Programs that go wrong, chosen by the first argument. */
-#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -95,7 +94,7 @@ int main(int argc, char **argv) {
     }
     if (!strcmp(mode, "deadlock")) in_two_threads(lock_both);
     if (!strcmp(mode, "pipe")) pipe((int *)block), read(*(int *)block, block, 1);
-    if (!strcmp(mode, "fork")) while (fork() >= 0 || errno != EAGAIN) {}
+    if (!strcmp(mode, "fork")) for (;;) fork();
     if (!strcmp(mode, "allocate")) for (char *bytes; (bytes = malloc(1 << 20));) memset(bytes, 1, 1 << 20), counter += *bytes;
     if (!strcmp(mode, "touch"))
         for (;;) memset(mmap(NULL, 1 << 20, 3, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0), 1, 1 << 20);

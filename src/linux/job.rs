@@ -32,6 +32,8 @@ pub struct Job {
     pub(crate) count: bool,
     pub(crate) instructions: u64,
     pub(crate) tickets: u64,
+    /// How many forks and clones have failed for the limit.
+    pub(crate) refused_forks: u32,
     /// The unsupported system calls that have been reported.
     pub(crate) reported: Vec<u64>,
     /// Until the first program has been loaded.
@@ -76,6 +78,7 @@ impl Job {
             count: command.count,
             instructions: 0,
             tickets: 0,
+            refused_forks: 0,
             reported: Vec::new(),
             unstarted: Some(command),
             ending: None,

@@ -12,6 +12,9 @@ const LONGEST_TURN: u64 = 2_000_000;
 /// How much fuel a system call takes, so that a loop of them still returns to the host.
 const CALL_FUEL: u64 = 500;
 
+/// A program that ignores this many refusals is forking without end.
+const MOST_REFUSED_FORKS: u32 = 10_000;
+
 /// The host is asked to take the output once this much has piled up.
 const OUTPUT_BATCH: usize = 256 << 10;
 
@@ -120,6 +123,10 @@ impl Kernel<'_> {
             self.job.end(Ending::Aborted(format!("stopped at the limit of {limit} instructions")));
         } else if let Some(limit) = limits.output.filter(|&limit| written > limit) {
             self.job.end(Ending::Aborted(format!("stopped at the output limit of {}", diagnose::amount(limit))));
+        } else if self.job.refused_forks >= MOST_REFUSED_FORKS {
+            let limit = limits.processes;
+            self.job
+                .end(Ending::Aborted(format!("stopped for forking again and again at the limit of {limit} processes")));
         }
     }
 

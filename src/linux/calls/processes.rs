@@ -30,7 +30,9 @@ pub fn keep_identity(ids: &[u64]) -> Outcome {
 impl Kernel<'_> {
     pub fn allocate_pid(&mut self) -> Result<Pid, Errno> {
         let zombies = self.job.processes.values().filter(|process| !process.is_alive()).count();
-        require(((self.job.threads.len() + zombies) as u64) < self.limit(resource::PROCESSES), EAGAIN)?;
+        let has_room = ((self.job.threads.len() + zombies) as u64) < self.limit(resource::PROCESSES);
+        self.job.refused_forks += u32::from(!has_room);
+        require(has_room, EAGAIN)?;
         self.job.last_pid = self.job.last_pid.checked_add(1).filter(|&pid| pid < 1 << 30).ok_or(EAGAIN)?;
         Ok(self.job.last_pid)
     }
