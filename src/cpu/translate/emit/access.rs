@@ -44,7 +44,7 @@ impl Checked {
 
 /// The registers that point into the stack, and how far from them a function reaches.
 pub struct Frames {
-    pointers: u128,
+    pub pointers: u128,
     reach: i32,
 }
 
@@ -279,14 +279,14 @@ impl Emitter<'_> {
         };
         let wanted = Checked { low: offsets.start, high: offsets.end, shift: -offsets.start, writable: write };
         if !self.state[slot].checked.is_some_and(|ours| ours.covers(&offsets, write) && ours.shift == wanted.shift) {
-            self.leave_if(Some(node.addresses[0]), node.live, reason, |emitter| {
+            self.leave_if(node.addresses.first().copied(), node.live, reason, |emitter| {
                 emitter.test_pointer(slot, &offsets, write)
             });
         }
         terms.checked = Some(wanted);
         if self.machine.registers.target == Target::Aarch64 && slot == stack_pointer(Target::Aarch64) {
             if !self.state[slot].aligned {
-                self.leave_if(Some(node.addresses[0]), node.live, Reason::Interpret, |emitter| {
+                self.leave_if(node.addresses.first().copied(), node.live, Reason::Interpret, |emitter| {
                     emitter.test_alignment(slot, 0, 16)
                 });
             }

@@ -12,6 +12,8 @@ pub struct Habits {
     /// Whether it is worth keeping registers in locals from one iteration to the next.
     tight: bool,
     read: u128,
+    /// The slots that most iterations read.
+    favourites: u128,
     written: u128,
     read_as_singles: u128,
     /// The slots that it uses as addresses.
@@ -26,7 +28,14 @@ impl Habits {
             nodes().filter(|node| node.innermost_loop == Some(index)).map(|node| u64::from(node.runs)).max();
         let calls: u64 =
             nodes().filter(|node| matches!(node.end, End::Call(..))).map(|node| u64::from(node.runs)).sum();
+        let mut readings = [0; Slot::COUNT];
+        for node in nodes() {
+            members(node.ops.iter().fold(0, |set, op| set | op.reads()))
+                .for_each(|slot| readings[slot.index()] += u64::from(node.runs));
+        }
+        let is_favourite = |slot: &Slot| 2 * readings[slot.index()] > iterations.unwrap_or(0);
         Habits {
+            favourites: members(GUEST).filter(is_favourite).map(bit).sum(),
             tight: 3 * calls <= iterations.unwrap_or(0)
                 && nodes().map(|node| node.addresses.len()).sum::<usize>() <= LARGEST_TIGHT_LOOP,
             read: union(Op::reads),
@@ -119,9 +128,12 @@ impl Emitter<'_> {
     fn enter_loop(&mut self, index: usize, header: NodeId) {
         let (node, habits) = (&self.graph.nodes[header], &self.habits[index]);
         let temporaries = node.live & !GUEST;
-        let held = temporaries | if habits.tight { node.needed & habits.read } else { 0 };
-        let (dirty, singles) = (temporaries | held & habits.written, held & habits.read_as_singles);
-        let fixed_bases = if node.addresses.is_empty() { 0 } else { held & habits.bases & !habits.written };
+        let held = temporaries | node.needed & if habits.tight { habits.read } else { habits.favourites };
+        let (dirty, singles) =
+            (temporaries | if habits.tight { held & habits.written } else { 0 }, held & habits.read_as_singles);
+        // Calls move the stack pointer, but they put it back.
+        let steady = !habits.written | self.frames.pointers;
+        let fixed_bases = if matches!(node.end, End::Table(_)) { 0 } else { held & habits.bases & steady };
         let mut terms = State { dirty, unchecked: self.state.unchecked, ..State::default() };
         self.conform(dirty, 0);
         for slot in members(held) {
