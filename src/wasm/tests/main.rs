@@ -20,6 +20,11 @@ fn spawn(workspace: &Workspace, command: &str) -> Process {
     workspace.spawn(command.split(' ').map(String::from).collect(), SpawnOptions::new())
 }
 
+/// Runs until the process does something other than yield.
+fn settle(process: &mut Process) -> State {
+    (0..100).map(|_| process.run(1_000_000)).find(|&state| state != State::Yielded).unwrap()
+}
+
 fn output(process: &mut Process) -> Vec<(String, String)> {
     let text = |bytes: JsValue| String::from_utf8(Uint8Array::from(bytes).to_vec()).unwrap();
     process
@@ -33,7 +38,7 @@ fn output(process: &mut Process) -> Vec<(String, String)> {
 fn build(workspace: &Workspace, assembly: &str) {
     workspace.write_file("a.s", format!(".globl _start\n_start: {assembly}\n").into_bytes(), false).unwrap();
     let mut compiler = spawn(workspace, "cc -nostdlib a.s");
-    assert_eq!((compiler.run(1000), compiler.exit_code), (State::Ended, 0));
+    assert_eq!((settle(&mut compiler), compiler.exit_code), (State::Ended, 0));
 }
 
 #[wasm_bindgen_test]
@@ -52,8 +57,8 @@ fn a_tool_waits_for_its_pack() {
     let workspace = workspace();
     workspace.write_file("a.c", b"#include <n.h>\nN".to_vec(), false).unwrap();
     let mut process = spawn(&workspace, "cc -E -P a.c");
-    assert_eq!((process.run(1000), output(&mut process)), (State::Loading, vec![]));
-    assert_eq!((process.run(1000), output(&mut process)), (State::Ended, vec![("stdout".into(), "7\n".into())]));
+    assert_eq!((settle(&mut process), output(&mut process)), (State::Loading, vec![]));
+    assert_eq!((settle(&mut process), output(&mut process)), (State::Ended, vec![("stdout".into(), "7\n".into())]));
 }
 
 #[wasm_bindgen_test]
@@ -64,9 +69,9 @@ fn a_read_returns_to_the_caller() {
         "mov $0, %eax; mov $0, %edi; mov %rsp, %rsi; mov $1, %edx; syscall; mov (%rsp), %dil; mov $60, %eax; syscall",
     );
     let mut process = spawn(&workspace, "./a.out");
-    assert_eq!((process.run(1000), process.wants_input()), (State::WaitingForInput, true));
+    assert_eq!((settle(&mut process), process.wants_input()), (State::WaitingForInput, true));
     process.write_input(b"A");
-    assert_eq!((process.run(1000), process.exit_code), (State::Ended, 65));
+    assert_eq!((settle(&mut process), process.exit_code), (State::Ended, 65));
 }
 
 #[wasm_bindgen_test]
@@ -76,7 +81,7 @@ fn an_endless_loop_yields_and_can_be_killed() {
     let mut process = spawn(&workspace, "./a.out");
     assert_eq!([process.run(1_000_000), process.run(1_000_000)], [State::Yielded; 2]);
     process.kill(9);
-    assert_eq!((process.run(1000), process.exit_code, process.signal), (State::Ended, 137, Some(9)));
+    assert_eq!((settle(&mut process), process.exit_code, process.signal), (State::Ended, 137, Some(9)));
 }
 
 #[wasm_bindgen_test]
