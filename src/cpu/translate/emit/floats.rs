@@ -153,6 +153,16 @@ impl Emitter<'_> {
         if matches!(code, Resize | FromInteger | ToInteger | RoundToIntegral) {
             return self.convert_on_host(code, op, Conversion::unpack(op.imm));
         }
+        if code == MulAdd {
+            [op.a, op.b, op.c].into_iter().for_each(|slot| self.hold(slot, float));
+            let operands = [op.a, op.b, op.c].map(|slot| self.local(slot, float));
+            if size == 4 {
+                self.fuse_singles(operands)
+            } else {
+                self.fuse_doubles(operands)
+            }
+            return Some((float, Proviso::Normal));
+        }
         let mut both = || [op.a, op.b].into_iter().for_each(|slot| self.get(slot, float));
         match code {
             Add | Sub | Mul | Div | Min | Max | MinNumber | MaxNumber | LessOrSecond | GreaterOrSecond => both(),
@@ -189,6 +199,55 @@ impl Emitter<'_> {
             Equal | Less | LessOrEqual | Unordered => (integer, Proviso::Ordered),
             _ => (float, Proviso::Ordered),
         })
+    }
+
+    /// Pushes `a * b + c`, or a NaN where rounding twice might matter: when the double is midway between two floats.
+    fn fuse_singles(&mut self, [a, b, c]: [u32; 3]) {
+        let sum = self.scratch(1, Form::F64);
+        let mut wasm = self.wasm();
+        wasm.local_get(a).f64_promote_f32().local_get(b).f64_promote_f32().f64_mul();
+        wasm.local_get(c).f64_promote_f32().f64_add().local_tee(sum).f32_demote_f64().f32_const(f32::NAN.into());
+        wasm.local_get(sum)
+            .i64_reinterpret_f64()
+            .i32_wrap_i64()
+            .i32_const(3)
+            .i32_shl()
+            .i32_const(i32::MIN)
+            .i32_ne()
+            .select();
+    }
+
+    /// Pushes `a * b + c` from the exact errors of the product and the sum. It pushes a NaN if the product is too
+    /// small for that, or if the two errors together are so round a number that they may have become a tie.
+    fn fuse_doubles(&mut self, [a, b, c]: [u32; 3]) {
+        let [first, second, product, sum, product_error] = Slot::SCRATCH.map(|slot| self.local(slot, Form::F64));
+        let mut wasm = self.wasm();
+        for (whole, high) in [(a, first), (b, second)] {
+            wasm.local_get(whole).f64_const(134_217_729.0.into()).f64_mul().local_tee(high);
+            wasm.local_get(high).local_get(whole).f64_sub().f64_sub().local_set(high);
+        }
+        wasm.local_get(first)
+            .local_get(second)
+            .f64_mul()
+            .local_get(a)
+            .local_get(b)
+            .f64_mul()
+            .local_tee(product)
+            .f64_sub();
+        wasm.local_get(first).local_get(b).local_get(second).f64_sub().f64_mul().f64_add();
+        wasm.local_get(a).local_get(first).f64_sub().local_get(second).f64_mul().f64_add();
+        wasm.local_get(a).local_get(first).f64_sub().local_get(b).local_get(second).f64_sub().f64_mul().f64_add();
+        wasm.local_set(product_error);
+        let (sum_error, errors) = (first, second);
+        wasm.local_get(product).local_get(c).f64_add().local_tee(sum).local_get(product).f64_sub().local_set(errors);
+        wasm.local_get(product).local_get(sum).local_get(errors).f64_sub().f64_sub();
+        wasm.local_get(c).local_get(errors).f64_sub().f64_add().local_tee(sum_error);
+        wasm.local_get(product_error).f64_add().local_tee(errors).local_get(sum).f64_add().f64_const(f64::NAN.into());
+        wasm.local_get(errors).i64_reinterpret_f64().i32_wrap_i64().i32_const(0).i32_ne();
+        for error in [sum_error, product_error] {
+            wasm.local_get(error).f64_const(0.0.into()).f64_eq().i32_or();
+        }
+        wasm.local_get(product).f64_abs().f64_const(1e-200.into()).f64_gt().i32_and().select();
     }
 
     fn convert_on_host(&mut self, code: FloatOp, op: &Op, conversion: Conversion) -> Option<(Form, Proviso)> {
