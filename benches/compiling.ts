@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { brotliCompressSync, constants } from 'node:zlib';
-import { runClang } from '@yowasp/clang';
+import { commands } from '@yowasp/clang';
 import { createToolchain } from '../dist/node/index.js';
 import { launch, serve } from './browser.js';
 import { fastest, heading, median, milliseconds, nodeCommand, row, run, settings } from './measure.js';
@@ -33,7 +33,7 @@ export async function editAndBuild(): Promise<void> {
     );
   }
   const clang = await warm(async (text) =>
-    runClang(['clang', 'a.c', '-o', 'a'], { 'a.c': text }, { fetchProgress: () => undefined }),
+    commands.clang(['a.c', '-o', 'a'], { 'a.c': text }, { fetchProgress: () => undefined }),
   );
   settings.targets
     .split(',')

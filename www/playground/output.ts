@@ -7,7 +7,7 @@ type Kind = 'program' | 'report';
 export class Output {
   #runs: { kind: Kind; text: string }[] = [];
   #isCut = false;
-  #frame: number | undefined;
+  #isDue = false;
 
   constructor(private readonly element: HTMLElement) {}
 
@@ -27,7 +27,8 @@ export class Output {
       run.text = run.text.slice(Math.max(0, run.text.length - room));
       room -= run.text.length;
     }
-    this.#frame ??= requestAnimationFrame(() => this.#draw());
+    if (!this.#isDue) requestAnimationFrame(() => this.#draw());
+    this.#isDue = true;
   }
 
   /** Writes a message from the emulator, on a line of its own. */
@@ -36,7 +37,7 @@ export class Output {
   }
 
   #draw(): void {
-    this.#frame = undefined;
+    this.#isDue = false;
     const notice = this.#isCut ? [{ kind: 'report', text: '[earlier output is not shown]\n' }] : [];
     const spans = [...notice, ...this.#runs].map(({ kind, text }) =>
       Object.assign(document.createElement('span'), { className: kind, textContent: text.replaceAll('\r\n', '\n') }),

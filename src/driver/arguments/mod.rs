@@ -47,7 +47,8 @@ pub fn parse(args: &[String], invocation: &mut Invocation) -> Parsed<Option<Opti
     let mut reader = Reader::default();
     let mut args = expand_response_files(args, invocation, 0)?.into_iter();
     while let Some(arg) = args.next() {
-        match WITH_VALUE.split_whitespace().find(|name| arg.starts_with(name)) {
+        let is_lookalike = matches!(arg.as_str(), "-undef" | "-export-dynamic" | "-emit-llvm");
+        match WITH_VALUE.split_whitespace().find(|name| arg.starts_with(name) && !is_lookalike) {
             Some(name) => {
                 let joined = &arg[name.len()..];
                 let value = match joined.strip_prefix('=').filter(|_| name.starts_with("--")).unwrap_or(joined) {
@@ -197,7 +198,7 @@ impl Reader {
             "-nostartfiles" => options.linking.no_start_files = true,
             "-nodefaultlibs" => options.linking.no_libraries = true,
             "-nostdlib" => (options.linking.no_start_files, options.linking.no_libraries) = (true, true),
-            "-rdynamic" => self.pass_to_linker(["--export-dynamic"]),
+            "-rdynamic" | "-export-dynamic" => self.pass_to_linker(["--export-dynamic"]),
             "-s" => self.pass_to_linker(["-s"]),
             "-pipe" | "-static-libgcc" | "-Qunused-arguments" => {}
             _ if flag.starts_with("-Wl,") => self.pass_to_linker(flag.split(',').skip(1)),
