@@ -25,7 +25,7 @@ pub enum Started {
         stderr: Vec<u8>,
     },
     /// The host runs the job to its end, passing its input and output through.
-    Running(Box<System>, Job),
+    Running(Box<System>, Box<Job>),
 }
 
 impl Started {

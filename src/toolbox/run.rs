@@ -140,7 +140,7 @@ fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundl
         streams.contains(&true).then(|| TerminalOptions { streams, host_edits_lines: true, ..Default::default() });
     command.directory = directory;
     Ok(match system.spawn(command) {
-        Ok(job) => Started::Running(Box::new(system), job),
+        Ok(job) => Started::Running(Box::new(system), Box::new(job)),
         Err(error) => Started::failed(1, error.message),
     })
 }

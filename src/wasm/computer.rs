@@ -90,7 +90,7 @@ pub fn start_command(
 ) -> Result<Process, JsError> {
     Ok(match command_line::start(&arguments, computer, host::bundle(index, assets)?) {
         Started::Finished { status, stdout, stderr } => Process::finished(status, stdout, stderr),
-        Started::Running(system, job) => Process::running(Rc::new(RefCell::new(*system)), job),
+        Started::Running(system, job) => Process::running(Rc::new(RefCell::new(*system)), *job),
     })
 }
 
