@@ -26,3 +26,13 @@ fn programs_pass_on_both_targets() {
         }
     }
 }
+
+#[test]
+fn shows_each_stage() {
+    let folder = scratch("stages");
+    fs::write(folder.join("a.c"), "#define N 1\\\n2\nint x = N; // twelve\n").unwrap();
+    let show = |flags: &[&str]| succeed(tabcc(TARGETS[0]).current_dir(&folder).args(flags).arg("a.c"));
+    assert_eq!(show(&["-fdump-phase=3"]), "#define N 12\nint x = N;  \n");
+    assert!(show(&["-Xclang", "-dump-tokens"]).contains("a.c:3:9\tnumber\t12\n"));
+    assert_eq!(show(&["-Xclang", "-ast-dump"]), "TranslationUnitDecl\n`-VarDecl <line:3:5> x 'int'\n");
+}

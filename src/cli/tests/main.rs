@@ -2,6 +2,7 @@
 
 mod abi;
 mod csmith;
+mod debug_info;
 mod language;
 mod optimizer;
 mod support;

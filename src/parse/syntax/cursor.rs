@@ -292,6 +292,10 @@ impl Parser<'_> {
     /// Skips to the end of the statement or declaration that had a syntax error.
     #[cold]
     pub(crate) fn recover(&mut self) {
+        // Skipping code in silence would compile it wrongly.
+        if !self.input.sources.has_errors() {
+            report!(self, Syntax, self.token.loc, "this construct is not understood");
+        }
         let mut depth = 0;
         loop {
             match self.token.kind {

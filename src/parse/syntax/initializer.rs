@@ -199,8 +199,11 @@ impl Parser<'_> {
                 if let Some(slot) = slot {
                     self.forget(slot, progress);
                     start = self.open_inits.len();
+                    self.braced_initializer(slot, progress)?;
+                } else {
+                    self.advance();
+                    self.skip_past(LeftBrace, RightBrace);
                 }
-                self.braced_initializer(slot.unwrap_or(Slot { ty: Type::ERROR, ..object }), progress)?;
             } else {
                 let mut value = self.assignment()?;
                 if path.len() == 1

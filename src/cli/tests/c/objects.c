@@ -42,6 +42,9 @@ int main(void) <%
         if (size % 2) continue;
         CHECK(sum(2, size % 500 + 1, matrix) == size && (uintptr_t)aligned % 64 == 0);
     }
+#pragma GCC diagnostic ignored "-Wexcess-initializers"
+    int excess[1] = {7, {[2] = 8}};
+    CHECK(excess[0] == 7);
     int length = 3;
     typedef char row[length++];
     CHECK(sizeof(row) == 3 && sizeof(row[length]) == 12 && length == 4);
