@@ -2,8 +2,11 @@
 
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { brotliCompressSync, constants } from 'node:zlib';
 import { type Browser, chromium } from 'playwright-core';
 import sirv from 'sirv';
 
@@ -33,4 +36,13 @@ export async function serve(folder: string): Promise<Server> {
     await once(server.close(), 'close');
   };
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, requests, close };
+}
+
+/** The total size of the files that a server of `folder` was asked for, each compressed once. */
+export function brotliSize(folder: string, paths: string[], quality: number): number {
+  const params = { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_LGWIN]: 24 };
+  return [...new Set(paths)].reduce(
+    (total, path) => total + brotliCompressSync(readFileSync(join(folder, path)), { params }).length,
+    0,
+  );
 }

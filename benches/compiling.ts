@@ -2,10 +2,9 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { brotliCompressSync, constants } from 'node:zlib';
 import { commands } from '@yowasp/clang';
 import { createToolchain } from '../dist/node/index.js';
-import { launch, serve } from './browser.js';
+import { brotliSize, launch, serve } from './browser.js';
 import { fastest, heading, median, milliseconds, nodeCommand, row, run, settings } from './measure.js';
 import { folders, root } from './programs.js';
 
@@ -38,14 +37,6 @@ export async function editAndBuild(): Promise<void> {
   settings.targets
     .split(',')
     .forEach((target, index) => row(target, clang, ours[index] ?? NaN, clang / (ours[index] ?? NaN)));
-}
-
-function brotliSize(paths: string[], quality: number): number {
-  const params = { [constants.BROTLI_PARAM_QUALITY]: quality, [constants.BROTLI_PARAM_LGWIN]: 24 };
-  return [...new Set(paths)].reduce(
-    (total, path) => total + brotliCompressSync(readFileSync(join(root, path)), { params }).length,
-    0,
-  );
 }
 
 export async function coldStart(): Promise<void> {
@@ -81,7 +72,7 @@ export async function coldStart(): Promise<void> {
   heading('First hello in Chromium', 'clang', 'tabcc', 'clang/tabcc');
   row('milliseconds', clang.time, ours.time, clang.time / ours.time);
   // The best quality would take minutes on the peer's files.
-  const [theirSize, ourSize] = [brotliSize(clang.fetched, 7) / 1000, brotliSize(ours.fetched, 11) / 1000];
+  const [theirSize, ourSize] = [brotliSize(root, clang.fetched, 7) / 1000, brotliSize(root, ours.fetched, 11) / 1000];
   row('kB fetched, brotli (quality 7 and 11)', theirSize, ourSize, theirSize / ourSize);
 }
 

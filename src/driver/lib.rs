@@ -7,14 +7,16 @@ mod dependencies;
 mod explain;
 mod link;
 mod options;
+mod reuse;
 
 use options::{Input, Language, Options, Stage};
 use tabcc_platform::{Bytes, Invocation, describe_error};
 
-/// Work on system headers and libraries, which a host keeps from one command to the next.
+/// Work on system headers, libraries and unchanged files, which a host keeps from one command to the next.
 #[derive(Default)]
 pub struct Cache {
     headers: tabcc_preprocess::Cache,
+    objects: reuse::Objects,
     pub libraries: tabcc_link::Cache,
 }
 
@@ -24,6 +26,8 @@ type Outcome<T> = Result<T, Failed>;
 
 struct Driver<'a, 'b> {
     options: Options,
+    /// What identifies a compilation besides its source file, if its object may be kept.
+    flags: Option<Vec<String>>,
     invocation: &'a mut Invocation<'b>,
     cache: &'a mut Cache,
 }
@@ -31,7 +35,10 @@ struct Driver<'a, 'b> {
 /// Runs `cc`. The arguments do not include the program's name.
 pub fn run(args: &[String], invocation: &mut Invocation, cache: &mut Cache) -> u8 {
     match arguments::parse(args, invocation) {
-        Ok(Some(options)) => u8::from(Driver { options, invocation, cache }.build().is_err()),
+        Ok(Some(options)) => {
+            let flags = reuse::flags(args, &options.inputs);
+            u8::from(Driver { options, flags, invocation, cache }.build().is_err())
+        }
         Ok(None) => 0,
         Err(message) => invocation.fail("cc", message),
     }
@@ -86,7 +93,7 @@ impl Driver<'_, '_> {
                 let expanded = self.preprocess(path, text, language)?;
                 self.assemble(path, &expanded)?
             }
-            _ => self.compile_to_object(path, text, language)?,
+            _ => self.compile_or_reuse(path, text, language)?,
         };
         if stage == Stage::Link && self.options.save_temps {
             self.write(&options::derived_name(path, "o"), product.clone())?;

@@ -27,9 +27,15 @@ pub struct Cache {
     pub(crate) preludes: Vec<Prelude>,
     /// Something here refers to the names of the compilation in progress.
     pub(crate) has_new_names: bool,
+    pub(crate) read_clock: bool,
 }
 
 impl Cache {
+    /// Whether `__DATE__` or `__TIME__` has been expanded since the last call.
+    pub fn take_read_clock(&mut self) -> bool {
+        std::mem::take(&mut self.read_clock)
+    }
+
     pub(crate) fn names(&self) -> Names {
         self.names.clone()
     }

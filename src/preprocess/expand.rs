@@ -418,6 +418,7 @@ impl Preprocessor<'_> {
     }
 
     fn replace_special(&mut self, name: Token, special: Special) -> bool {
+        self.cache.read_clock |= matches!(special, Special::Date | Special::Time);
         let position = self.sources.map.position(name.loc);
         let file = position.map_or("", |position| position.file);
         let text = match special {

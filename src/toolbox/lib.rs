@@ -3,9 +3,11 @@
 
 mod bundle;
 pub mod command_line;
+mod extras;
 mod host_files;
-mod make;
 mod run;
+#[cfg(target_arch = "wasm32")]
+mod second_module;
 mod system;
 mod tools;
 

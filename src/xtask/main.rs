@@ -45,7 +45,10 @@ fn main() -> Result<()> {
                     run(Command::new("rustup").args(["target", "add", TARGET]))?;
                 }
                 let web_profile = if profile == "release" { "web" } else { &profile };
-                cargo(web_profile, &["--package", "tabcc-wasm", "--target", TARGET])?;
+                cargo(
+                    web_profile,
+                    &["--package", "tabcc-wasm", "--package", "tabcc-extras-module", "--target", TARGET],
+                )?;
                 package::write(&built(TARGET, web_profile).join("tabcc_wasm.wasm"), &root, profile != "release")?;
             }
             _ => bail!(USAGE),

@@ -6,6 +6,7 @@ use flate2::write::GzEncoder;
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use tabcc_extras::MODULE_PATH;
 use tabcc_sysroot::sha256;
 use wasm_bindgen_cli_support::Bindgen;
 
@@ -39,9 +40,18 @@ pub fn write(module: &Path, root: &Path, keeps_names: bool) -> Result<()> {
     );
     fs::remove_file(unnamed)?;
     fs::remove_file(generated.join("core_bg.wasm.d.ts"))?;
+    // The second module travels as one more pack of the bundle.
+    let extras = fs::read(module.with_file_name("tabcc_extras_module.wasm"))?;
+    let extras_entry = format!("@extras\n644 {} {MODULE_PATH}\n", extras.len());
+    let mut packs = vec![("extras".to_owned(), extras)];
     for pack in tabcc_sysroot::files_in(&root.join("target/sysroot"))? {
+        let mut contents = fs::read(root.join("target/sysroot").join(&pack))?;
+        contents.extend(extras_entry.bytes().filter(|_| pack == "index"));
+        packs.push((pack, contents));
+    }
+    for (pack, contents) in packs {
         let mut compressor = GzEncoder::new(Vec::new(), Compression::best());
-        compressor.write_all(&fs::read(root.join("target/sysroot").join(&pack))?)?;
+        compressor.write_all(&contents)?;
         list += &format!("  '{pack}': {},\n", ship(&pack, "pack", &compressor.finish()?)?);
     }
     fs::write(generated.join("assets.js"), list + "};\n")?;
