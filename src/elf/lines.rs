@@ -53,8 +53,32 @@ fn relocated<'a>(file: &'a ElfFile, name: &str) -> Cow<'a, [u8]> {
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
+type Program<'a> = gimli::IncompleteLineProgram<Reader<'a>>;
+
 impl LineTable {
+    /// With paths made absolute from the folder that each unit was compiled in.
     pub fn new(file: &ElfFile) -> LineTable {
+        LineTable::read(file, |table, dwarf| {
+            let mut units = dwarf.units();
+            while let Ok(Some(header)) = units.next() {
+                if let Ok(gimli::Unit { line_program: Some(program), comp_dir, .. }) = dwarf.unit(header) {
+                    table.add_program(dwarf, program, comp_dir);
+                }
+            }
+        })
+    }
+
+    /// For an object of one source file, with paths as the compiler was given them.
+    /// It reads no units, which keeps most of the DWARF reader out of the linker.
+    pub fn of_first_unit(file: &ElfFile) -> LineTable {
+        LineTable::read(file, |table, dwarf| {
+            if let Ok(program) = dwarf.debug_line.program(gimli::DebugLineOffset(0), 8, None, None) {
+                table.add_program(dwarf, program, None);
+            }
+        })
+    }
+
+    fn read(file: &ElfFile, fill: fn(&mut LineTable, &gimli::Dwarf<Reader>)) -> LineTable {
         use gimli::SectionId::*;
         let mut table = LineTable { is_relocatable: file.is_relocatable(), ..LineTable::default() };
         let load = |id| match id {
@@ -64,25 +88,26 @@ impl LineTable {
             _ => Ok::<_, ()>(Cow::default()),
         };
         let sections = gimli::DwarfSections::load(load).unwrap_or_default();
-        let dwarf = sections.borrow(|section| EndianSlice::new(section, LittleEndian));
-        let mut units = dwarf.units();
-        while let Ok(Some(header)) = units.next() {
-            if let Ok(unit) = dwarf.unit(header) {
-                table.add_unit(&dwarf, &unit);
-            }
-        }
+        fill(&mut table, &sections.borrow(|section| EndianSlice::new(section, LittleEndian)));
         tabcc_platform::sort_by_key(&mut table.rows, |row| (row.address, row.line != 0));
         table
     }
 
-    fn add_unit(&mut self, dwarf: &gimli::Dwarf<Reader>, unit: &gimli::Unit<Reader>) -> Option<()> {
-        let program = unit.line_program.clone()?;
+    fn add_program<'a>(
+        &mut self,
+        dwarf: &gimli::Dwarf<Reader<'a>>,
+        program: Program<'a>,
+        compiled_in: Option<Reader<'a>>,
+    ) -> Option<()> {
         let (header, first) = (program.header(), self.paths.len());
         for index in 0..=header.file_names().len() as u64 {
-            let text = |value| dwarf.attr_string(unit, value).ok();
+            let text = |value| match value {
+                gimli::AttributeValue::DebugLineStrRef(offset) => dwarf.line_string(offset).ok(),
+                value => value.string_value(&dwarf.debug_str),
+            };
             let file = header.file(index);
             let folder = file.filter(|file| file.directory_index() != 0).and_then(|file| text(file.directory(header)?));
-            let parts = [unit.comp_dir, folder, file.and_then(|file| text(file.path_name()))];
+            let parts = [compiled_in, folder, file.and_then(|file| text(file.path_name()))];
             self.paths.push(parts.into_iter().flatten().fold(
                 String::new(),
                 |path, part| match part.to_string_lossy() {

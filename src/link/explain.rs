@@ -121,7 +121,7 @@ impl Link<'_> {
     /// the source file's text.
     fn locate(&self, site: Site, name: &str, defines: bool, files: &mut dyn Files) -> Quote {
         let file = self[site.section].file;
-        let lines = LineTable::new(&self[file].object.elf);
+        let lines = LineTable::of_first_unit(&self[file].object.elf);
         let line = lines.find((site.section.0 - self[file].first_section) as usize, site.offset);
         let mut search = || {
             let source =

@@ -7,7 +7,6 @@ use crate::{EncodeError, Modifier, Value};
 
 /// Gives the word, and the field left zero in it if an operand names a symbol.
 /// A label that is a plain number counts from the instruction.
-#[inline]
 pub fn encode(inst: &Inst) -> Result<(u32, Option<(Field, Value)>), EncodeError> {
     let mut encoder = Encoder { inst, word: 0, size: 0, q: false, pending: None };
     encoder.select()?;

@@ -193,7 +193,6 @@ fn immediate_fits(spec: Spec, value: Value, size: u8) -> bool {
 const REX: u8 = 0x40;
 const REX_W: u8 = 8;
 
-#[inline]
 pub fn encode(inst: &Inst, out: &mut Encoding) -> Result<(), EncodeError> {
     let (form, size) = select(inst)?;
     let mut opcode = form.opcode + (form.has(form::SIZE_BIT) && size != 1) as u8;
