@@ -3,7 +3,7 @@ import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 export default typescript.config(
-  { ignores: ['dist', 'www/dist', 'target', '.cache'] },
+  { ignores: ['dist', 'www/package/generated', 'www/dist', 'target', '.cache'] },
   js.configs.recommended,
   typescript.configs.strict,
   { files: ['**/*.js'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },

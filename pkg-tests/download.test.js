@@ -27,8 +27,8 @@ for (const target of targets) {
     assert.equal(result.stdout, 'Hello\n');
     const fetched = server.requests.slice(start).filter((path) => path.startsWith('/dist/'));
     const size = brotliSize(root, fetched, 11);
-    context.diagnostic(`${size} bytes`);
-    assert.ok(fetched.some((path) => path.endsWith('.wasm')));
+    context.diagnostic(`${size} bytes, in ${fetched.join(' ')}`);
+    assert.ok(fetched.some((path) => path.includes('/code-')));
     assert.ok(size <= BUDGET, `${size} bytes, in ${fetched.join(' ')}`);
   });
 }

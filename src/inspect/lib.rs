@@ -52,6 +52,7 @@ pub fn tools() -> impl Iterator<Item = &'static str> {
 }
 
 /// Runs a tool and gives its exit status, or nothing if there is no such tool. `args` do not include its name.
+#[inline(never)]
 pub fn run(tool: &str, args: &[String], invocation: &mut Invocation) -> Option<u8> {
     TOOLS.iter().find(|known| known.name == tool).map(|tool| tool.run(args, invocation))
 }

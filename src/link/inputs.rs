@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 use std::rc::Rc;
 use tabcc_elf::{ElfFile, ReadError, Symbol, abi, archive};
-use tabcc_platform::{Bytes, Files, SYSROOT, Target, describe_error};
+use tabcc_platform::{Bytes, Files, LOCAL, SYSROOT, Target, describe_error};
 
 /// An object that was never written to a file.
 pub struct MemoryInput {
@@ -263,7 +263,9 @@ impl<'a> Loader<'a, '_> {
                 return self.parse(input, name.clone(), bytes).map(Some);
             }
         };
-        let own = (!self.options.no_bundled_folder).then(|| self.target.unwrap_or_default().sysroot() + "/lib");
+        let target = self.target.unwrap_or_default();
+        let own = [format!("{LOCAL}/lib/{}", target.triple()), target.sysroot() + "/lib"];
+        let own = own.iter().filter(|_| !self.options.no_bundled_folder);
         let may_share =
             !input.only_static && self.options.kind != OutputKind::Relocatable && (!bundled || self.needs_loader);
         let names = match library.strip_prefix(':') {
@@ -274,7 +276,7 @@ impl<'a> Loader<'a, '_> {
                 .collect(),
         };
         for folder in
-            self.options.library_folders.iter().chain(&own).filter(|folder| folder.starts_with(SYSROOT) == bundled)
+            self.options.library_folders.iter().chain(own).filter(|folder| folder.starts_with(SYSROOT) == bundled)
         {
             for name in &names {
                 let path = format!("{}/{name}", folder.trim_end_matches('/'));

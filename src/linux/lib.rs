@@ -23,7 +23,7 @@ mod system;
 
 pub use abi::signal;
 pub use command::{Command, Crash, Ending, Limits, Status, Stream, TerminalOptions};
-pub use fs::View;
+pub use fs::{Content, Record, View};
 pub use host::{Change, Entry, EntryKind, Finished, Folder, Host, Step, Tool, Tools};
 pub use job::Job;
 pub use system::{SpawnError, System};

@@ -52,12 +52,14 @@ pub struct Make {
 
 impl Make {
     /// `arguments` do not include the program's name.
+    #[inline(never)]
     pub fn new(arguments: Vec<String>, environment: Vec<String>) -> Make {
         let host = Host::default();
         Make { work: Box::pin(session::main(host.clone(), arguments, environment)), host }
     }
 
     /// `finished` is the result of the last step, if that was `Step::Run`. Do not resume after `Step::Exit`.
+    #[inline(never)]
     pub fn resume(&mut self, invocation: &mut Invocation, finished: Option<Finished>) -> Step {
         let mut reply = Reply::Finished(
             finished.unwrap_or_else(|| Finished { wait_status: 0, output: std::mem::take(&mut invocation.stdin) }),

@@ -17,3 +17,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Where tools see the bundled headers and libraries, on every host.
 pub const SYSROOT: &str = "/usr/lib/tabcc";
+
+/// Where a course's own `include` and `lib/TRIPLE` folders are looked for. It is a link to the emulated system's
+/// `/usr/local`, and leads nowhere on a real computer, whose own headers belong to another C library.
+pub const LOCAL: &str = "/usr/lib/tabcc/local";

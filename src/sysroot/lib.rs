@@ -17,7 +17,7 @@ use sha2::{Digest, Sha256};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use tabcc_platform::{SYSROOT, Target};
+use tabcc_platform::{LOCAL, SYSROOT, Target};
 
 /// Does nothing if the compiler and our own sources are as they were last time.
 pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
@@ -52,6 +52,7 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
     packs.file(locale::PATH, &locale::character_types(), false);
     packs.start("include");
     packs.folder(&format!("{SYSROOT}/include"), &own("include"))?;
+    packs.link(LOCAL, "/usr/local");
     packs.write(output)?;
     Ok(fs::write(stamp_file, stamp)?)
 }
@@ -73,7 +74,7 @@ fn own(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-fn fresh_folder(folder: &Path) -> Result<()> {
+pub fn fresh_folder(folder: &Path) -> Result<()> {
     if folder.exists() {
         fs::remove_dir_all(folder)?;
     }

@@ -3,15 +3,17 @@
 
 mod bundle;
 pub mod command_line;
-mod extras;
 mod host_files;
+mod journal;
+mod make;
 mod run;
-#[cfg(target_arch = "wasm32")]
-mod second_module;
+mod settings;
 mod system;
 mod tools;
 
 pub use bundle::{Assets, Bundle, INDEX_NAME};
+pub use journal::Journal;
+pub use settings::{set_limit, set_variable};
 pub use system::{HOME, new_system};
 pub use tabcc_linux as linux;
 pub use tabcc_platform as platform;

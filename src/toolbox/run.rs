@@ -1,7 +1,7 @@
 //! `tabcc run PROGRAM ARGS…`: starts a program in the emulator, with the working directory and any granted folders.
 
 use crate::command_line::{Computer, Started};
-use crate::{Bundle, new_system};
+use crate::{Bundle, new_system, set_limit, set_variable};
 use tabcc_linux::{Command, Limits, TerminalOptions, Tiering};
 use tabcc_platform::{describe_error, normalize_path};
 
@@ -33,27 +33,24 @@ struct Grant {
     writable: bool,
 }
 
-fn parse_number<T: TryFrom<u64>>(text: &str) -> Result<T, String> {
+fn parse_number(text: &str) -> Result<u64, String> {
     let unit = [('K', 10), ('M', 20), ('G', 30)]
         .into_iter()
         .find_map(|(letter, shift)| Some((text.strip_suffix(letter)?, shift)));
     let (digits, shift) = unit.unwrap_or((text, 0));
-    let number = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(1 << shift)?.try_into().ok());
+    let number = digits.parse::<u64>().ok().and_then(|number| number.checked_mul(1 << shift));
     number.ok_or_else(|| format!("'{text}' is not a number in range"))
 }
 
 fn apply_option(name: &str, value: &str, command: &mut Command, grants: &mut Vec<Grant>) -> Result<(), String> {
-    const MOST_MEMORY: u64 = 2 << 30;
-    let limits = &mut command.limits;
     match name {
         "--read" | "--write" => {
             let (folder, place) = value.split_once('=').unwrap_or((value, value));
             grants.push(Grant { folder: folder.into(), place: place.into(), writable: name == "--write" });
         }
         "--env" => {
-            let (variable, _) = value.split_once('=').ok_or_else(|| format!("'{value}' is not NAME=VALUE"))?;
-            command.environment.retain(|entry| entry.split('=').next() != Some(variable));
-            command.environment.push(value.into());
+            value.split_once('=').ok_or_else(|| format!("'{value}' is not NAME=VALUE"))?;
+            set_variable(command, value.into());
         }
         "--seed" => command.seed = Some(parse_number(value)?),
         "--translate" => {
@@ -64,15 +61,9 @@ fn apply_option(name: &str, value: &str, command: &mut Command, grants: &mut Vec
                 _ => return Err(format!("'{value}' is not never, hot or always")),
             }
         }
-        "--max-memory" => {
-            limits.memory = Some(parse_number(value)?).filter(|&bytes| bytes <= MOST_MEMORY).ok_or("the most is 2G")?
+        _ if let Some(limit) = name.strip_prefix("--max-") => {
+            set_limit(&mut command.limits, limit, parse_number(value)?)?
         }
-        "--max-processes" => limits.processes = parse_number(value)?,
-        "--max-open-files" => limits.open_files = parse_number::<u16>(value)?.into(),
-        "--max-file-size" => limits.file_size = parse_number(value)?,
-        "--max-storage" => limits.storage = parse_number(value)?,
-        "--max-output" => limits.output = Some(parse_number(value)?),
-        "--max-instructions" => limits.instructions = Some(parse_number(value)?),
         _ => return Err(format!("unknown option\n{}", USAGE.trim_end())),
     }
     Ok(())

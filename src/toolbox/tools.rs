@@ -1,7 +1,7 @@
 //! The built-in tools by name, for a command line and for guest programs alike.
 
 use crate::Bundle;
-use crate::extras::{LINK, MakeProcess};
+use crate::make::MakeProcess;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_driver::Cache;
@@ -25,7 +25,7 @@ pub struct Toolbox(Rc<RefCell<Cache>>);
 
 impl Toolbox {
     pub fn names() -> Vec<&'static str> {
-        TOOLS.iter().map(|tool| tool.0).chain(tabcc_extras::INSPECTORS).chain(["make"]).collect()
+        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make"]).collect()
     }
 
     /// Whether a tool given these arguments reads its standard input.
@@ -44,9 +44,7 @@ impl Toolbox {
     /// Gives the exit status, or `None` if there is no such tool. `make` runs only in an emulated system.
     pub fn run(&self, name: &str, args: &[String], invocation: &mut Invocation) -> Option<u8> {
         let Some((_, run)) = TOOLS.iter().find(|tool| tool.0 == name) else {
-            return tabcc_extras::INSPECTORS
-                .contains(&name)
-                .then(|| tabcc_extras::inspect(LINK, name, args, invocation));
+            return tabcc_inspect::run(name, args, invocation);
         };
         Some(run(args, invocation, &mut self.0.borrow_mut()))
     }
@@ -61,7 +59,7 @@ pub struct GuestTools {
 impl Tools for GuestTools {
     fn start(&mut self, name: &str, arguments: Vec<String>, environment: Vec<String>) -> Box<dyn Tool> {
         if name == "make" {
-            return Box::new(MakeProcess(tabcc_extras::Make::new(arguments, environment), self.bundle.clone()));
+            return Box::new(MakeProcess(tabcc_make::Make::new(arguments, environment)));
         }
         let input = (!Toolbox::reads_input(name, &arguments)).then(Vec::new);
         Box::new(Process {

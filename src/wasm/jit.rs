@@ -26,7 +26,7 @@ fn own_table() -> Table {
     wasm_bindgen::function_table().unchecked_into()
 }
 
-fn object(fields: &[(&str, &JsValue)]) -> Result<Object, JsValue> {
+pub(crate) fn object(fields: &[(&str, &JsValue)]) -> Result<Object, JsValue> {
     let object = Object::new();
     fields.iter().try_for_each(|(name, value)| Reflect::set(&object, &(*name).into(), value).map(drop))?;
     Ok(object)

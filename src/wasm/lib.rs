@@ -3,15 +3,17 @@
 #![cfg(target_family = "wasm")]
 
 mod computer;
+mod files;
 mod host;
 mod jit;
+mod parts;
 mod process;
 mod workspace;
 
 pub use computer::start_command;
 pub use host::JsAssets;
 pub use process::{Process, State};
-pub use workspace::{SpawnOptions, Workspace};
+pub use workspace::{Launch, Workspace};
 
 use wasm_bindgen::prelude::*;
 

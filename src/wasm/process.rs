@@ -35,6 +35,8 @@ pub struct Process {
     /// What the emulator has to say about how it ended.
     #[wasm_bindgen(readonly)]
     pub report: Option<String>,
+    #[wasm_bindgen(readonly)]
+    pub instructions: f64,
 }
 
 impl Process {
@@ -58,6 +60,7 @@ impl Process {
         let Some((system, job)) = &mut self.running else { return State::Ended };
         let status = system.borrow_mut().run(job, fuel.into());
         self.output.extend(job.take_output());
+        self.instructions = job.instructions() as f64;
         let (state, delay) = match status {
             Status::Yielded => (State::Yielded, None),
             Status::WaitingForInput { timeout } => (State::WaitingForInput, timeout),
@@ -95,6 +98,10 @@ impl Process {
     #[wasm_bindgen(js_name = closeInput)]
     pub fn close_input(&mut self) {
         self.job().into_iter().for_each(Job::close_input);
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) {
+        self.job().into_iter().for_each(|job| job.resize_terminal(columns, rows));
     }
 
     pub fn kill(&mut self, signal: u8) {

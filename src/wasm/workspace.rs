@@ -1,92 +1,71 @@
-//! Files in memory, and commands that run on them.
+//! A Linux in memory, and the commands that run in it.
 
 use crate::host::{self, JsAssets, JsHost};
 use crate::process::Process;
-use js_sys::Uint8Array;
 use std::cell::RefCell;
-use std::io;
 use std::rc::Rc;
-use tabcc_toolbox::linux::{Command, System, TerminalOptions, View};
-use tabcc_toolbox::platform::{Files, describe_error, normalize_path};
-use tabcc_toolbox::{HOME, new_system};
+use tabcc_toolbox::linux::{Command, System, TerminalOptions};
+use tabcc_toolbox::platform::normalize_path;
+use tabcc_toolbox::{Bundle, HOME, Journal, new_system, set_limit, set_variable};
 use wasm_bindgen::prelude::*;
 
-#[wasm_bindgen(getter_with_clone)]
-#[derive(Default)]
-pub struct SpawnOptions {
-    pub directory: String,
-    /// Entries of the form `NAME=value`, added to the usual ones.
-    pub environment: Vec<String>,
-    pub terminal: bool,
-    pub seed: Option<u32>,
-}
+/// A command and its settings.
+#[wasm_bindgen]
+pub struct Launch(pub(crate) Command);
 
 #[wasm_bindgen]
-impl SpawnOptions {
+impl Launch {
+    /// `environment` has entries of the form `NAME=value`, which are added to the usual ones.
     #[wasm_bindgen(constructor)]
-    pub fn new() -> SpawnOptions {
-        SpawnOptions::default()
+    pub fn new(arguments: Vec<String>, directory: &str, environment: Vec<String>, seed: Option<u32>) -> Launch {
+        let mut command = Command::new(arguments);
+        (command.directory, command.seed) = (normalize_path(HOME, directory), seed.map(u64::from));
+        [format!("HOME={HOME}")].into_iter().chain(environment).for_each(|entry| set_variable(&mut command, entry));
+        Launch(command)
+    }
+
+    #[wasm_bindgen(js_name = useTerminal)]
+    pub fn use_terminal(&mut self, columns: u16, rows: u16) {
+        self.0.terminal = Some(TerminalOptions { columns, rows, ..TerminalOptions::default() });
+    }
+
+    pub fn limit(&mut self, name: &str, value: f64) -> Result<(), JsError> {
+        set_limit(&mut self.0.limits, name, value as u64)
+            .map_err(|problem| JsError::new(&format!("tabcc: the {name} limit: {problem}")))
     }
 }
 
 #[wasm_bindgen]
-pub struct Workspace(Rc<RefCell<System>>);
+pub struct Workspace {
+    pub(crate) system: Rc<RefCell<System>>,
+    pub(crate) bundle: Bundle,
+    pub(crate) journal: RefCell<Journal>,
+}
+
+impl Workspace {
+    fn around(mut system: System, bundle: Bundle) -> Result<Workspace, JsError> {
+        system.files("/")?.create_folder(HOME)?;
+        Ok(Workspace { system: Rc::new(RefCell::new(system)), bundle, journal: RefCell::default() })
+    }
+}
 
 #[wasm_bindgen]
 impl Workspace {
     #[wasm_bindgen(constructor)]
     pub fn new(index: &[u8], assets: JsAssets) -> Result<Workspace, JsError> {
-        let mut system = new_system(Box::new(JsHost), host::jit(), &host::bundle(index, assets)?)?;
-        system.files("/")?.create_folder(HOME)?;
-        Ok(Workspace(Rc::new(RefCell::new(system))))
+        let bundle = host::bundle(index, assets)?;
+        Workspace::around(new_system(Box::new(JsHost), host::jit(), &bundle)?, bundle)
     }
 
-    fn with_files<T>(&self, path: &str, action: impl FnOnce(&mut View) -> io::Result<T>) -> Result<T, JsError> {
-        let result = self.0.borrow_mut().files(HOME).and_then(|mut files| action(&mut files));
-        result.map_err(|error| JsError::new(&format!("{path}: {}", describe_error(&error))))
-    }
-
-    /// Makes any missing folders too.
-    #[wasm_bindgen(js_name = writeFile)]
-    pub fn write_file(&self, path: &str, contents: Vec<u8>, executable: bool) -> Result<(), JsError> {
-        self.with_files(path, |files| {
-            files.create_folder(&normalize_path(HOME, &format!("{path}/..")))?;
-            files.write(path, contents.into(), executable)
-        })
-    }
-
-    /// Gives nothing while the file's pack is being fetched.
-    #[wasm_bindgen(js_name = readFile)]
-    pub fn read_file(&self, path: &str) -> Result<Option<Uint8Array>, JsError> {
-        self.with_files(path, |files| match files.read(path) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(None),
-            contents => Ok(Some(Uint8Array::from(&contents?[..]))),
-        })
-    }
-
-    #[wasm_bindgen(js_name = removeFile)]
-    pub fn remove_file(&self, path: &str) -> Result<(), JsError> {
-        self.with_files(path, |files| files.remove(path))
-    }
-
-    #[wasm_bindgen(js_name = listFiles)]
-    pub fn list_files(&self, path: &str) -> Result<Vec<String>, JsError> {
-        self.with_files(path, |files| files.list(path))
+    /// A workspace with files of its own, which shares this one's packs.
+    pub fn sibling(&self) -> Result<Workspace, JsError> {
+        Workspace::around(new_system(Box::new(JsHost), host::jit(), &self.bundle)?, self.bundle.clone())
     }
 
     /// A program that cannot be started ends at once, with the status that a shell would give.
-    pub fn spawn(&self, arguments: Vec<String>, options: SpawnOptions) -> Process {
-        let mut command = Command::new(arguments);
-        command.directory = normalize_path(HOME, &options.directory);
-        command.environment.push(format!("HOME={HOME}"));
-        for entry in options.environment {
-            command.environment.retain(|old| old.split('=').next() != entry.split('=').next());
-            command.environment.push(entry);
-        }
-        command.terminal = options.terminal.then(TerminalOptions::default);
-        command.seed = options.seed.map(u64::from);
-        match self.0.borrow_mut().spawn(command) {
-            Ok(job) => Process::running(self.0.clone(), job),
+    pub fn spawn(&self, launch: Launch) -> Process {
+        match self.system.borrow_mut().spawn(launch.0) {
+            Ok(job) => Process::running(self.system.clone(), job),
             Err(error) => Process::finished(error.exit_code, Vec::new(), format!("{}\n", error.message).into_bytes()),
         }
     }

@@ -1,6 +1,8 @@
 //! The build steps that Cargo does not take by itself. `npm run build` runs them all.
 
 mod package;
+mod parts;
+mod split;
 
 use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
@@ -10,7 +12,7 @@ use tabcc_sysroot::run;
 const USAGE: &str = "Usage: cargo xtask STEP... [--profile NAME]
   native    build target/PROFILE/tabcc
   sysroot   compile the C library with it, into target/sysroot
-  wasm      build the WebAssembly module, and put it and the library in dist/";
+  wasm      build the WebAssembly module, and put it and the library in dist/assets";
 
 fn main() -> Result<()> {
     let mut steps: Vec<String> = std::env::args().skip(1).collect();
@@ -45,11 +47,8 @@ fn main() -> Result<()> {
                     run(Command::new("rustup").args(["target", "add", TARGET]))?;
                 }
                 let web_profile = if profile == "release" { "web" } else { &profile };
-                cargo(
-                    web_profile,
-                    &["--package", "tabcc-wasm", "--package", "tabcc-extras-module", "--target", TARGET],
-                )?;
-                package::write(&built(TARGET, web_profile).join("tabcc_wasm.wasm"), &root, profile != "release")?;
+                cargo(web_profile, &["--package", "tabcc-wasm", "--target", TARGET])?;
+                package::write(&built(TARGET, web_profile).join("tabcc_wasm.wasm"), &root, profile == "release")?;
             }
             _ => bail!(USAGE),
         }

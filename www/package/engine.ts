@@ -1,133 +1,154 @@
-/** Owns the WebAssembly module, and answers a toolchain's requests with it. */
+/** Answers the requests of any number of toolchains with one instance of the module, and restarts it after a fault. */
 
-import { packUrls } from './generated/assets.js';
-import { SpawnOptions, Workspace } from './generated/core.js';
-import type { Answers, Call, Command, Connect, Reply, Request } from './protocol.js';
-import { Runner } from './runner.js';
-import type { Exit, ToolchainOptions } from './types.js';
+import { type FileRecord, Workspace } from './generated/core.js';
+import type { Connect, Reply, Request, ToolchainEvent } from './protocol.js';
+import { type Runtime, Unwound, isFault, messageOf } from './runtime.js';
+import type { Context } from './services/context.js';
+import { services } from './services/index.js';
+import type { Target } from './types.js';
 
-const SIGKILL = 9;
+const HOME = '/home/user/';
 
-/** The only part that differs between a browser and Node. */
-export interface Loader {
-  instantiate(): Promise<unknown>;
-  unpack(url: URL): Promise<Uint8Array>;
+type Service = (context: Context<unknown, unknown>, ...args: unknown[]) => unknown;
+
+/** The engine's side of one toolchain. */
+interface Session {
+  workspace: Workspace;
+  /** A copy of the workspace's files, kept outside the module's memory. */
+  files: Map<string, FileRecord>;
+  aborter: AbortController;
+  tell(event: ToolchainEvent): void;
 }
 
-export function packUrl(name: string): URL {
-  const url = packUrls[name];
-  if (!url) throw new Error(`tabcc: there is no target or pack named '${name}'`);
-  return url;
-}
+export class Engine {
+  readonly #sessions = new Set<Session>();
+  /** These hear of progress before their sessions exist. */
+  readonly #listeners = new Set<Session['tell']>();
+  #index: Promise<Uint8Array> | undefined;
+  /** Never used itself. Its siblings share what it has loaded. */
+  #template: { index: Uint8Array; workspace: Workspace } | undefined;
 
-function isProgram(contents: Uint8Array): boolean {
-  return ['\x7fELF', '#!'].some((magic) =>
-    [...magic].every((letter, index) => contents[index] === letter.charCodeAt(0)),
-  );
-}
-
-class Engine {
-  #workspace: Workspace | undefined;
-  readonly #runners = new Map<number, Runner>();
-  readonly #fetching = new Map<string, Promise<void>>();
-  /** Packs that have come, until the module takes its copy. */
-  readonly #fetched = new Map<string, Uint8Array>();
-
-  constructor(
-    private readonly loader: Loader,
-    private readonly reply: (reply: Reply) => void,
-  ) {}
-
-  handle(request: Request): void {
-    const { id } = request;
-    if (request.kind === 'input' || request.kind === 'endInput' || request.kind === 'kill') {
-      this.#runners.get(id)?.control(request);
-      return;
-    }
-    this.#answer(request).then(
-      (value) => this.reply({ id, kind: 'answer', value }),
-      (error: unknown) =>
-        this.reply({ id, kind: 'failure', message: error instanceof Error ? error.message : String(error) }),
-    );
+  constructor(private readonly runtime: Runtime) {
+    runtime.onProgress = (progress): void => this.#listeners.forEach((tell) => tell({ progress }));
   }
 
-  close(): void {
-    for (const runner of this.#runners.values()) runner.control({ kind: 'kill', signal: SIGKILL });
-    this.#workspace?.free();
-    this.#workspace = undefined;
-  }
-
-  async #answer(call: Call & { id: number }): Promise<Answers[keyof Answers]> {
-    if (call.kind === 'start') return this.#start(call.options);
-    const workspace = this.#workspace;
-    if (!workspace) throw new Error('tabcc: the toolchain is not running');
-    switch (call.kind) {
-      case 'writeFile':
-        workspace.writeFile(call.path, call.contents, isProgram(call.contents));
-        return;
-      case 'removeFile':
-        workspace.removeFile(call.path);
-        return;
-      case 'listFiles':
-        return workspace.listFiles(call.path);
-      case 'readFile':
-        for (;;) {
-          const contents = workspace.readFile(call.path);
-          if (contents) return contents as Uint8Array<ArrayBuffer>;
-          await this.#loaded();
-        }
-      case 'spawn':
-        return this.#spawn(workspace, call.id, call);
-    }
-  }
-
-  async #start({ preload }: ToolchainOptions): Promise<undefined> {
-    // Nearly every program includes one of the compiler's own headers, and their pack is tiny.
-    for (const name of preload ? [preload, 'include'] : ['include']) this.#fetch(name);
-    const [index] = await Promise.all([this.loader.unpack(packUrl('index')), this.loader.instantiate()]);
-    const load = (name: string): Uint8Array | undefined => {
-      const pack = this.#fetched.get(name);
-      if (!this.#fetched.delete(name)) this.#fetch(name);
-      return pack;
+  readonly connect: Connect = (reply) => {
+    const sessions = new Map<number, Session>();
+    const contexts = new Map<number, Context<unknown, unknown>>();
+    const settle = (id: number, work: Promise<unknown>): void => {
+      work
+        .then(
+          (value): Reply => ({ id, kind: 'answer', value }),
+          (error: unknown): Reply => ({ id, kind: 'failure', message: messageOf(error) }),
+        )
+        .then((outcome) => {
+          contexts.delete(id);
+          reply(outcome);
+        });
     };
-    this.#workspace = new Workspace(index, { load });
-  }
+    const close = (id: number): void => {
+      const session = sessions.get(id);
+      if (session) this.#close(session);
+      sessions.delete(id);
+    };
+    const send = (request: Request): void => {
+      const { id } = request;
+      const emit = (event: unknown): void => reply({ id, kind: 'event', event });
+      if (request.kind === 'control') contexts.get(id)?.onControl?.(request.control);
+      else if (request.kind === 'close') close(id);
+      else if (request.kind === 'open') {
+        settle(
+          id,
+          this.#open(request.preload, emit).then((session) => void sessions.set(id, session)),
+        );
+      } else {
+        const session = sessions.get(request.toolchain);
+        if (!session) return reply({ id, kind: 'failure', message: 'tabcc: the toolchain has been disposed of' });
+        const context = this.#context(session, emit);
+        contexts.set(id, context);
+        settle(id, this.#serve(services[request.service as keyof typeof services] as Service, context, request.args));
+      }
+    };
+    return { send, close: () => [...sessions.keys()].forEach(close) };
+  };
 
-  #fetch(name: string): void {
-    if (this.#fetching.has(name)) return;
-    const arrival = this.loader.unpack(packUrl(name)).then((pack) => void this.#fetched.set(name, pack));
-    this.#fetching.set(name, arrival);
-    // A failure is reported to whoever waits for it, and the next use tries again.
-    const forget = (): boolean => this.#fetching.delete(name);
-    arrival.then(forget, forget);
-  }
-
-  #loaded(): Promise<unknown> {
-    return Promise.all(this.#fetching.values());
-  }
-
-  async #spawn(workspace: Workspace, id: number, { command, cwd, env, terminal, seed }: Command): Promise<Exit> {
-    const options = Object.assign(new SpawnOptions(), { directory: cwd, environment: env, terminal, seed });
-    const runner = new Runner(workspace.spawn(command, options), {
-      output: (chunks) => this.reply({ id, kind: 'output', chunks }),
-      wantsInput: (isIdle) => isIdle && this.reply({ id, kind: 'waitingForInput' }),
-      loaded: () => this.#loaded(),
-    });
-    this.#runners.set(id, runner);
+  async #open(preload: Target | undefined, tell: Session['tell']): Promise<Session> {
+    this.#listeners.add(tell);
     try {
-      // On one thread, this lets `spawn` return before any of its callbacks runs.
-      await Promise.resolve();
-      return await runner.run();
-    } finally {
-      this.#runners.delete(id);
+      this.#index ??= this.runtime.start();
+      // Nearly every program includes one of the compiler's own headers, and their pack is tiny.
+      for (const name of preload ? [preload, 'include'] : ['include']) this.runtime.prefetch(name);
+      const index = await this.#index;
+      this.#template ??= { index, workspace: new Workspace(index, this.runtime.packs) };
+    } catch (error) {
+      this.#index = undefined;
+      this.#listeners.delete(tell);
+      throw error;
+    }
+    const session = {
+      workspace: this.#template.workspace.sibling(),
+      files: new Map(),
+      aborter: new AbortController(),
+      tell,
+    };
+    this.#sessions.add(session);
+    this.#keepChanges(session, '/');
+    return session;
+  }
+
+  #close(session: Session): void {
+    this.#sessions.delete(session);
+    this.#listeners.delete(session.tell);
+    session.aborter.abort(new Error('tabcc: the toolchain has been disposed of'));
+    session.workspace.free();
+  }
+
+  /** Gives the paths that have changed. */
+  #keepChanges({ workspace, files }: Session, under: string): string[] {
+    return workspace.takeChanges(under).map(([path, record]) => {
+      if (record) files.set(path, record);
+      else files.delete(path);
+      return path;
+    });
+  }
+
+  #context(session: Session, emit: (event: unknown) => void): Context<unknown, unknown> {
+    const { signal } = session.aborter;
+    return {
+      workspace: session.workspace,
+      signal,
+      emit,
+      loaded: () => this.runtime.loaded().then(() => signal.throwIfAborted()),
+      prefetch: (name) => this.runtime.prefetch(name),
+      noteOwnChange: (path) => void this.#keepChanges(session, path),
+      noteChanges: () => {
+        const changed = this.#keepChanges(session, '/');
+        if (changed.length > 0)
+          session.tell({ changed: changed.map((path) => (path.startsWith(HOME) ? path.slice(HOME.length) : path)) });
+      },
+    };
+  }
+
+  async #serve(service: Service, context: Context<unknown, unknown>, args: unknown[]): Promise<unknown> {
+    try {
+      return await service(context, ...args);
+    } catch (error) {
+      if (isFault(error) && !context.signal.aborted) this.#restart(messageOf(error));
+      throw context.signal.aborted ? context.signal.reason : error;
     }
   }
-}
 
-/** An engine on the caller's own thread. */
-export function connectLocally(loader: Loader): Connect {
-  return (receive) => {
-    const engine = new Engine(loader, receive);
-    return { send: (request) => engine.handle(request), close: () => engine.close() };
-  };
+  #restart(cause: string): void {
+    if (!this.#template) return;
+    const reason = new Unwound(`tabcc: the toolchain restarted, with its files, after an internal fault: ${cause}`);
+    this.runtime.restart();
+    this.#template.workspace = new Workspace(this.#template.index, this.runtime.packs);
+    for (const session of this.#sessions) {
+      session.aborter.abort(reason);
+      session.aborter = new AbortController();
+      session.workspace = this.#template.workspace.sibling();
+      for (const [path, record] of session.files) session.workspace.restore(path, ...record);
+      this.#keepChanges(session, '/');
+    }
+  }
 }

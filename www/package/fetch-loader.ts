@@ -1,27 +1,40 @@
-/** Loads the module and the packs over the network, whatever types the server gives them. */
+/** Loads assets over the network, in a worker, whatever types the server gives them. */
 
-import type { Loader } from './engine.js';
-import { moduleUrl } from './generated/assets.js';
-import init from './generated/core.js';
+import { gunzipSync } from 'fflate';
+import type { Loader } from './runtime.js';
 
-async function body(url: URL): Promise<ReadableStream<Uint8Array<ArrayBuffer>>> {
-  const response = await fetch(url);
-  if (!response.ok || !response.body) throw new Error(`tabcc: ${url.href} could not be fetched (${response.status})`);
-  return response.body;
+function failure(url: string, reason: unknown): Error {
+  return new Error(`tabcc: ${url} could not be fetched (${String(reason)})`);
 }
 
-let instance: Promise<unknown> | undefined;
-
 export const fetchLoader: Loader = {
-  instantiate() {
-    const headers = { 'Content-Type': 'application/wasm' };
-    instance ??= init({ module_or_path: body(moduleUrl).then((stream) => new Response(stream, { headers })) });
-    instance.catch(() => (instance = undefined));
-    return instance;
+  async unpack({ url }, count) {
+    try {
+      const response = await fetch(url);
+      if (!response.ok || !response.body) throw response.status;
+      const counter = new TransformStream<Uint8Array<ArrayBuffer>, BufferSource>({
+        transform(chunk, controller): void {
+          count(chunk.length);
+          controller.enqueue(chunk);
+        },
+      });
+      const stream = response.body.pipeThrough(counter).pipeThrough(new DecompressionStream('gzip'));
+      return new Uint8Array(await new Response(stream).arrayBuffer());
+    } catch (reason) {
+      throw failure(url, reason);
+    }
   },
 
-  async unpack(url) {
-    const stream = (await body(url)).pipeThrough(new DecompressionStream('gzip'));
-    return new Uint8Array(await new Response(stream).arrayBuffer());
+  unpackNow({ url }) {
+    try {
+      const request = new XMLHttpRequest();
+      request.open('GET', url, false);
+      request.responseType = 'arraybuffer';
+      request.send();
+      if (request.status !== 200) throw request.status;
+      return gunzipSync(new Uint8Array(request.response as ArrayBuffer)) as Uint8Array<ArrayBuffer>;
+    } catch (reason) {
+      throw failure(url, reason);
+    }
   },
 };

@@ -1,20 +1,35 @@
-/** The package in a browser. A page gets a worker; code that is already in one does the work itself. */
+/** The package in a browser. Each toolchain and its siblings have a worker. */
 
-import { connectToolchain } from './client.js';
-import type { Connect, Reply } from './protocol.js';
+import { openToolchain } from './client.js';
+import { locateAssets } from './locate.js';
+import type { Reply } from './protocol.js';
+import { Line } from './remote.js';
 import type { Toolchain, ToolchainOptions } from './types.js';
 
 export type * from './types.js';
 
-const connectToWorker: Connect = (receive, lose) => {
-  const worker = new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });
-  worker.onmessage = (event: MessageEvent<Reply>): void => receive(event.data);
-  worker.onerror = (event): void => lose(`tabcc: the worker failed: ${event.message || 'its script did not load'}`);
-  return { send: (request) => worker.postMessage(request), close: () => worker.terminate() };
-};
+/** A worker must come from the page's own origin, but a strict policy refuses a blob. So a blob is the last resort. */
+function startWorker(url: string): Worker {
+  if (new URL(url).origin === location.origin) return new Worker(url);
+  const blob = URL.createObjectURL(new Blob([`importScripts(${JSON.stringify(url)})`], { type: 'text/javascript' }));
+  const worker = new Worker(blob);
+  worker.addEventListener('message', () => URL.revokeObjectURL(blob), { once: true });
+  return worker;
+}
 
-export async function createToolchain(options: ToolchainOptions = {}): Promise<Toolchain> {
-  if (typeof document !== 'undefined') return connectToolchain(connectToWorker, options);
-  const [{ connectLocally }, { fetchLoader }] = await Promise.all([import('./engine.js'), import('./fetch-loader.js')]);
-  return connectToolchain(connectLocally(fetchLoader), options);
+function connect(baseUrl: string | URL | undefined): Line {
+  const page = typeof document === 'undefined' ? location.href : document.baseURI;
+  const manifest = locateAssets(baseUrl === undefined ? undefined : new URL(baseUrl, page));
+  const url = manifest.assets.worker?.url ?? '';
+  return new Line((receive, lose) => {
+    const worker = startWorker(url);
+    worker.onmessage = (event: MessageEvent<Reply>): void => receive(event.data);
+    worker.onerror = (event): void => lose(`tabcc: the worker failed: ${event.message || `${url} did not load`}`);
+    worker.postMessage(manifest);
+    return { send: (request) => worker.postMessage(request), close: () => worker.terminate() };
+  });
+}
+
+export function createToolchain(options: ToolchainOptions = {}): Promise<Toolchain> {
+  return openToolchain(connect, options);
 }

@@ -1,42 +1,30 @@
-/** The messages between a `Toolchain` and its engine, which may be in a worker. */
+/** The messages between toolchains and their engine, which may be in a worker. */
 
-import type { Exit, Stream, ToolchainOptions } from './types.js';
+import type { Progress, Target } from './types.js';
 
-export interface Command {
-  command: string[];
-  cwd: string;
-  env: string[];
-  terminal: boolean;
-  seed: number | undefined;
+export interface Asset {
+  url: string;
+  size: number;
 }
 
-/** Each is answered once, with its entry in `Answers` or with a failure. */
-export type Call =
-  | { kind: 'start'; options: ToolchainOptions }
-  | { kind: 'writeFile'; path: string; contents: Uint8Array }
-  | { kind: 'readFile' | 'removeFile' | 'listFiles'; path: string }
-  | ({ kind: 'spawn' } & Command);
-
-export interface Answers {
-  start: undefined;
-  writeFile: undefined;
-  readFile: Uint8Array<ArrayBuffer>;
-  removeFile: undefined;
-  listFiles: string[];
-  spawn: Exit;
+export interface Manifest {
+  version: string;
+  assets: Record<string, Asset | undefined>;
 }
 
-/** For the process that the `spawn` with the same id started. */
-export type Control = { kind: 'input'; bytes: Uint8Array } | { kind: 'endInput' } | { kind: 'kill'; signal: number };
-
-export type Request = { id: number } & (Call | Control);
+/** `open` and `call` are each answered once. Events may come before that and, for `open`, until `close`. */
+export type Request = { id: number } & (
+  | { kind: 'open'; preload: Target | undefined }
+  | { kind: 'close' }
+  | { kind: 'call'; toolchain: number; service: string; args: unknown[] }
+  | { kind: 'control'; control: unknown }
+);
 
 export type Reply = { id: number } & (
-  | { kind: 'answer'; value: Answers[keyof Answers] }
-  | { kind: 'failure'; message: string }
-  | { kind: 'output'; chunks: [Stream, Uint8Array][] }
-  | { kind: 'waitingForInput' }
+  { kind: 'answer'; value: unknown } | { kind: 'failure'; message: string } | { kind: 'event'; event: unknown }
 );
+
+export type ToolchainEvent = { progress: Progress } | { changed: string[] };
 
 export interface Connection {
   send(request: Request): void;

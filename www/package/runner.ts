@@ -1,13 +1,19 @@
 /** Drives one process to its end, giving the event loop a turn often enough that input and Stop get through. */
 
 import { type Process, State } from './generated/core.js';
-import type { Control } from './protocol.js';
+import { isFault } from './runtime.js';
 import type { Exit, Stream } from './types.js';
 
 /** Instructions between looks at the clock. */
 const FUEL = 2_000_000;
 const MILLISECONDS_BETWEEN_TURNS = 12;
 const LONGEST_TIMER = 2 ** 31 - 1;
+
+export type Control =
+  | { kind: 'input'; bytes: Uint8Array }
+  | { kind: 'endInput' }
+  | { kind: 'resize'; columns: number; rows: number }
+  | { kind: 'kill'; signal: number };
 
 export interface Observer {
   output(chunks: [Stream, Uint8Array][]): void | Promise<void>;
@@ -18,7 +24,7 @@ export interface Observer {
 }
 
 /** Unlike a timer, this has no least delay. */
-function nextTurn(): Promise<void> {
+export function nextTurn(): Promise<void> {
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = (): void => {
@@ -43,10 +49,15 @@ export class Runner {
     this.#wake?.();
   }
 
-  async run(): Promise<Exit> {
+  /** Rejects if `signal` aborts, which is for when nobody is left to hear how the process ended. */
+  async run(signal?: AbortSignal): Promise<Exit> {
     const { process, observer } = this;
+    const wake = (): void => this.#wake?.();
+    signal?.addEventListener('abort', wake);
+    let isSound = true;
     try {
       for (;;) {
+        signal?.throwIfAborted();
         const state = this.#runForOneTurn();
         const chunks = process.takeOutput();
         if (chunks.length > 0) await observer.output(chunks);
@@ -54,10 +65,14 @@ export class Runner {
         if (process.wantsInput()) observer.wantsInput(state === State.WaitingForInput && this.#controls.length === 0);
         if (state === State.Loading) await observer.loaded();
         else if (state === State.Yielded) await nextTurn();
-        else if (this.#controls.length === 0) await this.#sleep(process.delay);
+        else if (this.#controls.length === 0 && !signal?.aborted) await this.#sleep(process.delay);
       }
+    } catch (error) {
+      isSound = !isFault(error);
+      throw error;
     } finally {
-      process.free();
+      signal?.removeEventListener('abort', wake);
+      if (isSound) process.free();
     }
   }
 
@@ -65,6 +80,7 @@ export class Runner {
     for (const control of this.#controls.splice(0)) {
       if (control.kind === 'input') this.process.writeInput(control.bytes);
       else if (control.kind === 'endInput') this.process.closeInput();
+      else if (control.kind === 'resize') this.process.resize(control.columns, control.rows);
       else this.process.kill(control.signal);
     }
     const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
@@ -84,7 +100,7 @@ export class Runner {
   }
 
   #exit(): Exit {
-    const { exitCode, signal, report } = this.process;
-    return { exitCode, ...(signal !== undefined && { signal }), ...(report !== undefined && { report }) };
+    const { exitCode, instructions, signal, report } = this.process;
+    return { exitCode, instructions, ...(signal !== undefined && { signal }), ...(report !== undefined && { report }) };
   }
 }

@@ -1,11 +1,14 @@
-/** The worker in which a page's toolchain runs. */
+/** The worker in which a page's toolchains run. Its first message says where the assets are. */
 
-import { connectLocally } from './engine.js';
+import { Engine } from './engine.js';
 import { fetchLoader } from './fetch-loader.js';
-import type { Request } from './protocol.js';
+import type { Manifest, Request } from './protocol.js';
+import { Runtime } from './runtime.js';
 
-const connection = connectLocally(fetchLoader)(
-  (reply) => postMessage(reply),
-  () => close(),
-);
-onmessage = (event: MessageEvent<Request>): void => connection.send(event.data);
+onmessage = ({ data: manifest }: MessageEvent<Manifest>): void => {
+  const connection = new Engine(new Runtime(fetchLoader, manifest)).connect(
+    (reply) => postMessage(reply),
+    () => close(),
+  );
+  onmessage = ({ data: request }: MessageEvent<Request>): void => connection.send(request);
+};

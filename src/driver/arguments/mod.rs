@@ -4,7 +4,7 @@ mod features;
 
 use crate::options::{Input, Language, Options, Stage};
 use tabcc_optimize::Level;
-use tabcc_platform::{Invocation, SYSROOT, Target, VERSION, describe_error};
+use tabcc_platform::{Invocation, LOCAL, SYSROOT, Target, VERSION, describe_error};
 use tabcc_preprocess::MacroOption;
 use tabcc_source::Dialect;
 
@@ -279,7 +279,7 @@ impl Reader {
             options
                 .preprocess
                 .system_folders
-                .extend([format!("{SYSROOT}/include"), format!("{}/include", target.sysroot())]);
+                .extend([SYSROOT, LOCAL, &target.sysroot()].map(|folder| format!("{folder}/include")));
         }
         options.preprocess.system_folders.extend(self.late_folders);
         options.lower.optimize = level != Level::None;

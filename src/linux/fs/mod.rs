@@ -6,9 +6,11 @@
 
 mod contents;
 mod node;
+mod survey;
 mod view;
 
 pub use node::{Device, Inode, Kind, Ledger, Mapping, Node};
+pub use survey::{Content, Record};
 pub use view::View;
 
 use crate::abi::errno::*;

@@ -2,7 +2,7 @@
 #![cfg(target_family = "wasm")]
 
 use js_sys::{Array, Function, Uint8Array};
-use tabcc_wasm::{JsAssets, Process, SpawnOptions, State, Workspace};
+use tabcc_wasm::{JsAssets, Launch, Process, State, Workspace};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_test::wasm_bindgen_test;
 
@@ -17,7 +17,7 @@ fn workspace() -> Workspace {
 }
 
 fn spawn(workspace: &Workspace, command: &str) -> Process {
-    workspace.spawn(command.split(' ').map(String::from).collect(), SpawnOptions::new())
+    workspace.spawn(Launch::new(command.split(' ').map(String::from).collect(), ".", Vec::new(), None))
 }
 
 /// Runs until the process does something other than yield.
@@ -36,7 +36,7 @@ fn output(process: &mut Process) -> Vec<(String, String)> {
 }
 
 fn build(workspace: &Workspace, assembly: &str) {
-    workspace.write_file("a.s", format!(".globl _start\n_start: {assembly}\n").into_bytes(), false).unwrap();
+    workspace.write_file("a.s", format!(".globl _start\n_start: {assembly}\n").into_bytes()).unwrap();
     let mut compiler = spawn(workspace, "cc -nostdlib a.s");
     assert_eq!((settle(&mut compiler), compiler.exit_code), (State::Ended, 0));
 }
@@ -44,10 +44,10 @@ fn build(workspace: &Workspace, assembly: &str) {
 #[wasm_bindgen_test]
 fn files_cross_unchanged() {
     let (workspace, bytes) = (workspace(), Vec::from_iter(0..=255));
-    workspace.write_file("a folder/é", bytes.clone(), false).unwrap();
+    workspace.write_file("a folder/é", bytes.clone()).unwrap();
     assert_eq!(workspace.read_file("/home/user/a folder/é").unwrap().unwrap().to_vec(), bytes);
-    assert_eq!(workspace.list_files("a folder").unwrap(), ["é"]);
-    workspace.remove_file("a folder/é").unwrap();
+    assert_eq!(workspace.list_files("a folder", false).unwrap(), ["é"]);
+    workspace.remove_file("a folder/é", false).unwrap();
     let error = js_sys::Error::from(JsValue::from(workspace.read_file("a folder/é").unwrap_err()));
     assert_eq!(error.message(), "a folder/é: No such file or directory");
 }
@@ -55,7 +55,7 @@ fn files_cross_unchanged() {
 #[wasm_bindgen_test]
 fn a_tool_waits_for_its_pack() {
     let workspace = workspace();
-    workspace.write_file("a.c", b"#include <n.h>\nN".to_vec(), false).unwrap();
+    workspace.write_file("a.c", b"#include <n.h>\nN".to_vec()).unwrap();
     let mut process = spawn(&workspace, "cc -E -P a.c");
     assert_eq!((settle(&mut process), output(&mut process)), (State::Loading, vec![]));
     assert_eq!((settle(&mut process), output(&mut process)), (State::Ended, vec![("stdout".into(), "7\n".into())]));

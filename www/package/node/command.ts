@@ -1,16 +1,15 @@
 #!/usr/bin/env node
 /** `npx tabcc`: the native command line, on the WebAssembly build. */
 
-import { packUrl } from '../engine.js';
 import { startCommand } from '../generated/core.js';
 import { Runner } from '../runner.js';
 import { computer } from './computer.js';
-import { instantiate, unpack } from './loader.js';
+import { runtime } from './runtime.js';
 
 const SIGPIPE = 13;
 
-instantiate();
-const load = (name: string): Uint8Array => unpack(packUrl(name));
+const load = (name: string): Uint8Array<ArrayBuffer> => runtime.unpackNow(name);
+runtime.instantiate(load('code'));
 let isReading = false;
 
 const runner: Runner = new Runner(startCommand(process.argv.slice(2), computer, load('index'), { load }), {

@@ -1,15 +1,15 @@
 /** The package in Node. The work is done on the caller's thread, in short turns. */
 
-import { connectToolchain } from '../client.js';
-import { connectLocally, type Loader } from '../engine.js';
+import { openToolchain } from '../client.js';
+import { Engine } from '../engine.js';
+import { Line } from '../remote.js';
 import type { Toolchain, ToolchainOptions } from '../types.js';
-import { instantiate, unpack } from './loader.js';
+import { runtime } from './runtime.js';
 
-const loader: Loader = {
-  instantiate: () => Promise.resolve().then(instantiate),
-  unpack: (url) => Promise.resolve(url).then(unpack),
-};
+export type * from '../types.js';
+
+const engine = new Engine(runtime);
 
 export function createToolchain(options: ToolchainOptions = {}): Promise<Toolchain> {
-  return connectToolchain(connectLocally(loader), options);
+  return openToolchain(() => new Line(engine.connect), options);
 }

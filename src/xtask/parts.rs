@@ -1,0 +1,30 @@
+//! Which functions of the WebAssembly module go in which part. Whatever is not named here is in the core.
+//!
+//! Any choice gives a correct program, since a part loads when it is first called. A bad one makes hello fetch more,
+//! which `pkg-tests/download.test.js` notices. A function that the compiler inlines goes with its caller, so a
+//! part's entry points are `#[inline(never)]`.
+
+/// A part's name, and the Rust paths that it takes. The first match wins. A part named after a pack is fetched with it.
+pub const PARTS: &[(&str, &[&str])] = &[
+    ("debug", &["tabcc_debug"]),
+    ("check", &["tabcc_check"]),
+    ("grade", &["tabcc_grade"]),
+    ("stages", &["tabcc_stages"]),
+    ("make", &["tabcc_make"]),
+    ("inspect", &["tabcc_inspect"]),
+    ("optimize", &["tabcc_optimize"]),
+    ("dwarf", &["tabcc_dwarf"]),
+    (
+        "text",
+        &["tabcc_assemble::text", "tabcc_assemble::listing", "tabcc_isa::x86::print", "tabcc_isa::aarch64::print"],
+    ),
+    ("x86_64-linux", &["tabcc_isa::x86", "tabcc_codegen::emit::x86", "tabcc_cpu::lift::x86"]),
+    ("aarch64-linux", &["tabcc_isa::aarch64", "tabcc_codegen::emit::aarch64", "tabcc_cpu::lift::aarch64"]),
+];
+
+/// The part that a function's demangled name puts it in.
+pub fn part_of(function: &str) -> Option<usize> {
+    // A method of a trait is `<Type as Trait>::method`, and goes with its type.
+    let path = function.trim_start_matches('<');
+    PARTS.iter().position(|(_, paths)| paths.iter().any(|prefix| path.starts_with(prefix)))
+}

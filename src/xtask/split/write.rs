@@ -1,0 +1,211 @@
+//! Writes the core and the parts that a plan describes.
+
+use super::plan::Plan;
+use super::read::Module;
+use anyhow::{Context, Result};
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+use wasm_encoder::reencode::{self, Reencode};
+use wasm_encoder::{
+    BlockType, CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
+    FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, NameMap, NameSection, RefType,
+    TableSection, TableType, TypeSection, ValType,
+};
+use wasmparser::Payload;
+
+/// For each part the core gains a global, which the part sets once it has been loaded.
+const FLAG: GlobalType = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+
+/// Gives functions their indices in a new module. Types, tables, memories and globals keep theirs.
+struct Renumbering(HashMap<u32, u32>);
+
+impl Renumbering {
+    fn new<'a>(functions: impl IntoIterator<Item = &'a u32>) -> Renumbering {
+        Renumbering(functions.into_iter().copied().zip(0..).collect())
+    }
+}
+
+impl Reencode for Renumbering {
+    type Error = std::convert::Infallible;
+
+    fn function_index(&mut self, function: u32) -> Result<u32, reencode::Error> {
+        Ok(self.0[&function])
+    }
+}
+
+pub struct Writer<'a> {
+    pub module: &'a Module<'a>,
+    pub plan: &'a Plan,
+    pub keeps_names: bool,
+}
+
+impl Writer<'_> {
+    fn stub_table(&self) -> (u32, TableType) {
+        let size = self.plan.stubs.len() as u64;
+        let table = TableType {
+            element_type: RefType::FUNCREF,
+            table64: false,
+            minimum: size,
+            maximum: Some(size),
+            shared: false,
+        };
+        (self.module.tables.len() as u32, table)
+    }
+
+    fn flag(&self, part: usize) -> u32 {
+        (self.module.globals.len() + part) as u32
+    }
+
+    /// Besides functions, a part imports all of these, in order.
+    fn shared_items(&self) -> Result<Vec<(String, ExportKind, u32, EntityType)>> {
+        let (module, mut items) = (self.module, Vec::new());
+        let tables = module.tables.iter().map(|&table| table.try_into()).chain([Ok(self.stub_table().1)]);
+        for (index, table) in (0..).zip(tables) {
+            items.push((format!("t{index}"), ExportKind::Table, index, EntityType::Table(table?)));
+        }
+        for (index, &memory) in (0..).zip(&module.memories) {
+            items.push((format!("m{index}"), ExportKind::Memory, index, EntityType::Memory(memory.into())));
+        }
+        let globals = module.globals.iter().map(|&global| global.try_into());
+        for (index, global) in (0..).zip(globals.chain(self.plan.parts.iter().map(|_| Ok(FLAG)))) {
+            items.push((format!("g{index}"), ExportKind::Global, index, EntityType::Global(global?)));
+        }
+        Ok(items)
+    }
+
+    fn types(&self) -> Result<TypeSection> {
+        let mut types = TypeSection::new();
+        for signature in &self.module.signatures {
+            types.ty().func_type(&signature.clone().try_into()?);
+        }
+        // The last is that of a part's start function.
+        types.ty().function([], []);
+        Ok(types)
+    }
+
+    fn stub(&self, function: u32, (part, place): (usize, u32), numbers: &Renumbering) -> Function {
+        let signature = self.module.functions[function as usize].signature;
+        let mut stub = Function::new([]);
+        let mut code = stub.instructions();
+        code.global_get(self.flag(part)).i32_eqz().if_(BlockType::Empty);
+        code.i32_const(part as i32).call(numbers.0[&self.module.loader]).end();
+        for parameter in 0..self.module.signatures[signature as usize].params().len() {
+            code.local_get(parameter as u32);
+        }
+        code.i32_const(place as i32).call_indirect(self.stub_table().0, signature).end();
+        stub
+    }
+
+    fn code(
+        &self,
+        functions: &BTreeSet<u32>,
+        is_core: bool,
+        numbers: &mut Renumbering,
+    ) -> Result<(FunctionSection, CodeSection)> {
+        let (mut signatures, mut code) = (FunctionSection::new(), CodeSection::new());
+        for &index in functions {
+            let function = &self.module.functions[index as usize];
+            let Some(body) = &function.body else { continue };
+            signatures.function(function.signature);
+            match self.plan.stubs.get(&index).filter(|_| is_core) {
+                Some(&place) => drop(code.function(&self.stub(index, place, numbers))),
+                None => numbers.parse_function_body(&mut code, body.clone())?,
+            }
+        }
+        Ok((signatures, code))
+    }
+
+    fn finish(&self, mut output: wasm_encoder::Module, functions: &BTreeSet<u32>, numbers: &Renumbering) -> Vec<u8> {
+        if self.keeps_names {
+            let (mut section, mut names) = (NameSection::new(), NameMap::new());
+            functions.iter().for_each(|old| names.append(numbers.0[old], self.module.functions[*old as usize].name));
+            section.functions(&names);
+            output.section(&section);
+        }
+        output.finish()
+    }
+
+    pub fn core(&self) -> Result<Vec<u8>> {
+        let (mut output, mut numbers) = (wasm_encoder::Module::new(), Renumbering::new(&self.plan.core));
+        let (signatures, code) = self.code(&self.plan.core, true, &mut numbers)?;
+        // Copies a section into a new one of its kind, to which more may be added.
+        macro_rules! copy {
+            ($kind:ty, $parse:ident, $reader:expr) => {{
+                let mut section = <$kind>::new();
+                numbers.$parse(&mut section, $reader.clone())?;
+                section
+            }};
+        }
+        for section in &self.module.sections {
+            match section {
+                Payload::TypeSection(_) => output.section(&self.types()?),
+                Payload::ImportSection(imports) => output.section(&copy!(ImportSection, parse_import_section, imports)),
+                Payload::FunctionSection(_) => output.section(&signatures),
+                Payload::TableSection(tables) => {
+                    output.section(copy!(TableSection, parse_table_section, tables).table(self.stub_table().1))
+                }
+                Payload::MemorySection(memories) => {
+                    output.section(&copy!(MemorySection, parse_memory_section, memories))
+                }
+                Payload::GlobalSection(globals) => {
+                    let mut globals = copy!(GlobalSection, parse_global_section, globals);
+                    for _ in &self.plan.parts {
+                        globals.global(FLAG, &ConstExpr::i32_const(0));
+                    }
+                    output.section(&globals)
+                }
+                Payload::ExportSection(exports) => {
+                    let mut exports = copy!(ExportSection, parse_export_section, exports);
+                    for (name, kind, index, _) in self.shared_items()? {
+                        exports.export(&name, kind, index);
+                    }
+                    let wanted: BTreeSet<_> = self.plan.parts.iter().flat_map(|part| &part.imports).collect();
+                    for function in wanted {
+                        exports.export(&format!("f{function:x}"), ExportKind::Func, numbers.0[function]);
+                    }
+                    output.section(&exports)
+                }
+                Payload::ElementSection(elements) => {
+                    output.section(&copy!(ElementSection, parse_element_section, elements))
+                }
+                Payload::CodeSectionStart { .. } => output.section(&code),
+                Payload::DataSection(data) => {
+                    output.section(&copy!(wasm_encoder::DataSection, parse_data_section, data))
+                }
+                Payload::StartSection { .. } | Payload::TagSection(_) => anyhow::bail!("a section cannot be split"),
+                _ => continue,
+            };
+        }
+        Ok(self.finish(output, &self.plan.core, &numbers))
+    }
+
+    pub fn part(&self, number: usize) -> Result<Vec<u8>> {
+        let part = self.plan.parts.get(number).context("there is no such part")?;
+        let mut numbers = Renumbering::new(part.imports.iter().chain(&part.functions));
+        let mut imports = ImportSection::new();
+        for function in &part.imports {
+            let signature = self.module.functions[*function as usize].signature;
+            imports.import("core", &format!("f{function:x}"), EntityType::Function(signature));
+        }
+        for (name, _, _, item) in self.shared_items()? {
+            imports.import("core", &name, item);
+        }
+
+        let (mut signatures, mut code) = self.code(&part.functions, false, &mut numbers)?;
+        let mut start = Function::new([]);
+        start.instructions().i32_const(1).global_set(self.flag(number)).end();
+        signatures.function(self.module.signatures.len() as u32);
+        code.function(&start);
+
+        let mut elements = ElementSection::new();
+        let first_place = part.entries.first().map_or(0, |entry| self.plan.stubs[entry].1);
+        let entries = Elements::Functions(Cow::from_iter(part.entries.iter().map(|entry| numbers.0[entry])));
+        elements.active(Some(self.stub_table().0), &ConstExpr::i32_const(first_place as i32), entries);
+
+        let mut output = wasm_encoder::Module::new();
+        output.section(&self.types()?).section(&imports).section(&signatures);
+        output.section(&wasm_encoder::StartSection { function_index: numbers.0.len() as u32 });
+        output.section(&elements).section(&code);
+        Ok(self.finish(output, &part.functions, &numbers))
+    }
+}

@@ -1,0 +1,13 @@
+/** The runtime on the installed package's own files. */
+
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { locateAssets } from '../locate.js';
+import type { Asset } from '../protocol.js';
+import { Runtime } from '../runtime.js';
+
+function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
+  return gunzipSync(readFileSync(new URL(url)), { chunkSize: 1 << 22 });
+}
+
+export const runtime = new Runtime({ unpackNow, unpack: async (asset) => unpackNow(asset) }, locateAssets(undefined));

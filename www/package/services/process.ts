@@ -1,0 +1,34 @@
+/** Running a command in a workspace. */
+
+import type { Command } from '../command.js';
+import { Launch } from '../generated/core.js';
+import { type Control, Runner } from '../runner.js';
+import type { Exit, Stream } from '../types.js';
+import type { Context } from './context.js';
+
+export type ProcessEvent = { output: [Stream, Uint8Array][] } | 'waitingForInput';
+
+function launchOf({ command, cwd, env, seed, terminal, limits }: Command): Launch {
+  const launch = new Launch(command, cwd, env, seed);
+  if (terminal) launch.useTerminal(terminal.columns, terminal.rows);
+  for (const [name, value] of limits) launch.limit(name, value);
+  return launch;
+}
+
+export async function spawn(context: Context<ProcessEvent, Control>, command: Command): Promise<Exit> {
+  const runner = new Runner(context.workspace.spawn(launchOf(command)), {
+    output: (output) => context.emit({ output }),
+    wantsInput(isIdle) {
+      if (!isIdle) return;
+      context.noteChanges();
+      context.emit('waitingForInput');
+    },
+    loaded: () => context.loaded(),
+  });
+  context.onControl = (control): void => runner.control(control);
+  // On one thread, this lets `spawn` return before any of its callbacks runs.
+  await Promise.resolve();
+  const { instructions, ...exit } = await runner.run(context.signal);
+  context.noteChanges();
+  return command.seed === undefined ? exit : { ...exit, instructions };
+}
