@@ -1,7 +1,7 @@
 //! `tabcc run PROGRAM ARGS…`: starts a program in the emulator, with the working directory and any granted folders.
 
 use crate::command_line::{Computer, Started};
-use crate::{Bundle, new_system, set_limit, set_variable};
+use crate::{Bundle, Toolbox, new_system, set_limit, set_variable};
 use tabcc_linux::{Command, Limits, TerminalOptions, Tiering};
 use tabcc_platform::{describe_error, normalize_path};
 
@@ -108,7 +108,7 @@ pub fn start_installed(name: &str, args: &[String], computer: &dyn Computer, bun
 fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundle: &Bundle) -> Result<Started, String> {
     let (directory, program) = (computer.directory(), command.arguments[0].clone());
     let failed = |error: std::io::Error| format!("{program}: {}", describe_error(&error));
-    let mut system = new_system(computer.host(), computer.jit(), bundle).map_err(failed)?;
+    let mut system = new_system(computer.host(), computer.jit(), bundle, &Toolbox::default()).map_err(failed)?;
     system.mount(&directory, computer.folder(&directory), true).map_err(failed)?;
     for Grant { folder, place, writable } in grants {
         let mut real = computer.folder(&normalize_path(&directory, folder));

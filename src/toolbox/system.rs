@@ -11,14 +11,17 @@ pub const HOME: &str = "/home/user";
 
 const LOCALES: &str = "/usr/lib/locale";
 
-pub fn new_system(host: Box<dyn Host>, jit: Option<Box<dyn Jit>>, bundle: &Bundle) -> io::Result<System> {
+pub fn new_system(
+    host: Box<dyn Host>,
+    jit: Option<Box<dyn Jit>>,
+    bundle: &Bundle,
+    toolbox: &Toolbox,
+) -> io::Result<System> {
     let mut system = System::new(host);
     jit.into_iter().for_each(|jit| system.set_jit(jit));
     system.mount(SYSROOT, Box::new(bundle.at(SYSROOT)), false)?;
-    system.install_tools(
-        &Toolbox::names(),
-        Box::new(GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone() }),
-    )?;
+    system
+        .install_tools(&Toolbox::names(), Box::new(GuestTools { toolbox: toolbox.clone(), bundle: bundle.clone() }))?;
     for (path, bundled) in [("/usr/bin", "/usr/bin"), ("/bin", "/usr/bin"), ("/lib", "/lib"), (LOCALES, LOCALES)] {
         system.mount(path, Box::new(bundle.at(bundled)), false)?;
     }

@@ -21,7 +21,7 @@ const TOOLS: &[(&str, Run)] = &[
 
 /// Clones share one cache.
 #[derive(Clone, Default)]
-pub struct Toolbox(Rc<RefCell<Cache>>);
+pub struct Toolbox(pub Rc<RefCell<Cache>>);
 
 impl Toolbox {
     pub fn names() -> Vec<&'static str> {

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_toolbox::linux::{Command, System, TerminalOptions};
 use tabcc_toolbox::platform::normalize_path;
-use tabcc_toolbox::{Bundle, HOME, Journal, new_system, set_limit, set_variable};
+use tabcc_toolbox::{Bundle, HOME, Journal, Toolbox, new_system, set_limit, set_variable};
 use wasm_bindgen::prelude::*;
 
 /// A command and its settings.
@@ -39,13 +39,15 @@ impl Launch {
 pub struct Workspace {
     pub(crate) system: Rc<RefCell<System>>,
     pub(crate) bundle: Bundle,
+    pub(crate) toolbox: Toolbox,
     pub(crate) journal: RefCell<Journal>,
 }
 
 impl Workspace {
-    fn around(mut system: System, bundle: Bundle) -> Result<Workspace, JsError> {
+    fn with(bundle: Bundle, toolbox: Toolbox) -> Result<Workspace, JsError> {
+        let mut system = new_system(Box::new(JsHost), host::jit(), &bundle, &toolbox)?;
         system.files("/")?.create_folder(HOME)?;
-        Ok(Workspace { system: Rc::new(RefCell::new(system)), bundle, journal: RefCell::default() })
+        Ok(Workspace { system: Rc::new(RefCell::new(system)), bundle, toolbox, journal: RefCell::default() })
     }
 }
 
@@ -53,13 +55,12 @@ impl Workspace {
 impl Workspace {
     #[wasm_bindgen(constructor)]
     pub fn new(index: &[u8], assets: JsAssets) -> Result<Workspace, JsError> {
-        let bundle = host::bundle(index, assets)?;
-        Workspace::around(new_system(Box::new(JsHost), host::jit(), &bundle)?, bundle)
+        Workspace::with(host::bundle(index, assets)?, Toolbox::default())
     }
 
-    /// A workspace with files of its own, which shares this one's packs.
+    /// A workspace with files of its own, which shares this one's packs and caches.
     pub fn sibling(&self) -> Result<Workspace, JsError> {
-        Workspace::around(new_system(Box::new(JsHost), host::jit(), &self.bundle)?, self.bundle.clone())
+        Workspace::with(self.bundle.clone(), self.toolbox.clone())
     }
 
     /// A program that cannot be started ends at once, with the status that a shell would give.
