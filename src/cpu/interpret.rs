@@ -62,6 +62,7 @@ pub fn run(machine: &mut Machine, ops: &[Op]) -> Result<(), (u8, Fault)> {
             }
             Code::CheckAlignment if address & (u64::from(size) - 1) == 0 => continue,
             Code::CheckAlignment => return Err((op.instruction, Fault::Misaligned { address, alignment: size })),
+            Code::Undefine | Code::UndefineRun | Code::Require | Code::Serve => continue,
             Code::SetFlags(kind) => {
                 registers[Slot::FLAG_KIND] = kind.with_size(size);
                 registers[Slot::FLAG_A] = a;

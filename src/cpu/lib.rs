@@ -2,8 +2,10 @@
 //!
 //! Each instruction set is lifted (`lift`) to the same micro-operations (`op`). The interpreter (`interpret`) runs
 //! them and gathers a profile, and on a WebAssembly host the translator (`translate`) compiles the hot ones.
+//! For a program that is being checked, `check` also follows which bits are defined.
 //! Nothing here knows about system calls or files.
 
+pub mod check;
 mod code;
 mod flags;
 mod float;
@@ -20,5 +22,5 @@ pub use code::Program;
 pub use float::{FloatUnit, X87};
 pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
 pub use op::{Request, Slot};
-pub use registers::Registers;
+pub use registers::{Registers, argument_slots};
 pub use translate::{Jit, Library, Translated};

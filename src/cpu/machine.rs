@@ -3,6 +3,7 @@
 //! Fuel is exact. Translated code stops a little early and the interpreter finishes the count, so a run ends at
 //! the same instruction whichever of them did the work.
 
+use crate::check::{self, Checker, Checking};
 use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Program};
 use crate::memory::{Account, Memory, MemoryFault, Space, Watched};
 use crate::op::{Exit, Request, Slot};
@@ -49,11 +50,12 @@ pub enum Tiering {
 }
 
 /// A process's memory while another's is loaded.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct AddressSpace {
     space: Space,
     watched: Watched,
     program: Program,
+    checker: Option<Box<dyn Checker>>,
 }
 
 impl AddressSpace {
@@ -72,7 +74,11 @@ pub struct Machine {
     pub memory: Memory,
     pub tiering: Tiering,
     pub jit: Option<Rc<dyn Jit>>,
-    program: Program,
+    /// How many instructions the job has run. The kernel sets it, and `run` adds to it.
+    pub instructions: u64,
+    pub(crate) program: Program,
+    pub(crate) checker: Option<Box<dyn Checker>>,
+    pub(crate) checking: Checking,
     pub(crate) handover: Handover,
     /// Counts the calls of `run`.
     pub(crate) stretch: u32,
@@ -86,7 +92,10 @@ impl Machine {
             memory: Memory::default(),
             tiering: Tiering::default(),
             jit: None,
+            instructions: 0,
             program: Program::default(),
+            checker: None,
+            checking: Checking::default(),
             handover: Handover::default(),
             stretch: 0,
             staged: [0; 3],
@@ -98,12 +107,13 @@ impl Machine {
         self.forget_changed_code();
         self.memory.exchange(&mut other.space, &mut other.watched);
         std::mem::swap(&mut self.program, &mut other.program);
+        std::mem::swap(&mut self.checker, &mut other.checker);
     }
 
     pub fn fork(&mut self) -> AddressSpace {
         self.forget_changed_code();
         let program = if self.has_fixed_code() { self.program.clone() } else { Program::default() };
-        AddressSpace { space: self.memory.fork(), watched: Watched::default(), program }
+        AddressSpace { space: self.memory.fork(), watched: Watched::default(), program, checker: self.checker.clone() }
     }
 
     fn has_fixed_code(&self) -> bool {
@@ -130,6 +140,9 @@ impl Machine {
     pub fn run(&mut self, fuel: u32) -> (u32, Stop) {
         let mut left = fuel;
         self.stretch = self.stretch.wrapping_add(1);
+        if self.is_checked() {
+            self.resume_checking(fuel);
+        }
         let stop = loop {
             self.forget_changed_code();
             let program = self.program.clone();
@@ -141,13 +154,19 @@ impl Machine {
                 break stop;
             }
         };
+        self.registers.paused_at = (stop == Stop::OutOfFuel).then_some(self.registers.pc);
+        self.instructions += u64::from(fuel - left);
         (fuel - left, stop)
     }
 
     pub(crate) fn find_block(&mut self, cache: &mut Cache, pc: u64, previous: BlockId) -> Result<BlockId, Fault> {
         match cache.by_pc.get(&pc) {
             Some(&id) => Ok(id),
-            None => Ok(cache.insert(lift::lift(self.registers.target, &mut self.memory, pc)?, previous)),
+            None => {
+                let block = lift::lift(self.registers.target, &mut self.memory, pc)?;
+                let block = if self.is_checked() { check::prepare(self, block) } else { block };
+                Ok(cache.insert(block, previous))
+            }
         }
     }
 
@@ -159,7 +178,7 @@ impl Machine {
         let mut must_interpret = false;
         self.memory.window.grow_if_crowded();
         cache.translations.follow_window(&self.memory.window, &mut cache.blocks);
-        while *fuel > 0 {
+        while *fuel > 0 && (must_interpret || !self.is_interrupted()) {
             let pc = self.registers.pc;
             let mut id =
                 cache.blocks.get(previous as usize).map_or(NO_BLOCK, |from| from.successors[usize::from(taken)]);
@@ -189,12 +208,20 @@ impl Machine {
             profile.runs = profile.runs.saturating_add(1);
             let block = &profile.block;
             let count = u32::from(block.length()).min(*fuel) as u8;
-            let ops = if count == block.length() { &block.ops } else { block.prefix(count) };
-            if let Err((instruction, fault)) = interpret::run(self, ops) {
-                *fuel -= u32::from(instruction);
-                self.registers.pc = block.address(instruction);
-                return Some(Stop::Fault(fault));
-            }
+            let outcome = if self.is_checked() {
+                check::interpret(self, block, count, *fuel, &mut cache.translations.tainted)
+            } else {
+                interpret::run(self, if count == block.length() { &block.ops } else { block.prefix(count) })
+                    .map(|()| count)
+            };
+            let count = match outcome {
+                Ok(count) => count,
+                Err((instruction, fault)) => {
+                    *fuel -= u32::from(instruction);
+                    self.registers.pc = block.address(instruction);
+                    return Some(Stop::Fault(fault));
+                }
+            };
             *fuel -= u32::from(count);
             let computed = self.registers[Slot::EXIT];
             (previous, taken) = (id, false);

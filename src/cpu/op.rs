@@ -95,6 +95,14 @@ pub enum Code {
     Condition(Cond),
     /// The flags in the positions that `rflags` has them.
     ReadFlags,
+    /// These four are only in checked programs. This one marks `size` bytes at `a + imm` as undefined.
+    Undefine,
+    /// Marks the bytes from `a + imm` up to `b + imm` as undefined.
+    UndefineRun,
+    /// `a` must be defined. It decides a branch if `imm` is 1, and is otherwise an address.
+    Require,
+    /// Has the checker do the work of the function at `imm`, which it knows as service number `size`.
+    Serve,
     /// The rest call the library, which takes `imm` as options and not as part of an operand.
     Float(FloatOp),
     /// On two floats of 4 bytes side by side.
@@ -128,7 +136,7 @@ impl Op {
     }
 
     pub fn is_access(&self) -> bool {
-        matches!(self.code, Code::Load | Code::LoadSigned | Code::LoadForUpdate | Code::Store)
+        matches!(self.code, Code::Load | Code::LoadSigned | Code::LoadForUpdate | Code::Store | Code::Undefine)
     }
 
     pub fn can_fault(&self) -> bool {
@@ -136,16 +144,24 @@ impl Op {
         self.is_access() || matches!(self.code, CopyRun | FillRun | CheckAlignment | DivWideUnsigned | DivWideSigned)
     }
 
+    pub fn is_library_call(&self) -> bool {
+        use Code::*;
+        matches!(self.code, Float(_) | FloatPair(_) | Lanes(_) | X87(_) | Routine(_))
+    }
+
     /// Whether it must run even if nothing reads its result.
     pub fn has_effect(&self) -> bool {
-        use Code::*;
-        self.can_fault() || matches!(self.code, Float(_) | FloatPair(_) | Lanes(_) | X87(_) | Routine(_))
+        self.can_fault()
+            || self.is_library_call()
+            || matches!(self.code, Code::UndefineRun | Code::Require | Code::Serve)
     }
 
     pub fn reads(&self) -> u128 {
         match self.code {
             Code::Condition(Cond::B | Cond::Ae | Cond::Be | Cond::A) | Code::ReadFlags => FLAG_SLOTS,
             Code::Condition(_) => FLAG_SLOTS & !bit(Slot::CARRY),
+            // The checker may walk the stack.
+            Code::Serve => u32::MAX.into(),
             _ => (bit(self.a) | bit(self.b) | bit(self.c)) & !bit(Slot::ZERO),
         }
     }
@@ -153,7 +169,7 @@ impl Op {
     pub fn writes(&self) -> u128 {
         match self.code {
             Code::SetFlags(_) => FLAG_SLOTS,
-            Code::Store | Code::CheckAlignment => 0,
+            Code::Store | Code::CheckAlignment | Code::Undefine | Code::UndefineRun | Code::Require => 0,
             _ => bit(self.d),
         }
     }

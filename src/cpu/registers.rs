@@ -8,6 +8,9 @@ use tabcc_platform::Target;
 #[derive(Clone)]
 pub struct Registers {
     pub(crate) slots: [u64; Slot::COUNT],
+    /// In a checked program: the undefined bits of each slot, and where the thread last ran out of fuel.
+    pub(crate) taints: [u64; Slot::COUNT],
+    pub(crate) paused_at: Option<u64>,
     pub pc: u64,
     pub float: FloatUnit,
     pub target: Target,
@@ -37,9 +40,15 @@ pub fn frame_pointer(target: Target) -> Slot {
     Slot(if target == Target::X86_64 { 5 } else { 29 })
 }
 
+/// Where a function finds its first three arguments.
+pub fn argument_slots(target: Target) -> [Slot; 3] {
+    if target == Target::X86_64 { [7, 6, 2] } else { [0, 1, 2] }.map(Slot)
+}
+
 impl Registers {
     pub fn new(target: Target) -> Registers {
-        let mut registers = Registers { slots: [0; Slot::COUNT], pc: 0, float: FloatUnit::new(target), target };
+        let (slots, float) = ([0; Slot::COUNT], FloatUnit::new(target));
+        let mut registers = Registers { slots, taints: slots, paused_at: None, pc: 0, float, target };
         registers.set_status(0);
         registers
     }

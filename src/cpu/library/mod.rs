@@ -6,7 +6,7 @@ mod runs;
 mod text;
 
 pub use lanes::LaneOp;
-pub use runs::move_run;
+pub use runs::{move_run, step_length};
 
 use crate::flags;
 use crate::machine::Machine;

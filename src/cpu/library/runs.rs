@@ -8,7 +8,7 @@ const SHORT: usize = 256;
 
 /// How many elements one step moves. It does not depend on what the window holds, so instruction counts do not.
 #[inline]
-fn step_length(op: &Op, [destination, source, most]: [u64; 3]) -> u64 {
+pub fn step_length(op: &Op, [destination, source, most]: [u64; 3]) -> u64 {
     let mut room = PAGE - destination % PAGE;
     if op.code == Code::CopyRun {
         // A copy onto its own unread source must see what it has written.

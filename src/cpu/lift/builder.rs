@@ -80,9 +80,10 @@ impl Builder {
 
     /// The bits of `ones` where the mask is set, and of `zeros` elsewhere.
     pub fn blend(&mut self, mask: impl Into<Source>, ones: Slot, zeros: Slot) -> Slot {
-        let difference = self.xor(ones, zeros);
-        let masked = self.and(difference, mask);
-        self.xor(masked, zeros)
+        let mask = mask.into();
+        let inverse: Source = if mask.slot == Slot::ZERO { (!mask.imm).into() } else { self.not(mask.slot).into() };
+        let (ones, zeros) = (self.and(ones, mask), self.and(zeros, inverse));
+        self.or(ones, zeros)
     }
 
     pub fn zero_extend(&mut self, a: Slot, size: u8) -> Slot {

@@ -2,7 +2,7 @@
 //! Invariant: `resident` is null or points at a slot of a live window, which parks the frame before it reuses the slot.
 
 use super::PAGE;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr;
 use std::rc::Rc;
 
@@ -16,52 +16,107 @@ impl Account {
     }
 }
 
-pub struct Frame {
+/// A page of bytes, or of their shadows.
+struct Plane {
     resident: Cell<*mut u8>,
-    /// The bytes while the frame is outside the window. `None` stands for zeros.
+    /// The bytes while they are outside the window. `None` stands for all being `blank`.
     parked: RefCell<Option<Box<[u8]>>>,
-    account: Account,
+    blank: u8,
 }
 
-impl Frame {
-    /// A frame that starts with `contents` and continues with zeros.
-    pub fn new(account: &Account, contents: &[u8]) -> Rc<Frame> {
-        account.0.set(account.0.get() + 1);
-        let frame =
-            Frame { resident: Cell::new(ptr::null_mut()), parked: RefCell::new(None), account: account.clone() };
-        if !contents.is_empty() {
-            frame.with_bytes(|bytes| bytes[..contents.len()].copy_from_slice(contents));
-        }
-        Rc::new(frame)
+impl Plane {
+    fn new(blank: u8) -> Plane {
+        Plane { resident: Cell::new(ptr::null_mut()), parked: RefCell::new(None), blank }
     }
 
-    pub fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
+    fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
         let mut parked = self.parked.borrow_mut();
         if self.resident.get().is_null() {
-            return action(parked.get_or_insert_with(|| vec![0; PAGE as usize].into()));
+            return action(parked.get_or_insert_with(|| vec![self.blank; PAGE as usize].into()));
         }
         // SAFETY: the module's invariant makes the slot valid, and the borrow above makes this view the only one.
         action(unsafe { std::slice::from_raw_parts_mut(self.resident.get(), PAGE as usize) })
     }
 
+    fn contents(&self) -> Option<Box<[u8]>> {
+        Some(self.with_bytes(|bytes| Box::from(&*bytes)))
+    }
+
+    fn duplicate(&self) -> Plane {
+        Plane { parked: self.contents().into(), ..Plane::new(0) }
+    }
+
+    fn park(&self) {
+        self.parked.replace(self.contents());
+        self.resident.set(ptr::null_mut());
+    }
+
+    /// Does nothing if it is in the window already.
+    unsafe fn move_to(&self, slot: *mut u8) {
+        if !self.resident.get().is_null() {
+            return;
+        }
+        match self.parked.take() {
+            Some(bytes) => unsafe { slot.copy_from_nonoverlapping(bytes.as_ptr(), PAGE as usize) },
+            None => unsafe { slot.write_bytes(self.blank, PAGE as usize) },
+        }
+        self.resident.set(slot);
+    }
+}
+
+pub struct Frame {
+    bytes: Plane,
+    /// Made when a checked process first uses the frame.
+    shadows: OnceCell<Box<Plane>>,
+    account: Account,
+}
+
+impl Frame {
+    fn of(account: &Account, bytes: Plane, shadows: OnceCell<Box<Plane>>) -> Rc<Frame> {
+        account.0.set(account.0.get() + 1);
+        Rc::new(Frame { bytes, shadows, account: account.clone() })
+    }
+
+    /// A frame that starts with `contents` and continues with zeros.
+    pub fn new(account: &Account, contents: &[u8]) -> Rc<Frame> {
+        let frame = Frame::of(account, Plane::new(0), OnceCell::new());
+        if !contents.is_empty() {
+            frame.with_bytes(|bytes| bytes[..contents.len()].copy_from_slice(contents));
+        }
+        frame
+    }
+
+    pub(super) fn duplicate(&self, account: &Account) -> Rc<Frame> {
+        let shadows = self.shadows.get().map_or_else(OnceCell::new, |plane| Box::new(plane.duplicate()).into());
+        Frame::of(account, self.bytes.duplicate(), shadows)
+    }
+
+    pub fn with_bytes<T>(&self, action: impl FnOnce(&mut [u8]) -> T) -> T {
+        self.bytes.with_bytes(action)
+    }
+
+    pub(super) fn add_shadow(&self, blank: u8) {
+        self.shadows.get_or_init(|| Box::new(Plane::new(blank)));
+    }
+
     pub(super) fn location(&self) -> *mut u8 {
-        self.resident.get()
+        self.bytes.resident.get()
     }
 
     pub(super) fn park(&self) {
-        let bytes = self.with_bytes(|bytes| Box::from(&*bytes));
-        self.resident.set(ptr::null_mut());
-        self.parked.replace(Some(bytes));
+        self.bytes.park();
+        self.shadows.get().into_iter().for_each(|plane| plane.park());
     }
 
+    /// Brings in whatever is parked. The shadows go `shadow_distance` further on, unless that is 0.
+    ///
     /// # Safety
-    /// `slot` is a page that nothing else uses, and stays valid until the frame is parked or dropped.
-    pub(super) unsafe fn move_to(&self, slot: *mut u8) {
-        match self.parked.take() {
-            Some(bytes) => unsafe { slot.copy_from_nonoverlapping(bytes.as_ptr(), PAGE as usize) },
-            None => unsafe { slot.write_bytes(0, PAGE as usize) },
+    /// Both places are pages that nothing else uses, and stay valid until the frame is parked or dropped.
+    pub(super) unsafe fn move_to(&self, slot: *mut u8, shadow_distance: usize) {
+        unsafe { self.bytes.move_to(slot) };
+        if let Some(plane) = self.shadows.get().filter(|_| shadow_distance != 0) {
+            unsafe { plane.move_to(slot.add(shadow_distance)) };
         }
-        self.resident.set(slot);
     }
 }
 

@@ -3,6 +3,7 @@
 //! change to the mappings goes through it so that the window never grants more than the space allows.
 
 mod frame;
+pub mod shadow;
 mod space;
 mod window;
 
@@ -131,7 +132,7 @@ impl Memory {
         let fault = |refusal| MemoryFault { address, access, refusal };
         let page = page_of(address);
         let (_, region) = self.space.region_at(page).ok_or(fault(Refusal::Unmapped))?;
-        let (protection, shared) = (region.protection, region.is_shared());
+        let (protection, shared, shadow) = (region.protection, region.is_shared(), region.shadow);
         let allowed = match access {
             Access::Read => protection.readable(),
             Access::Write => protection.writable(),
@@ -146,10 +147,13 @@ impl Memory {
         let mut frame = self.space.frame(page).ok_or(fault(Refusal::PastEndOfFile))?.clone();
         let mut exclusive = shared || Rc::strong_count(&frame) == 2;
         if access == Access::Write && !exclusive {
-            frame = frame.with_bytes(|bytes| Frame::new(&self.space.account, bytes));
+            frame = frame.duplicate(&self.space.account);
             self.space.frames.insert(page, frame.clone());
             self.window.revoke(page);
             exclusive = true;
+        }
+        if self.space.is_shadowed {
+            frame.add_shadow(shadow);
         }
         Ok((frame, exclusive && protection.writable() && !self.watched.contains_key(&page)))
     }
@@ -221,8 +225,16 @@ impl Memory {
         })
     }
 
-    /// Stops at the first page that refuses.
+    /// Writes on the kernel's behalf. It stops at the first page that refuses.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
+        if self.is_shadowed() {
+            self.define(address, bytes.len() as u64);
+        }
+        self.store_bytes(address, bytes)
+    }
+
+    /// Leaves the shadows alone.
+    pub(crate) fn store_bytes(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
         self.for_each_piece(address, bytes.len(), Access::Write, |at, piece| {
             piece.copy_from_slice(&bytes[at..at + piece.len()])
         })
@@ -282,7 +294,7 @@ impl Memory {
     fn store_slowly(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
         // A store that straddles two pages happens wholly or not at all.
         self.probe_store(address, size)?;
-        self.write(address, &value.to_le_bytes()[..size as usize])
+        self.store_bytes(address, &value.to_le_bytes()[..size as usize])
     }
 
     /// Reads as many instruction bytes as may be executed, and says why it stopped short.

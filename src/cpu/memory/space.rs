@@ -59,11 +59,13 @@ pub struct Region {
     pub may_write: bool,
     /// Whether it counts towards `Space::committed`.
     pub committed: bool,
+    /// What the shadows of its pages start as, in a checked process.
+    pub shadow: u8,
 }
 
 impl Region {
     pub fn new(end: u64, protection: Protection, backing: Backing) -> Region {
-        Region { end, protection, backing, offset: 0, name: None, may_write: true, committed: false }
+        Region { end, protection, backing, offset: 0, name: None, may_write: true, committed: false, shadow: 0 }
     }
 
     pub fn is_shared(&self) -> bool {
@@ -72,7 +74,8 @@ impl Region {
 
     fn continues_as(&self, next: &Region) -> bool {
         matches!((&self.backing, &next.backing), (Backing::Zeros, Backing::Zeros))
-            && (self.protection, &self.name, self.committed) == (next.protection, &next.name, next.committed)
+            && (self.protection, &self.name, self.committed, self.shadow)
+                == (next.protection, &next.name, next.committed, next.shadow)
     }
 }
 
@@ -82,6 +85,8 @@ pub struct Space {
     pub(super) frames: BTreeMap<u64, Rc<Frame>>,
     pub(super) account: Account,
     committed: u64,
+    pub(super) is_shadowed: bool,
+    pub(super) trespass: Option<[u64; 3]>,
 }
 
 impl Space {
@@ -136,6 +141,11 @@ impl Space {
 
     pub fn touched(&self) -> u64 {
         self.frames.len() as u64 * PAGE
+    }
+
+    /// The pages of a range that have been used.
+    pub fn touched_pages(&self, range: Range<u64>) -> impl Iterator<Item = u64> {
+        self.frames.range(range).map(|(&page, _)| page)
     }
 
     fn split(&mut self, address: u64) {

@@ -37,33 +37,45 @@ pub(crate) struct Window {
     _storage: Vec<MaybeUninit<u8>>,
     pub base: *mut u8,
     pub mask: usize,
+    /// From a byte to its shadow, or 0 until a checked process has run.
+    pub shadow_distance: usize,
     pub readable: Vec<u64>,
     pub writable: Vec<u64>,
     groups: Vec<Vec<Slot>>,
     granted: Vec<usize>,
     /// How often two pages of the running process have competed for a slot.
     conflicts: u32,
+    /// Counts the grants that have been taken back.
+    pub withdrawals: u32,
 }
 
 impl Window {
     pub fn new() -> Window {
-        Window::with_size(FIRST_SIZE).unwrap_or_else(|| Window::with_size(1 << 20).expect("a megabyte of memory"))
+        Window::at_most(FIRST_SIZE, false)
     }
 
-    fn with_size(size: usize) -> Option<Window> {
+    fn at_most(size: usize, has_shadows: bool) -> Window {
+        [size, 1 << 20].into_iter().find_map(|size| Window::with_size(size, has_shadows)).expect("a little memory")
+    }
+
+    fn with_size(size: usize, has_shadows: bool) -> Option<Window> {
+        // A processor takes a load to depend on a store that is a multiple of a page away.
+        let shadow_distance = if has_shadows { size + PAGE as usize / 2 } else { 0 };
         let mut storage: Vec<MaybeUninit<u8>> = Vec::new();
-        storage.try_reserve_exact(size + PAGE as usize).ok()?;
+        storage.try_reserve_exact(size + shadow_distance + PAGE as usize).ok()?;
         let start = storage.as_mut_ptr().cast::<u8>();
         let slots = size / PAGE as usize;
         let mut window = Window {
             base: start.wrapping_add(start.align_offset(PAGE as usize)),
             _storage: storage,
             mask: size - 1,
+            shadow_distance,
             readable: vec![0; slots],
             writable: vec![0; slots],
             groups: (0..slots / GROUP).map(|_| Vec::new()).collect(),
             granted: Vec::new(),
             conflicts: 0,
+            withdrawals: 0,
         };
         window.publish(0);
         window.publish(1);
@@ -81,7 +93,18 @@ impl Window {
         }
         self.conflicts = 0;
         let size = Some(self.mask + 1).filter(|&size| size < LARGEST_SIZE);
-        let Some(mut larger) = size.and_then(|size| Window::with_size(size * 4)) else { return };
+        if let Some(larger) = size.and_then(|size| Window::with_size(size * 4, self.shadow_distance != 0)) {
+            self.move_into(larger);
+        }
+    }
+
+    pub fn add_shadows(&mut self) {
+        if self.shadow_distance == 0 {
+            self.move_into(Window::at_most(self.mask + 1, true));
+        }
+    }
+
+    fn move_into(&mut self, mut larger: Window) {
         for slot in self.groups.iter().flatten() {
             if let (Some(frame), Some(grant)) = (slot.frame.upgrade(), slot.grant) {
                 frame.park();
@@ -140,10 +163,10 @@ impl Window {
                 self.withdraw(other);
                 self.evict(other);
             }
-            // SAFETY: the slot was just emptied, and `evict` or `drop` parks the frame before the slot goes.
-            unsafe { frame.move_to(address) };
             self.slot(index).frame = Rc::downgrade(frame);
         }
+        // SAFETY: no other frame is in the slot, and `evict` or `drop` parks this one before the slot goes.
+        unsafe { frame.move_to(address, self.shadow_distance) };
         let slot = self.slot(index);
         slot.grant = Some(Grant { page, writable });
         if !std::mem::replace(&mut slot.listed, true) {
@@ -163,6 +186,7 @@ impl Window {
 
     fn withdraw(&mut self, index: usize) {
         if self.slot(index).grant.take().is_some() {
+            self.withdrawals = self.withdrawals.wrapping_add(1);
             self.publish(index);
             self.publish(index.saturating_sub(1));
         }

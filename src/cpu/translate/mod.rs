@@ -11,6 +11,7 @@ mod liveness;
 mod module;
 mod region;
 
+use crate::check::{self, Tainted};
 use crate::code::{BlockId, Cache, Entry, FunctionId, NO_BLOCK, Profile};
 use crate::library;
 use crate::machine::Machine;
@@ -68,6 +69,19 @@ pub struct Handover {
     fuel: i32,
 }
 
+impl Handover {
+    pub fn fuel_left(&self) -> u32 {
+        MARGIN.wrapping_add_signed(self.fuel)
+    }
+}
+
+/// What translated code calls the host for.
+enum Errand {
+    Compute(Op),
+    /// With the address of its instruction.
+    Check(Op, u64),
+}
+
 #[derive(Clone)]
 enum Reason {
     /// Out of fuel or stack, or back from a call with an unexpected stack pointer.
@@ -76,6 +90,8 @@ enum Reason {
     Returned,
     /// The next instruction needs the interpreter.
     Interpret,
+    /// The next instruction has met a taint, or a forbidden byte, for the first time.
+    Tainted,
     /// A check of a whole stack frame failed, though the program may not touch all of it.
     Frame(Slot, Range<i32>),
     /// The function lacks a block, or a destination of this block's indirect jump.
@@ -126,13 +142,14 @@ pub struct Translations {
     by_pc: FxHashMap<u64, FunctionId>,
     sites: Vec<Site>,
     call_targets: Vec<CallTarget>,
-    library_ops: Vec<Rc<Op>>,
+    errands: Vec<Rc<Errand>>,
     jump_tables: Vec<Box<[u16]>>,
     /// The address and size of the window that the code was made for.
     window: (usize, usize),
     jit: Option<Rc<dyn Jit>>,
     /// Whether the program carries flags through a return or an indirect jump or call.
     flags_travel: bool,
+    pub tainted: Tainted,
 }
 
 impl Translations {
@@ -188,11 +205,14 @@ impl Drop for Translations {
     }
 }
 
-unsafe extern "C" fn call_library(machine: usize, op: usize, a: u64, b: u64, c: u64) -> u64 {
-    // SAFETY: `enter` exposed the machine and does not use it during the call, and `library_ops` keeps the operation.
-    let (machine, op) =
-        unsafe { (&mut *std::ptr::with_exposed_provenance_mut(machine), &*std::ptr::with_exposed_provenance(op)) };
-    library::call(machine, op, [a, b, c])
+unsafe extern "C" fn call_library(machine: usize, errand: usize, a: u64, b: u64, c: u64) -> u64 {
+    // SAFETY: `enter` exposed the machine and does not use it during the call, and `errands` keeps the errand.
+    let (machine, errand) =
+        unsafe { (&mut *std::ptr::with_exposed_provenance_mut(machine), &*std::ptr::with_exposed_provenance(errand)) };
+    match errand {
+        Errand::Compute(op) => library::call(machine, op, [a, b, c]),
+        Errand::Check(op, pc) => check::assist(machine, op, *pc, [a, b, c]).unwrap_or(library::REFUSED),
+    }
 }
 
 /// Runs translated code until it unwinds. Gives the block that it came from, if that is worth recording, and
@@ -212,7 +232,7 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     }
     let site = &cache.translations.sites[machine.handover.site as usize];
     let (id, pc) = (site.function, site.pc.unwrap_or(machine.registers[Slot::EXIT]));
-    (*fuel, machine.registers.pc) = (MARGIN.wrapping_add_signed(machine.handover.fuel) - site.uncounted, pc);
+    (*fuel, machine.registers.pc) = (machine.handover.fuel_left() - site.uncounted, pc);
     match site.reason.clone() {
         Reason::Continue => (NO_BLOCK, false),
         Reason::Returned => {
@@ -228,6 +248,13 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
             (NO_BLOCK, false)
         }
         Reason::Interpret => (NO_BLOCK, true),
+        Reason::Tainted => {
+            cache.translations.tainted.insert(pc);
+            if blame(cache, id) {
+                translate(machine, cache, id);
+            }
+            (NO_BLOCK, true)
+        }
         Reason::Frame(pointer, offsets) => {
             let start = machine.registers[pointer].wrapping_add_signed(offsets.start.into());
             if !machine.memory.admit_for_writing(start, offsets.len() as u64) && blame(cache, id) {

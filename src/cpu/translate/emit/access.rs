@@ -70,7 +70,7 @@ impl Frames {
 }
 
 fn writes_memory(op: &Op) -> bool {
-    matches!(op.code, Code::Store | Code::LoadForUpdate)
+    matches!(op.code, Code::Store | Code::LoadForUpdate | Code::Undefine)
 }
 
 fn extent_of(op: &Op, moved: i64) -> Option<Range<i32>> {
@@ -144,7 +144,7 @@ impl Emitter<'_> {
     }
 
     /// Checks an access if need be, pushes its index, and gives its offset.
-    fn locate(&mut self, op: &Op) -> usize {
+    pub(super) fn locate(&mut self, op: &Op) -> usize {
         let write = writes_memory(op);
         if let Some(base) = self.state[op.a].constant {
             return self.locate_constant(base.wrapping_add_signed(op.imm), op.size, write);

@@ -59,6 +59,9 @@ impl<'a> Emitter<'a> {
         }
         for (position, op) in node.ops.iter().enumerate() {
             self.position = position;
+            if self.machine.is_checked() {
+                self.check_operation(op);
+            }
             self.operation(op);
         }
         self.state.uncounted += length;

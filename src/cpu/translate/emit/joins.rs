@@ -119,6 +119,7 @@ impl Emitter<'_> {
                 checked,
             };
         }
+        terms.defined &= self.state.defined;
         terms.pages.retain(|page| self.state.pages.contains(page));
         terms.unchecked = terms.unchecked.max(self.state.unchecked);
         self.arrivals[to] = Some(terms);

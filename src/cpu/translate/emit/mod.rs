@@ -10,11 +10,12 @@ mod floats;
 mod integers;
 mod joins;
 mod lanes;
+mod shadows;
 mod values;
 
 use super::liveness::GUEST;
 use super::region::{Graph, LABEL, NodeId};
-use super::{Reason, Site, Translations, UNWINDING, module};
+use super::{Errand, Reason, Site, Translations, UNWINDING, module};
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use crate::op::{Code, Op, Slot, Source, bit};
@@ -222,17 +223,22 @@ impl<'a> Emitter<'a> {
 
     /// Pushes what the library makes of an operation. It leaves the state as it was, so it may be on a side path.
     fn call_library(&mut self, op: &Op) {
-        let kept = Rc::new(*op);
+        self.run_errand(Errand::Compute(*op), [op.a, op.b, op.c]);
+    }
+
+    fn run_errand(&mut self, errand: Errand, operands: [Slot; 3]) {
+        let kept = Rc::new(errand);
         let (machine, pointer) = (address_of(self.machine), address_of(&*kept));
-        self.translations.library_ops.push(kept);
+        self.translations.errands.push(kept);
         self.wasm().i32_const(machine as i32).i32_const(pointer as i32);
-        [op.a, op.b, op.c].into_iter().for_each(|slot| self.peek(slot, Form::I64));
+        operands.into_iter().for_each(|slot| self.peek(slot, Form::I64));
         self.wasm().call(module::LIBRARY);
     }
 
     fn operation(&mut self, op: &Op) {
         match op.code {
             Code::Load | Code::LoadSigned | Code::LoadForUpdate | Code::Store => self.access(op),
+            Code::Undefine | Code::UndefineRun | Code::Require | Code::Serve => {}
             Code::CheckAlignment => self.check_alignment(op),
             Code::SetFlags(kind) => self.set_flags(kind, op),
             Code::Condition(_) | Code::ReadFlags => self.read_flags(op),

@@ -64,6 +64,8 @@ pub struct State {
     pub slots: [Known; Slot::COUNT],
     /// The slots whose memory is out of date. Each of them is at hand.
     pub dirty: u128,
+    /// In a checked program, the slots whose taints are known to be zero.
+    pub defined: u128,
     /// Instructions that have run and have not been taken from the fuel, and since the fuel was last looked at.
     pub uncounted: u32,
     pub unchecked: u32,
@@ -73,8 +75,14 @@ pub struct State {
 
 impl Default for State {
     fn default() -> State {
-        let mut state =
-            State { slots: [Known::default(); Slot::COUNT], dirty: 0, uncounted: 0, unchecked: 0, pages: Vec::new() };
+        let mut state = State {
+            slots: [Known::default(); Slot::COUNT],
+            dirty: 0,
+            defined: 0,
+            uncounted: 0,
+            unchecked: 0,
+            pages: Vec::new(),
+        };
         state[Slot::ZERO] = Known { constant: Some(0), narrow: true, ..Known::default() };
         state
     }
