@@ -8,7 +8,7 @@ mod records;
 mod relocation_names;
 mod write;
 
-pub use lines::{Line, LineTable};
+pub use lines::{Line, LineRow, LineTable};
 pub use object::elf as abi;
 pub use read::{ElfFile, ReadError, string_at};
 pub use records::{Dynamic, Header, Record, Relocation, SectionHeader, Segment, Symbol};

@@ -11,18 +11,24 @@ pub struct Line<'a> {
     pub discriminator: u32,
 }
 
-struct Row {
-    address: u64,
-    file: u32,
+/// Holds until the next row's address.
+pub struct LineRow {
+    pub address: u64,
+    pub file: u32,
     /// 0 past the end of a sequence.
-    line: u32,
+    pub line: u32,
     discriminator: u32,
+    /// Whether a debugger should stop here.
+    pub is_statement: bool,
 }
 
 #[derive(Default)]
 pub struct LineTable {
-    paths: Vec<String>,
-    rows: Vec<Row>,
+    /// Each with the place in it where the name that the compiler was given starts.
+    paths: Vec<(String, usize)>,
+    /// For each line program, its offset and the number of its first file.
+    programs: Vec<(usize, u32)>,
+    rows: Vec<LineRow>,
     is_relocatable: bool,
 }
 
@@ -54,6 +60,13 @@ fn relocated<'a>(file: &'a ElfFile, name: &str) -> Cow<'a, [u8]> {
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
 type Program<'a> = gimli::IncompleteLineProgram<Reader<'a>>;
+
+fn join(parts: &[Option<Reader>]) -> String {
+    parts.iter().flatten().fold(String::new(), |path, part| match part.to_string_lossy() {
+        part if path.is_empty() || part.starts_with('/') => part.into(),
+        part => format!("{}/{part}", path.trim_end_matches('/')),
+    })
+}
 
 impl LineTable {
     /// With paths made absolute from the folder that each unit was compiled in.
@@ -100,6 +113,7 @@ impl LineTable {
         compiled_in: Option<Reader<'a>>,
     ) -> Option<()> {
         let (header, first) = (program.header(), self.paths.len());
+        self.programs.push((header.offset().0, first as u32));
         for index in 0..=header.file_names().len() as u64 {
             let text = |value| match value {
                 gimli::AttributeValue::DebugLineStrRef(offset) => dwarf.line_string(offset).ok(),
@@ -107,24 +121,21 @@ impl LineTable {
             };
             let file = header.file(index);
             let folder = file.filter(|file| file.directory_index() != 0).and_then(|file| text(file.directory(header)?));
-            let parts = [compiled_in, folder, file.and_then(|file| text(file.path_name()))];
-            self.paths.push(parts.into_iter().flatten().fold(
-                String::new(),
-                |path, part| match part.to_string_lossy() {
-                    part if path.is_empty() || part.starts_with('/') => part.into(),
-                    part => format!("{}/{part}", path.trim_end_matches('/')),
-                },
-            ));
+            let name = file.and_then(|file| text(file.path_name()));
+            let (path, given) = (join(&[compiled_in, folder, name]), join(&[folder, name]));
+            let start = path.len().saturating_sub(given.len());
+            self.paths.push((path, start));
         }
         let (mut rows, mut start) = (program.rows(), self.rows.len());
         while let Some((_, row)) = rows.next_row().ok()? {
             let address = row.address();
+            let mut is_statement = row.is_stmt();
             while self.rows.len() > start && self.rows.last().is_some_and(|last| last.address == address) {
-                self.rows.pop();
+                is_statement |= self.rows.pop().is_some_and(|earlier| earlier.is_statement);
             }
             let line = row.line().filter(|_| !row.end_sequence()).map_or(0, |line| line.get() as u32);
             let file = (first as u32).wrapping_add(row.file_index() as u32);
-            self.rows.push(Row { address, file, line, discriminator: row.discriminator() as u32 });
+            self.rows.push(LineRow { address, file, line, discriminator: row.discriminator() as u32, is_statement });
             if row.end_sequence() {
                 // The linker leaves the lines of code that it removed at address 0.
                 if self.rows[start].address == 0 {
@@ -140,11 +151,30 @@ impl LineTable {
         self.rows.is_empty()
     }
 
+    /// By address.
+    pub fn rows(&self) -> &[LineRow] {
+        &self.rows
+    }
+
+    /// A row's path, and the end of it that the compiler was given.
+    pub fn file(&self, file: u32) -> Option<(&str, &str)> {
+        let (path, start) = self.paths.get(file as usize)?;
+        Some((path, path.get(*start..)?))
+    }
+
+    /// The number here of file 0 of the line program at an offset.
+    pub fn first_file(&self, program: usize) -> Option<u32> {
+        self.programs.iter().find(|known| known.0 == program).map(|known| known.1)
+    }
+
+    /// The row that holds at an address of a linked file.
+    pub fn row_at(&self, address: u64) -> Option<&LineRow> {
+        self.rows[..self.rows.partition_point(|row| row.address <= address)].last().filter(|row| row.line != 0)
+    }
+
     /// The line of an address. The section matters only in a relocatable object.
     pub fn find(&self, section: usize, address: u64) -> Option<Line<'_>> {
-        let address = if self.is_relocatable { spread(section, address) } else { address };
-        let row =
-            self.rows[..self.rows.partition_point(|row| row.address <= address)].last().filter(|row| row.line != 0)?;
-        Some(Line { path: self.paths.get(row.file as usize)?, line: row.line, discriminator: row.discriminator })
+        let row = self.row_at(if self.is_relocatable { spread(section, address) } else { address })?;
+        Some(Line { path: self.file(row.file)?.0, line: row.line, discriminator: row.discriminator })
     }
 }

@@ -19,6 +19,8 @@ export interface StackCall {
   position?: Position;
   /** How many calls in a row were made from here. Recursion gives more than one. */
   count: number;
+  /** It stands for the middle of a long stack, whose `count` calls are left out. */
+  isGap?: true;
 }
 
 export interface ReportNote {
