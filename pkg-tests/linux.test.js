@@ -181,7 +181,7 @@ test('in Chromium, runaway programs end cleanly and harm neither the toolchain n
           const { exitCode, stdout, report } = await toolchain.exec(['./trouble', mode], { seed: 1 });
           await compile('hello');
           const greeting = (await toolchain.exec(['./hello'])).stdout;
-          results[mode] = [exitCode, report?.replace(/0x\w+/g, 'A') ?? stdout, greeting];
+          results[mode] = [exitCode, report?.replace(/\d+ calls deep.*/s, 'N calls deep') ?? stdout, greeting];
         }
         const kept = new TextDecoder().decode(await toolchain.readFile('trouble.c'));
         toolchain.dispose();
@@ -194,7 +194,7 @@ test('in Chromium, runaway programs end cleanly and harm neither the toolchain n
       allocate: [1, '', 'Hello\n'],
       touch: [137, 'stopped at the memory limit of 512 MB', 'Hello\n'],
       output: [137, 'stopped at the output limit of 64 MB', 'Hello\n'],
-      recurse: [139, 'Segmentation fault: write to address A (stack overflow), at pc A', 'Hello\n'],
+      recurse: [139, "Segmentation fault: stack overflow from runaway recursion in 'recurse', N calls deep", 'Hello\n'],
       noise: [0, 'most crashed 1\n', 'Hello\n'],
     });
     assert.equal(kept, text);

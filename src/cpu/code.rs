@@ -52,6 +52,8 @@ pub struct Cache {
     pub by_pc: FxHashMap<u64, BlockId>,
     ordered: BTreeMap<u64, BlockId>,
     pub translations: Translations,
+    /// The same code with sets of breakpoints, the latest last.
+    pub variants: Vec<(Rc<[u64]>, Program)>,
 }
 
 #[derive(Clone, Default)]

@@ -17,6 +17,7 @@ pub mod memory;
 mod op;
 mod registers;
 mod translate;
+mod traps;
 
 pub use code::Program;
 pub use float::{FloatUnit, X87};
@@ -24,3 +25,4 @@ pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
 pub use op::{Request, Slot};
 pub use registers::{Registers, argument_slots};
 pub use translate::{Jit, Library, Translated};
+pub use traps::{Trapped, Traps, Watch};

@@ -145,7 +145,7 @@ impl Machine {
         }
         let stop = loop {
             self.forget_changed_code();
-            let program = self.program.clone();
+            let program = self.program.variant(&self.memory.traps.breakpoints);
             let cache = &mut *program.0.borrow_mut();
             if cache.blocks.len() > MOST_BLOCKS {
                 *cache = Cache::default();

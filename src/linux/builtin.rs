@@ -7,12 +7,14 @@ use crate::io::{Channel, Object, OpenFile};
 use crate::kernel::{Halt, Kernel, Outcome, fail};
 use crate::loader::Strings;
 use crate::process::{Life, Pid, Thread, Wait};
+use crate::supervisor::Supervised;
 use crate::{Finished, Step, Tool};
 use std::rc::Rc;
 use tabcc_platform::Invocation;
 
 pub enum Builtin {
     Tool(Session),
+    Supervisor(Supervised),
     /// A child that has yet to execute its program.
     Launch {
         arguments: Vec<String>,
@@ -34,7 +36,12 @@ impl Kernel<'_> {
     pub fn start_builtin(&mut self, name: &str, arguments: Strings, environment: Strings) -> Result<(), Errno> {
         let texts = |list: &[Vec<u8>]| list.iter().map(|text| String::from_utf8_lossy(text).into_owned()).collect();
         let tools = self.system.tools.as_mut().ok_or(ENOEXEC)?;
-        let tool = tools.start(name, texts(arguments.get(1..).unwrap_or_default()), texts(&environment));
+        let arguments: Vec<String> = texts(arguments.get(1..).unwrap_or_default());
+        if let Some(supervisor) = tools.start_supervisor(name, &arguments) {
+            self.start_supervisor(supervisor, texts(&environment));
+            return Ok(());
+        }
+        let tool = tools.start(name, arguments, texts(&environment));
         let session = Session { tool, unwritten: Default::default(), step: None, collected: Vec::new(), child: None };
         self.thread().builtin = Some(Box::new(Builtin::Tool(session)));
         Ok(())
@@ -42,12 +49,14 @@ impl Kernel<'_> {
 
     pub fn resume_builtin(&mut self) {
         self.thread().call = None;
+        self.catch_interrupt();
         if !self.deliver_signals() {
             return;
         }
         let Some(mut builtin) = self.thread().builtin.take() else { return };
         let outcome = match &mut *builtin {
             Builtin::Tool(session) => self.advance(session),
+            Builtin::Supervisor(supervised) => self.serve(supervised),
             Builtin::Launch { arguments, environment } => self.launch(arguments, environment),
         };
         match outcome {
@@ -74,7 +83,7 @@ impl Kernel<'_> {
         Err(Halt::NoReturn)
     }
 
-    fn write_out(&mut self, descriptor: u64, bytes: &mut Vec<u8>) -> Outcome<()> {
+    pub fn write_out(&mut self, descriptor: u64, bytes: &mut Vec<u8>) -> Outcome<()> {
         while !bytes.is_empty() {
             let file = self.file(descriptor)?;
             let count = self.write_file(descriptor, &file, bytes, None)?;

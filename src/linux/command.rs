@@ -1,6 +1,7 @@
 //! How a job is described, and what running it reports.
 
-use tabcc_cpu::{Fault, Tiering};
+use tabcc_cpu::Tiering;
+use tabcc_symbols::Report;
 
 /// A program to start, with everything that it and its descendants may use.
 #[derive(Clone, Debug)]
@@ -112,19 +113,10 @@ pub enum Ending {
     Exited(u8),
     Signalled {
         signal: u8,
-        crash: Option<Crash>,
+        crash: Option<Box<Report>>,
     },
     /// The emulator ended the job, for a limit or a deadlock. The text says which.
     Aborted(String),
-}
-
-/// The instruction that raised a fatal signal.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Crash {
-    pub pc: u64,
-    pub fault: Fault,
-    /// The cause in plain words, such as `write to address 0x0 (a null pointer)`.
-    pub cause: String,
 }
 
 impl Ending {
@@ -143,9 +135,7 @@ impl Ending {
         match self {
             Ending::Exited(_) | Ending::Signalled { signal: INT | PIPE, .. } => None,
             Ending::Signalled { signal, crash: None } => Some(description(*signal)),
-            Ending::Signalled { signal, crash: Some(Crash { pc, cause, .. }) } => {
-                Some(format!("{}: {cause}, at pc {pc:#x}", description(*signal)))
-            }
+            Ending::Signalled { crash: Some(report), .. } => Some(report.to_string()),
             Ending::Aborted(reason) => Some(reason.clone()),
         }
     }

@@ -1,56 +1,16 @@
-//! Puts faults and deadlocks into plain words.
+//! Puts limits and deadlocks into plain words.
 
 use crate::abi::open::POLL_IN;
 use crate::io::Object;
 use crate::kernel::Kernel;
-use crate::loader::STACK_TOP;
-use crate::process::{Life, Pid, STACK_SIZE, Wait};
-use tabcc_cpu::memory::{Access, MemoryFault, PAGE, Refusal};
-use tabcc_cpu::{Fault, Slot};
-use tabcc_platform::Target;
+use crate::process::{Life, Pid, Wait};
+use tabcc_cpu::Slot;
 
 pub fn amount(bytes: u64) -> String {
     if bytes > 0 && bytes.is_multiple_of(1 << 20) { format!("{} MB", bytes >> 20) } else { format!("{bytes} bytes") }
 }
 
 impl Kernel<'_> {
-    pub fn describe_fault(&mut self, fault: Fault) -> String {
-        let (sp, x86) = (self.machine.registers.sp(), self.target() == Target::X86_64);
-        match fault {
-            Fault::Memory(MemoryFault { address, access, refusal }) => {
-                let beyond_stack = (STACK_TOP - STACK_SIZE).checked_sub(address).is_some_and(|by| by < 1 << 20);
-                let reason = match (refusal, access) {
-                    _ if address < PAGE => "a null pointer",
-                    (_, Access::Read | Access::Write) if beyond_stack || address.abs_diff(sp) < PAGE => {
-                        "stack overflow"
-                    }
-                    (Refusal::PastEndOfFile, _) => "past the end of the mapped file",
-                    (Refusal::Forbidden, Access::Execute) => "memory that is not executable",
-                    (Refusal::Forbidden, Access::Write) => "memory that is not writable",
-                    (Refusal::Forbidden, Access::Read) => "memory that is not readable",
-                    _ => "memory that is not mapped",
-                };
-                let action = ["read from", "write to", "jump to"][access as usize];
-                format!("{action} address {address:#x} ({reason})")
-            }
-            Fault::Misaligned { address, alignment } => {
-                let what = if !x86 && address == sp { "the stack pointer" } else { "address" };
-                format!("{what} {address:#x} is not a multiple of {alignment}, as this instruction requires")
-            }
-            Fault::DivideByZero => "integer division by zero".into(),
-            Fault::DivideOverflow => "the quotient of an integer division does not fit".into(),
-            Fault::Illegal { bytes: [0x0f, 0x0b, ..] } if x86 => "ud2, which compilers emit for a trap".into(),
-            Fault::Illegal { bytes } if x86 => {
-                let hint = if matches!(bytes[0], 0xc4 | 0xc5 | 0x62) { " (AVX is not supported)" } else { "" };
-                format!("unknown instruction starting {}{hint}", bytes.map(|byte| format!("{byte:02x}")).join(" "))
-            }
-            Fault::Illegal { bytes } => format!("unknown instruction {:#010x}", u32::from_le_bytes(bytes)),
-            Fault::Unsupported(name) => format!("unsupported instruction {name}"),
-            Fault::Privileged(name) => format!("privileged instruction {name}"),
-            Fault::Breakpoint => "breakpoint instruction".into(),
-        }
-    }
-
     fn title(&self, tid: Pid) -> String {
         let pid = self.job.threads.get(&tid).map_or(tid, |thread| thread.process);
         match self.job.threads.values().filter(|thread| thread.process == pid).count() {

@@ -1,5 +1,6 @@
 //! What the emulator asks of the program that embeds it. Nothing else leads out of the sandbox.
 
+use crate::Supervisor;
 use std::io::{self, ErrorKind};
 use tabcc_platform::{Bytes, Invocation};
 
@@ -77,6 +78,11 @@ pub trait Folder {
 pub trait Tools {
     /// `name` is one of those installed, `arguments` follow the program's name, and `environment` holds `NAME=value`.
     fn start(&mut self, name: &str, arguments: Vec<String>, environment: Vec<String>) -> Box<dyn Tool>;
+
+    /// Asked first, for the few that run a job of their own.
+    fn start_supervisor(&mut self, _name: &str, _arguments: &[String]) -> Option<Box<dyn Supervisor>> {
+        None
+    }
 }
 
 /// A running built-in program. It is a process like any other, and is resumed until it exits.

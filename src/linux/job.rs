@@ -6,7 +6,7 @@ use crate::fs::{Ledger, Node};
 use crate::io::{Channel, Console, Descriptors, Locks, Network, Object, OpenFile, Writer};
 use crate::process::{FIRST_PID, INIT, Life, Pid, Process, Thread, Wait};
 use crate::signals::SignalInfo;
-use crate::{Command, Ending, Host, Limits, Stream, Tiering, signal};
+use crate::{Command, Ending, Host, Limits, Report, Stream, Tiering, signal};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -40,6 +40,10 @@ pub struct Job {
     pub(crate) unstarted: Option<Command>,
     /// How the first process ended.
     pub(crate) ending: Option<Ending>,
+    pub(crate) reports: Vec<Report>,
+    pub(crate) report_count: usize,
+    /// The thread whose supervisor is to be resumed once the kernel has yielded.
+    pub(crate) supervisor_due: Option<Pid>,
 }
 
 impl Job {
@@ -82,6 +86,9 @@ impl Job {
             reported: Vec::new(),
             unstarted: Some(command),
             ending: None,
+            reports: Vec::new(),
+            report_count: 0,
+            supervisor_due: None,
         }
     }
 
@@ -144,6 +151,16 @@ impl Job {
         self.instructions
     }
 
+    /// The crashes of its processes and the checker's findings, in order. Of very many, the first and the last.
+    pub fn reports(&self) -> &[Report] {
+        &self.reports
+    }
+
+    /// How many reports there have been, kept or not.
+    pub fn report_count(&self) -> usize {
+        self.report_count
+    }
+
     /// Kills every process at once.
     pub(crate) fn end(&mut self, ending: Ending) {
         if !self.threads.is_empty() {
@@ -188,7 +205,7 @@ impl Job {
         if pid == FIRST_PID {
             self.ending = Some(match status & 0x7f {
                 0 => Ending::Exited((status >> 8) as u8),
-                signal => Ending::Signalled { signal: signal as u8, crash: process.crash.take() },
+                signal => Ending::Signalled { signal: signal as u8, crash: None },
             });
         }
         self.processes.retain(|_, child| child.parent != pid || child.is_alive());

@@ -3,7 +3,7 @@
 use crate::abi::errno::*;
 use crate::io::OpenFile;
 use crate::process::{Call, Image, Pid, Process, Thread, Wait};
-use crate::{Job, System};
+use crate::{Job, System, Tracer};
 use std::rc::Rc;
 use tabcc_cpu::Machine;
 use tabcc_cpu::memory::{MemoryFault, PAGE};
@@ -48,11 +48,13 @@ pub struct Kernel<'a> {
     pub pid: Pid,
     /// When processor time was last charged.
     pub charged_until: u64,
+    pub tracer: Option<&'a mut dyn Tracer>,
 }
 
 impl<'a> Kernel<'a> {
     pub fn new(system: &'a mut System, machine: &'a mut Machine, job: &'a mut Job) -> Kernel<'a> {
-        Kernel { system, machine, job, tid: 0, pid: 0, charged_until: 0 }
+        (machine.tiering, machine.memory.limit) = (job.tiering, job.limits.memory);
+        Kernel { system, machine, job, tid: 0, pid: 0, charged_until: 0, tracer: None }
     }
 
     pub fn target(&self) -> Target {
@@ -110,10 +112,7 @@ impl<'a> Kernel<'a> {
     }
 
     pub fn load_image(&mut self, image: Option<Rc<Image>>) {
-        if image.as_ref().map(Rc::as_ptr) != self.system.loaded.as_ref().map(Rc::as_ptr) {
-            let previous = std::mem::replace(&mut self.system.loaded, image.clone());
-            [previous, image].iter().flatten().for_each(|image| self.machine.exchange(&mut image.space.borrow_mut()));
-        }
+        self.system.load_image(self.machine, image);
     }
 
     pub fn read_bytes(&mut self, address: u64, length: usize) -> Result<Vec<u8>, Errno> {

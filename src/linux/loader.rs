@@ -257,15 +257,15 @@ impl Kernel<'_> {
     }
 
     fn recall_program(&mut self, bytes: &Bytes) {
-        let programs = &mut self.system.programs;
+        let mut programs = self.system.processor.programs.borrow_mut();
         let same = |known: &Bytes| std::ptr::eq(&**known, &**bytes) || known == bytes;
-        let program = programs
-            .iter()
-            .position(|(known, _)| same(known))
-            .map_or_else(Program::default, |at| programs.remove(at).1);
+        let known = programs.iter().position(|(known, _)| same(known));
+        let program = known.map_or_else(Program::default, |at| programs.remove(at).1);
         self.machine.adopt(&program);
         programs.push((bytes.clone(), program));
-        programs.drain(..programs.len().saturating_sub(PROGRAMS_REMEMBERED));
+        if programs.len() > PROGRAMS_REMEMBERED {
+            programs.remove(0);
+        }
     }
 
     fn map_segments(&mut self, elf: &Elf, base: u64) {

@@ -4,7 +4,7 @@ use crate::builtin::Builtin;
 use crate::fs::Node;
 use crate::io::{Descriptors, OpenFile};
 use crate::signals::{Action, SignalInfo};
-use crate::{Crash, Limits};
+use crate::{Fault, Limits};
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
@@ -79,7 +79,6 @@ pub struct Process {
     pub has_executed: bool,
     /// Set when it executes a program or exits, which is what a parent in `vfork` waits for.
     pub released: Rc<Cell<bool>>,
-    pub crash: Option<Crash>,
 }
 
 impl Process {
@@ -109,7 +108,6 @@ impl Process {
             children_time: 0,
             has_executed: false,
             released: Rc::default(),
-            crash: None,
         }
     }
 
@@ -181,6 +179,8 @@ pub struct Thread {
     /// The mask to go back to when a call that replaced it is over.
     pub saved_mask: Option<u64>,
     pub pending: Vec<SignalInfo>,
+    /// The signal that its last instruction raised, and why, until a handler takes it.
+    pub fault: Option<(u8, Fault)>,
     pub alternate_stack: Range<u64>,
     /// Cleared and woken at exit.
     pub tid_address: u64,
@@ -199,6 +199,7 @@ impl Thread {
             mask: 0,
             saved_mask: None,
             pending: Vec::new(),
+            fault: None,
             alternate_stack: 0..0,
             tid_address: 0,
             name: [0; 16],

@@ -97,6 +97,9 @@ impl Kernel<'_> {
     fn take_turns(&mut self, mut fuel: u64) -> Status {
         loop {
             self.enforce_limits();
+            if self.job.supervisor_due.is_some() || self.tracer.as_mut().is_some_and(|tracer| tracer.halts(self.job)) {
+                return Status::Yielded;
+            }
             if let Some(ending) = &self.job.ending
                 && !self.job.holds_output()
             {
@@ -201,7 +204,11 @@ impl Kernel<'_> {
             return CALL_FUEL;
         }
         let budget = self.job.limits.instructions.map_or(u64::MAX, |limit| limit - self.job.instructions);
-        let (count, stop) = self.machine.run(fuel.min(self.job.turn.1).min(budget).min(1 << 30) as u32);
+        let fuel = fuel.min(self.job.turn.1).min(budget).min(1 << 30) as u32;
+        let (count, stop) = match &mut self.tracer {
+            Some(tracer) => tracer.run(self.job, self.tid, self.machine, fuel),
+            None => self.machine.run(fuel),
+        };
         let count = u64::from(count);
         self.job.instructions += count;
         self.job.turn.1 -= count;

@@ -3,7 +3,7 @@
 use crate::abi::signal::*;
 use crate::kernel::Kernel;
 use crate::process::{Life, Pid, Process, Thread, USER};
-use crate::{Crash, Ending, Fault, Job, diagnose};
+use crate::{Ending, Fault, Job, diagnose};
 use tabcc_cpu::memory::{MemoryFault, Refusal};
 use tabcc_platform::Target;
 
@@ -112,7 +112,7 @@ impl Process {
 }
 
 impl Job {
-    pub(crate) fn drop_pending(&mut self, pid: Pid, signals: u64) {
+    pub fn drop_pending(&mut self, pid: Pid, signals: u64) {
         let threads =
             self.threads.values_mut().filter(|thread| thread.process == pid).map(|thread| &mut thread.pending);
         for queue in threads.chain(self.processes.get_mut(&pid).map(|process| &mut process.pending)) {
@@ -193,7 +193,7 @@ impl Kernel<'_> {
                 return Verdict::Halted;
             }
             if !action.discards(signal) {
-                self.exit_process(signal.into());
+                self.die_of(info);
                 return Verdict::Halted;
             }
         }
@@ -217,7 +217,7 @@ impl Kernel<'_> {
         let thread = self.thread();
         let interrupted_mask = thread.saved_mask.take().unwrap_or(thread.mask);
         if self.push_frame(info, action, interrupted_mask).is_err() {
-            self.exit_process(SEGV.into());
+            self.die_of(SignalInfo::from_kernel(SEGV));
             return false;
         }
         let itself = if action.flags & action_flag::NO_DEFER == 0 { bit(info.signal) } else { 0 };
@@ -225,7 +225,7 @@ impl Kernel<'_> {
         if action.flags & action_flag::RESET != 0 {
             self.process().actions[usize::from(info.signal - 1)].handler = DEFAULT;
         }
-        self.process().crash = None;
+        self.thread().fault = None;
         true
     }
 
@@ -255,13 +255,15 @@ impl Kernel<'_> {
             Fault::Breakpoint if x86 => (TRAP, SignalInfo::KERNEL, 0),
             Fault::Breakpoint => (TRAP, 1, pc),
         };
-        self.process().crash = Some(Crash { pc, fault, cause: self.describe_fault(fault) });
+        self.thread().fault = Some((signal, fault));
         // A fault cannot be put off: the instruction would only fault again.
         if self.thread().mask & bit(signal) != 0 || !self.process().action(signal).is_handled() {
             self.thread().mask &= !bit(signal);
             self.process().actions[usize::from(signal - 1)] = Action::default();
         }
         self.thread().pending.insert(0, SignalInfo { signal, code, details: [address, 0] });
-        self.deliver_signals();
+        if self.tracer.is_none() {
+            self.deliver_signals();
+        }
     }
 }

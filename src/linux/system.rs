@@ -5,6 +5,7 @@ use crate::fs::{Kind, Tree, View};
 use crate::kernel::Kernel;
 use crate::process::Image;
 use crate::{Command, Folder, Host, Jit, Job, Status, Tools};
+use std::cell::{Cell, RefCell};
 use std::io;
 use std::rc::Rc;
 use tabcc_cpu::{Machine, Program};
@@ -15,12 +16,18 @@ pub struct System {
     pub(crate) host: Box<dyn Host>,
     pub(crate) tools: Option<Box<dyn Tools>>,
     jit: Option<Rc<dyn Jit>>,
+    pub(crate) processor: Rc<Processor>,
+}
+
+/// What systems that take turns on one thread can share.
+#[derive(Default)]
+pub(crate) struct Processor {
     /// Made on first use, because a host that only compiles should not pay for its memory.
-    machine: Option<Box<Machine>>,
+    machine: Cell<Option<Box<Machine>>>,
     /// The image whose address space is in the machine.
-    pub(crate) loaded: Option<Rc<Image>>,
+    pub loaded: RefCell<Option<Rc<Image>>>,
     /// Executables that have run lately, the latest last.
-    pub(crate) programs: Vec<(Bytes, Program)>,
+    pub programs: RefCell<Vec<(Bytes, Program)>>,
 }
 
 /// Why a program could not be started.
@@ -35,7 +42,12 @@ pub struct SpawnError {
 impl System {
     pub fn new(mut host: Box<dyn Host>) -> System {
         let tree = Tree::new(host.now());
-        System { tree, host, tools: None, jit: None, machine: None, loaded: None, programs: Vec::new() }
+        System { tree, host, tools: None, jit: None, processor: Rc::default() }
+    }
+
+    /// A system with files of its own and no tools, which shares this one's processor and translated code.
+    pub fn sibling(&self, host: Box<dyn Host>) -> System {
+        System { jit: self.jit.clone(), processor: self.processor.clone(), ..System::new(host) }
     }
 
     /// Turns on the translator. Only a WebAssembly host can.
@@ -64,12 +76,23 @@ impl System {
         Ok(View { tree: &mut self.tree, directory })
     }
 
-    fn with_kernel<T>(&mut self, job: &mut Job, action: impl FnOnce(&mut Kernel) -> T) -> T {
-        let mut machine = self.machine.take().unwrap_or_else(Machine::new);
-        (machine.jit, machine.tiering, machine.memory.limit) = (self.jit.clone(), job.tiering, job.limits.memory);
-        let result = action(&mut Kernel::new(self, &mut machine, job));
-        self.machine = Some(machine);
+    pub(crate) fn with_machine<T>(&mut self, action: impl FnOnce(&mut System, &mut Machine) -> T) -> T {
+        let mut machine = self.processor.machine.take().unwrap_or_else(Machine::new);
+        machine.jit = self.jit.clone();
+        let result = action(self, &mut machine);
+        self.processor.machine.set(Some(machine));
         result
+    }
+
+    fn with_kernel<T>(&mut self, job: &mut Job, action: impl FnOnce(&mut Kernel) -> T) -> T {
+        self.with_machine(|system, machine| action(&mut Kernel::new(system, machine, job)))
+    }
+
+    pub(crate) fn load_image(&self, machine: &mut Machine, image: Option<Rc<Image>>) {
+        let previous = self.processor.loaded.replace(image.clone());
+        if previous.as_ref().map(Rc::as_ptr) != image.as_ref().map(Rc::as_ptr) {
+            [previous, image].iter().flatten().for_each(|image| machine.exchange(&mut image.space.borrow_mut()));
+        }
     }
 
     pub fn spawn(&mut self, command: Command) -> Result<Job, SpawnError> {
@@ -89,6 +112,8 @@ impl System {
 
     /// Runs `fuel` instructions at most.
     pub fn run(&mut self, job: &mut Job, fuel: u64) -> Status {
-        self.with_kernel(job, |kernel| kernel.run(fuel))
+        let status = self.with_kernel(job, |kernel| kernel.run(fuel));
+        job.resume_supervisor(self, fuel);
+        status
     }
 }

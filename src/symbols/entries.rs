@@ -151,7 +151,8 @@ impl Entries {
     }
 
     pub fn function_at(self: &Rc<Self>, pc: u64) -> Option<Entry> {
-        let (code, index) = self.functions[..self.functions.partition_point(|function| function.0.start <= pc)].last()?;
+        let (code, index) =
+            self.functions[..self.functions.partition_point(|function| function.0.start <= pc)].last()?;
         code.contains(&pc).then(|| self.entry(*index))
     }
 }

@@ -181,7 +181,8 @@ impl Symbols {
 
     /// What calls `main` is of no interest, unless it is `main`.
     pub fn user_caller(&self, frame: &Frame, memory: &mut Memory) -> Option<Frame> {
-        self.caller(frame, memory).filter(|caller| !self.is_in_main(frame.site()) || self.position(caller.site()).is_some())
+        self.caller(frame, memory)
+            .filter(|caller| !self.is_in_main(frame.site()) || self.position(caller.site()).is_some())
     }
 
     /// Appends the program counter and then return addresses, for `describe` to name later.

@@ -42,7 +42,9 @@ impl Symbols {
         for frame in &frames {
             let Some(function) = self.function_at(frame.site()) else { continue };
             let (name, context) = (function.name(), &mut Context { symbols: self, frame, registers, memory });
-            holders.extend(function.variables(frame.site()).iter().filter_map(|local| holder(local, Some(&name), context)));
+            holders.extend(
+                function.variables(frame.site()).iter().filter_map(|local| holder(local, Some(&name), context)),
+            );
         }
         let context = &mut Context { symbols: self, frame: &frames[0], registers, memory };
         holders.extend(self.globals(registers.pc).filter_map(|global| holder(&global, None, context)));
@@ -53,7 +55,14 @@ impl Symbols {
             holders.extend(data.filter_map(|symbol| {
                 let (name, range) = (symbol.name.clone(), module.moved(&symbol.range));
                 let is_new = !range.is_empty() && described.binary_search(&range.start).is_err();
-                is_new.then_some(Holder { name, type_name: None, range, function: None, declared: None, in_scope: true })
+                is_new.then_some(Holder {
+                    name,
+                    type_name: None,
+                    range,
+                    function: None,
+                    declared: None,
+                    in_scope: true,
+                })
             }));
         }
         holders

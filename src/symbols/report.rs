@@ -107,6 +107,11 @@ impl Report {
     pub fn new(kind: &'static str, title: String, message: String, stack: Vec<Call>) -> Report {
         Report { kind, title, message, position: blamed(&stack), stack, ..Report::default() }
     }
+
+    #[inline(never)]
+    pub fn to_json(reports: &[Report]) -> String {
+        serde_json::to_string(reports).expect("reports are plain data")
+    }
 }
 
 fn write_stack(formatter: &mut fmt::Formatter, stack: &[Call]) -> fmt::Result {
@@ -127,6 +132,7 @@ fn write_stack(formatter: &mut fmt::Formatter, stack: &[Call]) -> fmt::Result {
 }
 
 impl fmt::Display for Report {
+    #[inline(never)]
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         if let Some(position) = &self.position {
             write!(formatter, "{position}: ")?;

@@ -22,14 +22,23 @@ pub struct Definition(Entry);
 
 pub enum Kind {
     Void,
-    Base { name: Rc<str>, size: u64, encoding: Encoding },
+    Base {
+        name: Rc<str>,
+        size: u64,
+        encoding: Encoding,
+    },
     Pointer(Type),
     Array(Type, Option<u64>),
     /// `struct`, `union` or `enum`.
     Tagged(&'static str, Definition),
     Typedef(Rc<str>, Type),
     Qualified(&'static str, Type),
-    Function { result: Type, parameters: Vec<Type>, is_variadic: bool, has_prototype: bool },
+    Function {
+        result: Type,
+        parameters: Vec<Type>,
+        is_variadic: bool,
+        has_prototype: bool,
+    },
 }
 
 #[derive(Clone)]

@@ -99,7 +99,8 @@ impl Function {
 
     /// Those of a function that was inlined into it count as locals.
     pub fn has_parameter(&self, variable: &Variable) -> bool {
-        variable.entry.tag() == DW_TAG_formal_parameter && self.entry.children().any(|own| own.encloses(&variable.entry))
+        variable.entry.tag() == DW_TAG_formal_parameter
+            && self.entry.children().any(|own| own.encloses(&variable.entry))
     }
 }
 
@@ -138,7 +139,8 @@ impl Variable {
     /// Our compiler gives a thread-local variable no location, but it has a symbol.
     fn thread_local_by_name(&self, context: &Context) -> Option<u64> {
         let (name, mut symbols) = (self.name(), self.module.binary.symbols().iter());
-        let symbol = symbols.find(|symbol| self.function.is_none() && symbol.is_thread_local && *symbol.name == *name)?;
+        let symbol =
+            symbols.find(|symbol| self.function.is_none() && symbol.is_thread_local && *symbol.name == *name)?;
         self.thread_local(symbol.range.start, context)
     }
 
@@ -190,7 +192,9 @@ impl Variable {
                 EvaluationResult::RequiresRelocatedAddress(address) => {
                     evaluation.resume_with_relocated_address(address.wrapping_add(self.module.bias))
                 }
-                EvaluationResult::RequiresTls(offset) => evaluation.resume_with_tls(self.thread_local(offset, context)?),
+                EvaluationResult::RequiresTls(offset) => {
+                    evaluation.resume_with_tls(self.thread_local(offset, context)?)
+                }
                 _ => return None,
             };
         }
@@ -240,7 +244,10 @@ fn assemble(pieces: &[gimli::Piece<Reader>], context: &mut Context) -> Option<Pl
 impl Symbols {
     pub fn function_at(&self, pc: u64) -> Option<Function> {
         let module = self.module_at(pc)?;
-        Some(Function { entry: module.binary.entries().function_at(pc.wrapping_sub(module.bias))?, module: module.clone() })
+        Some(Function {
+            entry: module.binary.entries().function_at(pc.wrapping_sub(module.bias))?,
+            module: module.clone(),
+        })
     }
 
     pub fn functions(&self) -> impl Iterator<Item = Function> {
@@ -252,7 +259,8 @@ impl Symbols {
 
     /// Every unit, with the one that holds `pc` first.
     fn units(&self, pc: u64) -> Vec<(&Module, Entry)> {
-        let units = self.modules().iter().flat_map(|module| module.binary.entries().units().map(move |unit| (module, unit)));
+        let units =
+            self.modules().iter().flat_map(|module| module.binary.entries().units().map(move |unit| (module, unit)));
         let (mut units, here): (Vec<_>, _) = (units.collect(), self.function_at(pc));
         if let Some(own) = here.and_then(|function| units.iter().position(|(_, unit)| unit.encloses(&function.entry))) {
             units[..=own].rotate_right(1);

@@ -3,7 +3,7 @@
 use js_sys::{Array, Uint8Array};
 use std::cell::RefCell;
 use std::rc::Rc;
-use tabcc_toolbox::linux::{Ending, Job, Status, Stream, System};
+use tabcc_toolbox::linux::{Ending, Job, Report, Status, Stream, System};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -35,6 +35,9 @@ pub struct Process {
     /// What the emulator has to say about how it ended.
     #[wasm_bindgen(readonly)]
     pub report: Option<String>,
+    /// Crashes and the checker's findings, as JSON.
+    #[wasm_bindgen(readonly)]
+    pub reports: Option<String>,
     #[wasm_bindgen(readonly)]
     pub instructions: f64,
 }
@@ -67,6 +70,7 @@ impl Process {
             Status::Sleeping(time) => (State::Sleeping, Some(time)),
             Status::Loading => (State::Loading, None),
             Status::Ended(ending) => {
+                self.reports = (!job.reports().is_empty()).then(|| Report::to_json(job.reports()));
                 (self.exit_code, self.report, self.running) = (ending.exit_code(), ending.message(), None);
                 if let Ending::Signalled { signal, .. } = ending {
                     self.signal = Some(signal);

@@ -7,6 +7,7 @@
 /// A part's name, and the Rust paths that it takes. The first match wins. A part named after a pack is fetched with it.
 pub const PARTS: &[(&str, &[&str])] = &[
     ("debug", &["tabcc_debug"]),
+    ("symbols", &["tabcc_symbols", "tabcc_linux::crash"]),
     ("check", &["tabcc_check"]),
     ("grade", &["tabcc_grade"]),
     ("stages", &["tabcc_stages"]),

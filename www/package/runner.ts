@@ -2,7 +2,7 @@
 
 import { type Process, State } from './generated/core.js';
 import { isFault } from './runtime.js';
-import type { Exit, Stream } from './types.js';
+import type { Exit, Report, Stream } from './types.js';
 
 /** Instructions between looks at the clock. */
 const FUEL = 2_000_000;
@@ -100,7 +100,13 @@ export class Runner {
   }
 
   #exit(): Exit {
-    const { exitCode, instructions, signal, report } = this.process;
-    return { exitCode, instructions, ...(signal !== undefined && { signal }), ...(report !== undefined && { report }) };
+    const { exitCode, instructions, signal, report, reports } = this.process;
+    return {
+      exitCode,
+      instructions,
+      ...(signal !== undefined && { signal }),
+      ...(report !== undefined && { report }),
+      ...(reports !== undefined && { reports: JSON.parse(reports) as Report[] }),
+    };
   }
 }

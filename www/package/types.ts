@@ -1,5 +1,10 @@
 /** The package's public types. */
 
+import type { Report } from './report-types.js';
+
+export type * from './debug-types.js';
+export type * from './report-types.js';
+
 export type Target = 'x86_64-linux' | 'aarch64-linux';
 export type Stream = 'stdout' | 'stderr';
 
@@ -82,6 +87,8 @@ export interface Exit {
   signal?: number;
   /** The emulator's account of a crash or of a limit that was passed. It is not part of the program's output. */
   report?: string;
+  /** Each crash, of the program or of a descendant, and each finding of the checker. At most 100. */
+  reports?: Report[];
 }
 
 export interface ExecResult extends Exit {

@@ -174,7 +174,7 @@ impl Machine {
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {
-        self.is_checked() && self.checking.verdict != Verdict::Continue
+        self.is_checked() && (self.checking.verdict != Verdict::Continue || self.memory.has_tripped)
     }
 }
 

@@ -56,6 +56,7 @@ pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault
     let exit = loop {
         let (here, rest) = (pc.wrapping_add(offset as u64), &bytes[offset..fetched]);
         let lifted = match target {
+            _ if memory.traps.breaks_at(here) => Err(Some(Fault::Breakpoint)),
             Target::X86_64 => x86::lift(&mut builder, rest, here),
             Target::Aarch64 => aarch64::lift(&mut builder, rest, here),
         };

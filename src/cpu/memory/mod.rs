@@ -3,14 +3,17 @@
 //! change to the mappings goes through it so that the window never grants more than the space allows.
 
 mod frame;
+mod journal;
 pub mod shadow;
 mod space;
 mod window;
 
 pub use frame::{Account, Frame};
+pub use journal::Edit;
 pub use space::{Backing, Protection, Region, SharedPages, Space};
 pub(crate) use window::{REACH, Window};
 
+use crate::Traps;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -54,6 +57,9 @@ pub struct Memory {
     pub(crate) code_changed: bool,
     /// The most that the space's account may hold, in bytes.
     pub limit: u64,
+    pub(crate) traps: Traps,
+    /// Set when the checker, whose work cannot be undone by a fault, may have written to watched bytes.
+    pub(crate) has_tripped: bool,
 }
 
 fn page_of(address: u64) -> u64 {
@@ -62,8 +68,16 @@ fn page_of(address: u64) -> u64 {
 
 impl Default for Memory {
     fn default() -> Memory {
-        let (space, watched) = Default::default();
-        Memory { window: Window::new(), space, watched, code_changed: false, limit: u64::MAX }
+        let (space, watched, traps) = Default::default();
+        Memory {
+            window: Window::new(),
+            space,
+            watched,
+            code_changed: false,
+            limit: u64::MAX,
+            traps,
+            has_tripped: false,
+        }
     }
 }
 
@@ -88,16 +102,19 @@ impl Memory {
     pub fn map(&mut self, start: u64, region: Region) {
         self.unmap(start..region.end);
         self.code_changed |= region.protection.executable();
+        self.log(|| Edit::Map(start, region.clone()));
         self.space.insert(start, region);
     }
 
     pub fn unmap(&mut self, range: Range<u64>) {
-        self.discard(range.clone());
+        self.log(|| Edit::Unmap(range.clone()));
+        self.take_frames(range.clone());
         self.space.extract(range);
     }
 
     /// Forgets private changes, so that the pages read as they did when first mapped.
     pub fn discard(&mut self, range: Range<u64>) {
+        self.log(|| Edit::Discard(range.clone()));
         self.take_frames(range);
     }
 
@@ -109,6 +126,7 @@ impl Memory {
     }
 
     pub fn protect(&mut self, range: Range<u64>, protection: Protection) {
+        self.log(|| Edit::Protect(range.clone(), protection));
         self.space.frames.range(range.clone()).for_each(|(&page, _)| self.window.revoke(page));
         for (start, region) in self.space.extract(range) {
             self.code_changed |= region.protection.executable() || protection.executable();
@@ -118,6 +136,7 @@ impl Memory {
 
     /// Moves mappings with their contents to a free range.
     pub fn relocate(&mut self, range: Range<u64>, destination: u64) {
+        self.log(|| Edit::Relocate(range.clone(), destination));
         let moved = |address: u64| address - range.start + destination;
         for (page, frame) in self.take_frames(range.clone()) {
             self.space.frames.insert(moved(page), frame);
@@ -162,7 +181,7 @@ impl Memory {
         let page = page_of(address);
         let (frame, writable) = self.resolve(address, access)?;
         let first_touch = self.window.locate(page, 1, false).is_none();
-        self.window.grant(page, &frame, writable);
+        self.grant(page, &frame, writable);
         if first_touch {
             let first = page & !(NEIGHBOURHOOD - 1);
             (0..NEIGHBOURHOOD).step_by(PAGE as usize).for_each(|offset| self.admit_if_cheap(first + offset));
@@ -178,7 +197,14 @@ impl Memory {
             && self.window.has_room(page, frame)
             && let Ok((frame, writable)) = self.resolve(page, Access::Read)
         {
-            self.window.grant(page, &frame, writable);
+            self.grant(page, &frame, writable);
+        }
+    }
+
+    fn grant(&mut self, page: u64, frame: &Rc<Frame>, writable: bool) {
+        // The checker reaches shadows only through the window.
+        if self.is_shadowed() || !self.traps.watches(page, PAGE, Access::Read) {
+            self.window.grant(page, frame, writable && !self.traps.watches(page, PAGE, Access::Write));
         }
     }
 
@@ -206,6 +232,8 @@ impl Memory {
             if let Some(host) = self.window.locate(at, size as u64, access == Access::Write) {
                 // SAFETY: the window has just vouched for these bytes.
                 visit(done, unsafe { std::slice::from_raw_parts_mut(host, size) });
+            } else if self.traps.watches(at, size as u64, access) {
+                return Err(MemoryFault { address: at, access, refusal: Refusal::Forbidden });
             } else {
                 self.admit(at, access)?.with_bytes(|bytes| visit(done, &mut bytes[within..within + size]));
                 if access == Access::Write
@@ -227,6 +255,7 @@ impl Memory {
 
     /// Writes on the kernel's behalf. It stops at the first page that refuses.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), MemoryFault> {
+        self.log(|| Edit::Write(address, bytes.into()));
         if self.is_shadowed() {
             self.define(address, bytes.len() as u64);
         }

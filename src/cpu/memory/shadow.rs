@@ -68,6 +68,7 @@ impl Memory {
         let size = most.min(PAGE - address % PAGE) as usize;
         if self.window.locate(address, size as u64, access == Access::Write).is_none() {
             self.admit(address, access)?;
+            self.has_tripped |= self.traps.watches(address, size as u64, access);
             self.code_changed |= access == Access::Write && self.watched.contains_key(&page_of(address));
         }
         let host = self.window.base.wrapping_add(address as usize & self.window.mask);

@@ -87,6 +87,7 @@ pub struct Space {
     committed: u64,
     pub(super) is_shadowed: bool,
     pub(super) trespass: Option<[u64; 3]>,
+    pub(super) journal: super::journal::Journal,
 }
 
 impl Space {

@@ -5,6 +5,7 @@ pub const INT: u8 = 2;
 pub const QUIT: u8 = 3;
 pub const ILL: u8 = 4;
 pub const TRAP: u8 = 5;
+pub const ABRT: u8 = 6;
 pub const BUS: u8 = 7;
 pub const FPE: u8 = 8;
 pub const KILL: u8 = 9;

@@ -45,7 +45,7 @@ impl Kernel<'_> {
         let process = self.job.processes.get(&pid).ok_or(ENOENT)?;
         let image = process.image.clone();
         let parked = image.space.borrow();
-        let is_loaded = self.system.loaded.as_ref().is_some_and(|loaded| Rc::ptr_eq(loaded, &image));
+        let is_loaded = self.system.processor.loaded.borrow().as_ref().is_some_and(|loaded| Rc::ptr_eq(loaded, &image));
         let space = if is_loaded { self.machine.memory.space() } else { parked.space() };
         let kind = match name {
             "maps" => Kind::file(describe_mappings(space).into()),
