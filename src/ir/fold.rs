@@ -91,6 +91,7 @@ fn unary(op: UnaryOp, from: Type, to: Type, a: i64) -> Option<i64> {
         UnaryOp::LeadingZeros => (unsigned(from, a).leading_zeros() - (64 - width)).into(),
         UnaryOp::TrailingZeros => a.trailing_zeros().into(),
         UnaryOp::ByteSwap => a.swap_bytes() >> (64 - width),
+        UnaryOp::IsConstant => 1,
     })
 }
 

@@ -159,6 +159,8 @@ pub enum UnaryOp {
     LeadingZeros,
     TrailingZeros,
     ByteSwap,
+    /// `__builtin_constant_p`, as an `I32`. Only the optimiser sees it.
+    IsConstant,
 }
 
 /// Both operands have the result's type, except that a shift's count may be either integer type.

@@ -80,6 +80,7 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
             let from = of(operand);
             match op {
                 Negate => from == ty && ty != Type::V128,
+                IsConstant => ty == Type::I32,
                 Not | LeadingZeros | TrailingZeros | ByteSwap => from == ty && ty.is_integer(),
                 SignExtend8 | ZeroExtend8 | SignExtend16 | ZeroExtend16 => (from, ty) == (Type::I32, Type::I32),
                 SignExtend32 | ZeroExtend32 => (from, ty) == (Type::I32, Type::I64),

@@ -16,6 +16,9 @@ impl Lowering<'_> {
         self.code.loc = tree[id].loc;
         match builtin {
             Builtin::Expect(_) => return arguments[0].0,
+            Builtin::IsConstant => {
+                return Rvalue::Scalar(self.code.unary(UnaryOp::IsConstant, ir::Type::I32, value(0)));
+            }
             Builtin::Alloca => {
                 let size = self.convert(arguments[0].0, arguments[0].1, Type::UNSIGNED_LONG).single();
                 return Rvalue::Scalar(self.code.push(Op::Allocate(size), ir::Type::I64));

@@ -5,7 +5,7 @@ use crate::memory::{Place, Shape};
 use crate::{Lowering, Rvalue};
 use smallvec::SmallVec;
 use tabcc_ir::{self as ir, Op, Stored, Value};
-use tabcc_parse::{ExprId, Flag, Function, Type};
+use tabcc_parse::{Definition, ExprId, ExprKind, Flag, Function, Type};
 use tabcc_source::Loc;
 
 pub(crate) type Values = SmallVec<[Value; 4]>;
@@ -80,6 +80,9 @@ impl Lowering<'_> {
 
     pub(crate) fn call(&mut self, callee: ExprId, operands: &[ExprId], id: ExprId) -> Rvalue {
         let tree = self.tree;
+        if let Some(result) = self.options.narrow_calls.then(|| self.round_as_float(callee, operands, id)).flatten() {
+            return result;
+        }
         let mut arguments: SmallVec<[(Rvalue, Type); 8]> =
             operands.iter().map(|&operand| (Rvalue::None, tree[operand].ty.unqualified())).collect();
         let target = self.scalar(callee);
@@ -98,6 +101,26 @@ impl Lowering<'_> {
             self.code.push(Op::Unreachable, ir::Type::Void);
         }
         result
+    }
+
+    /// Rounding a `float` to a whole number gives a `float`, so `floor(x)` is exactly `floorf(x)`.
+    fn round_as_float(&mut self, callee: ExprId, operands: &[ExprId], id: ExprId) -> Option<Rvalue> {
+        let (tree, &[operand]) = (self.tree, operands) else { return None };
+        let (ExprKind::Convert(narrow) | ExprKind::Cast(narrow)) = tree[operand].kind else { return None };
+        let function = tree.callee(callee)?;
+        let name = ["floor", "ceil", "trunc", "round", "rint", "nearbyint"]
+            .into_iter()
+            .find(|name| name.as_bytes() == self.sources.names.bytes(tree[function].name))?;
+        let is_own = tree[function].definition != Definition::None && !tree.attributes_of(function).has(Flag::Weak);
+        if is_own
+            || [narrow, operand, id].map(|id| tree[id].ty.unqualified()) != [Type::FLOAT, Type::DOUBLE, Type::DOUBLE]
+        {
+            return None;
+        }
+        let argument = self.value(narrow);
+        self.code.loc = tree[id].loc;
+        let result = self.call_routine(&format!("{name}f"), &[(argument, Type::FLOAT)], Type::FLOAT);
+        Some(self.convert(result, Type::FLOAT, Type::DOUBLE))
     }
 
     pub(crate) fn call_routine(&mut self, name: &str, arguments: &[(Rvalue, Type)], result: Type) -> Rvalue {

@@ -25,6 +25,8 @@ use tabcc_source::Sources;
 pub struct Options {
     /// Leaves out unused static functions and variables, and offers inline definitions for inlining.
     pub optimize: bool,
+    /// A call to a function of the C library may become a call to a cheaper one.
+    pub narrow_calls: bool,
     /// `-fwrapv`.
     pub wrap_signed: bool,
     /// `-fno-strict-aliasing`.

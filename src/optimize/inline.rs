@@ -2,8 +2,10 @@
 
 use crate::Level;
 use crate::edit::{Replacements, copy_op};
-use crate::unit::{Summary, Unit};
+use crate::unit::{Summary, Unit, for_each_mention, symbols_in};
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use std::cell::RefCell;
 use tabcc_ir::flow::{Flow, remove_unreachable};
 use tabcc_ir::*;
 
@@ -11,6 +13,43 @@ use tabcc_ir::*;
 const LARGEST_CALLER: u32 = 3000;
 /// Inlining keeps a callee's frame for the whole of its caller, which matters when that recurses.
 const LARGEST_FRAME: u64 = 512;
+
+/// New names for the labels whose addresses an `inline` function takes: one for each call that names the function.
+pub struct SpareLabels(RefCell<FxHashMap<SymbolId, Vec<SymbolId>>>);
+
+impl SpareLabels {
+    pub fn reserve(module: &mut Module, functions: &[Function]) -> SpareLabels {
+        let is_inline = |function: &&Function| matches!(function.inlining, Inlining::Hinted | Inlining::Always);
+        let mut owners: FxHashMap<SymbolId, &Function> = (functions.iter().filter(is_inline))
+            .filter(|function| !function.labels.is_empty())
+            .map(|function| (function.symbol, function))
+            .collect();
+        let mut spare: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        if !owners.is_empty() {
+            // A label that static data names must stay the only one.
+            let in_data: FxHashSet<SymbolId> = module.data.iter().flat_map(symbols_in).collect();
+            owners.retain(|_, owner| owner.labels.iter().all(|label| !in_data.contains(&label.1)));
+            for function in functions {
+                for_each_mention(function, |callee| {
+                    for &(_, label) in owners.get(&callee).into_iter().flat_map(|owner| &owner.labels) {
+                        let name = format!("{}.{}", module.symbols[label].name, module.symbols.len());
+                        let copy = module.symbols.add(Symbol { name, ..module.symbols[label].clone() });
+                        spare.entry(label).or_default().push(copy);
+                    }
+                });
+            }
+        }
+        SpareLabels(RefCell::new(spare))
+    }
+
+    fn suffice_for(&self, callee: &Function) -> bool {
+        callee.labels.iter().all(|label| self.0.borrow().get(&label.1).is_some_and(|spare| !spare.is_empty()))
+    }
+
+    fn take(&self, label: SymbolId) -> SymbolId {
+        self.0.borrow_mut().get_mut(&label).and_then(Vec::pop).expect("there were enough")
+    }
+}
 
 /// About how many machine instructions an operation takes.
 pub fn size(function: &Function, op: Op) -> u32 {
@@ -96,7 +135,7 @@ fn inline_with<'a>(unit: &Unit, function: &mut Function, body_of: impl Fn(Symbol
         let Op::Call(call) = function.op(value) else { return None };
         let symbol = function.direct_callee(call)?;
         let summary = unit.summaries[symbol].filter(|summary| summary.can_be_inlined)?;
-        let callee = body_of(symbol)?;
+        let callee = body_of(symbol).filter(|callee| unit.spare_labels.suffice_for(callee))?;
         let (ours, theirs) = (&function.calls[call].signature, &callee.signature);
         (ours.parameters == theirs.parameters && ours.results == theirs.results).then_some((call, callee, summary))
     };
@@ -119,7 +158,7 @@ fn inline_with<'a>(unit: &Unit, function: &mut Function, body_of: impl Fn(Symbol
                 (Some((call, callee, summary)), ..) => {
                     total += summary.size;
                     let (after, returned) =
-                        splice(function, last_part[block], call, callee, function.instructions[value].loc);
+                        splice(unit, function, last_part[block], call, callee, function.instructions[value].loc);
                     (last_part[block], results) = (after, Some((value, returned)));
                 }
                 (_, Op::Result { of, index }, Some((call, returned))) if of == *call => {
@@ -142,6 +181,7 @@ fn inline_with<'a>(unit: &Unit, function: &mut Function, body_of: impl Fn(Symbol
 
 /// Ends `before` with a copy of the callee. Gives the block that follows it, and the results.
 fn splice(
+    unit: &Unit,
     function: &mut Function,
     before: Block,
     call: CallId,
@@ -163,6 +203,9 @@ fn splice(
     }
     let mut blocks = Table::filled(callee.blocks.len(), before);
     callee.layout.iter().for_each(|&block| blocks[block] = function.add_block());
+    let labels: Vec<_> = callee.labels.iter().map(|&(_, label)| (label, unit.spare_labels.take(label))).collect();
+    let kept = callee.labels.iter().zip(&labels).map(|(&(block, _), &(_, copy))| (blocks[block], copy));
+    function.labels.extend(kept);
     let mut slots = Table::filled(callee.slots.len(), None);
     let mut values = Table::filled(callee.instructions.len(), None);
     // Operands are copied when they are first met, which for a phi may be before their definitions.
@@ -171,6 +214,9 @@ fn splice(
             let Instruction { op, ty, loc } = callee.instructions[value];
             let op = match op {
                 Op::Parameter(index) => return arguments[index as usize],
+                Op::Address(symbol, offset) if let Some(label) = labels.iter().find(|label| label.0 == symbol) => {
+                    Op::Address(label.1, offset)
+                }
                 Op::SlotAddress(slot, offset) => Op::SlotAddress(
                     *slots[slot]
                         .get_or_insert_with(|| function.slots.add(SlotData { variable: None, ..callee.slots[slot] })),

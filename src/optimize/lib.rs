@@ -5,6 +5,7 @@
 
 mod alias;
 mod cleanup;
+mod constancy;
 mod dead_stores;
 mod duplicate;
 mod edit;
@@ -60,7 +61,8 @@ pub fn optimize(
     options: &Options,
     observer: &mut Observer,
 ) -> Vec<Function> {
-    let mut unit = Unit::new(module, &functions, options);
+    let spare_labels = inline::SpareLabels::reserve(module, &functions);
+    let mut unit = Unit::new(module, &functions, options, spare_labels);
     for index in unit.callees_first(&functions) {
         let mut function = std::mem::take(&mut functions[index]);
         if !has_hidden_edges(module, &function) {
@@ -73,6 +75,14 @@ pub fn optimize(
             unit.summarize(&function);
         }
         functions[index] = function;
+    }
+    // Each function has been inlined wherever it will be, so its operands are as constant as they will get.
+    for function in &mut functions {
+        let can_tidy = !has_hidden_edges(module, function);
+        let mut passes = Passes { unit: &unit, function, observer };
+        if passes.run("constancy", |_, function| constancy::settle(function)) && can_tidy {
+            passes.tidy();
+        }
     }
     let needed = unit.needed(&functions);
     functions.retain(|function| needed[function.symbol] && !function.is_inline_only);

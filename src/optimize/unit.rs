@@ -1,6 +1,7 @@
 //! What passes know about the rest of the translation unit: its call graph, its constants and its other functions.
 
 use crate::Options;
+use crate::inline::SpareLabels;
 use tabcc_ir::*;
 
 /// What is known of a function once it has been simplified.
@@ -21,9 +22,10 @@ pub struct Unit<'a> {
     pub summaries: Table<SymbolId, Option<Summary>>,
     /// How often code or data names each symbol.
     pub mentions: Table<SymbolId, u32>,
+    pub spare_labels: SpareLabels,
 }
 
-fn for_each_mention(function: &Function, mut action: impl FnMut(SymbolId)) {
+pub fn for_each_mention(function: &Function, mut action: impl FnMut(SymbolId)) {
     for value in function.values() {
         function.for_each_operand(value, |operand| {
             if let Op::Address(symbol, _) = function.op(operand) {
@@ -33,7 +35,7 @@ fn for_each_mention(function: &Function, mut action: impl FnMut(SymbolId)) {
     }
 }
 
-fn symbols_in(data: &Data) -> impl Iterator<Item = SymbolId> {
+pub fn symbols_in(data: &Data) -> impl Iterator<Item = SymbolId> {
     data.contents
         .iter()
         .flat_map(|datum| match *datum {
@@ -57,7 +59,7 @@ fn roots(module: &Module) -> impl Iterator<Item = SymbolId> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(module: &'a Module, functions: &[Function], options: &'a Options) -> Self {
+    pub fn new(module: &'a Module, functions: &[Function], options: &'a Options, spare_labels: SpareLabels) -> Self {
         let count = module.symbols.len();
         let (mut definitions, mut mentions) = (Table::filled(count, None), Table::filled(count, 0));
         for (index, function) in (0..).zip(functions) {
@@ -69,7 +71,7 @@ impl<'a> Unit<'a> {
         }
         // Two, so that neither looks like a function's only call.
         module.data.iter().flat_map(symbols_in).chain(roots(module)).for_each(|symbol| mentions[symbol] += 2);
-        Unit { module, options, definitions, summaries: Table::filled(count, None), mentions }
+        Unit { module, options, definitions, summaries: Table::filled(count, None), mentions, spare_labels }
     }
 
     fn body(&self, symbol: SymbolId) -> Option<usize> {
@@ -130,7 +132,7 @@ impl<'a> Unit<'a> {
         if !self.is_final(function.symbol) && function.inlining != Inlining::Always {
             return;
         }
-        let can_be_inlined = function.labels.is_empty() && function.inlining != Inlining::Never;
+        let can_be_inlined = function.inlining != Inlining::Never;
         let mut summary = Summary { size: 0, frame_size: 0, can_be_inlined, only_reads: !function.is_inline_only };
         let mut is_used = Table::filled(function.slots.len(), false);
         for value in function.values() {

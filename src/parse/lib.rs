@@ -32,6 +32,8 @@ pub struct Options {
     pub no_builtins: bool,
     /// `-fshort-enums`.
     pub short_enums: bool,
+    /// The optimiser will run, and may find constants that the parser cannot.
+    pub optimize: bool,
 }
 
 /// Reads a whole translation unit. Problems are recorded in the preprocessor's `Sources`.

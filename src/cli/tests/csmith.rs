@@ -8,7 +8,7 @@ fn agrees_with_gcc() {
     let folder = scratch("csmith");
     let (source, executable) = (folder.join("random.c"), folder.join("random"));
     let mut compared = 0;
-    for seed in seeds(1..7) {
+    for seed in seeds(1..5) {
         succeed(Command::new("csmith").current_dir(&folder).args(["--seed", &seed.to_string(), "-o"]).arg(&source));
         let build = |mut compiler: Command| {
             succeed(compiler.args(["-w", "-static", "-I/usr/include/csmith", "-o"]).arg(&executable).arg(&source))
@@ -20,7 +20,7 @@ fn agrees_with_gcc() {
             if !expected.status.success() {
                 break;
             }
-            for level in ["-O0", "-O2"] {
+            for level in ["-O0", "-O1", "-O2", "-O3", "-Os"] {
                 let mut compiler = tabcc(target);
                 compiler.args([level, "-fpermissive"]);
                 build(compiler);

@@ -282,7 +282,9 @@ impl Reader {
                 .extend([SYSROOT, LOCAL, &target.sysroot()].map(|folder| format!("{folder}/include")));
         }
         options.preprocess.system_folders.extend(self.late_folders);
-        options.lower.optimize = level != Level::None;
+        (options.parse.optimize, options.lower.optimize) = (level != Level::None, level != Level::None);
+        options.lower.narrow_calls =
+            level != Level::None && !options.parse.no_builtins && !options.preprocess.freestanding;
         options.lower.debug = options.codegen.debug;
         (options.optimize.target, options.optimize.pic) = (target, options.codegen.pic);
         options.optimize.no_builtins = options.parse.no_builtins;

@@ -81,6 +81,8 @@ pub enum Builtin {
     VaCopy,
     /// `__builtin_expect`, with whether the value is likely to be true.
     Expect(bool),
+    /// `__builtin_constant_p`, left for the optimiser. Its operand has no effects.
+    IsConstant,
     Trap,
     Unreachable,
     /// Each takes the number of frames to go up.

@@ -120,6 +120,7 @@ impl Aarch64<'_, '_> {
                 return self.two(Clz, dst, dst);
             }
             UnaryOp::ByteSwap => Rev,
+            UnaryOp::IsConstant => unreachable!("the optimiser settles it"),
         };
         self.two(mnemonic, dst, a);
     }

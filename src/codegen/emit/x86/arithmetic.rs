@@ -155,6 +155,7 @@ impl X86<'_, '_> {
         let (ty, source) = (inst.ty, self.operand(inst, inst.a, from.size()));
         let part = |this: &Self, size| this.operand(inst, inst.a, size);
         match op {
+            UnaryOp::IsConstant => unreachable!("the optimiser settles it"),
             UnaryOp::Negate | UnaryOp::Not | UnaryOp::ByteSwap => {
                 self.copy(dst, source);
                 self.one(

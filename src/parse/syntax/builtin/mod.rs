@@ -98,6 +98,31 @@ impl Parser<'_> {
         self.add_expr(ExprKind::Builtin(builtin, arguments), ty, span.first, span)
     }
 
+    /// Whether a number is made of variables and literals alone, so that evaluating it cannot be noticed.
+    fn may_become_constant(&self, value: ExprId) -> bool {
+        let (tree, mut pending) = (&self.tree, vec![value]);
+        while let Some(id) = pending.pop() {
+            let ty = tree[id].ty;
+            if !tree.types.is_arithmetic(ty) || ty.has(crate::VOLATILE | crate::ATOMIC) || tree.types.size(ty) > 8 {
+                return false;
+            }
+            match tree[id].kind {
+                ExprKind::Integer { .. } | ExprKind::Wide { .. } | ExprKind::Symbol(_) => {}
+                ExprKind::Convert(operand) | ExprKind::Cast(operand) | ExprKind::Unary(_, operand) => {
+                    pending.push(operand)
+                }
+                ExprKind::Binary(_, left, right) => pending.extend([left, right]),
+                ExprKind::Index(base, index) if self.is_string(base) => pending.push(index),
+                _ => return false,
+            }
+        }
+        !matches!(tree.types.kind(tree[value].ty), Kind::Complex(_))
+    }
+
+    fn is_string(&self, value: ExprId) -> bool {
+        matches!(self.tree[value].kind, ExprKind::Decay(array) if matches!(self.tree[array].kind, ExprKind::String(_)))
+    }
+
     /// Converts an argument as a prototype would.
     fn builtin_argument(&mut self, call: &Call, index: usize, ty: Type) -> ExprId {
         self.convert_for(call.arguments[index], ty, Purpose::Argument(index + 1, None, Loc::NONE))
@@ -171,8 +196,12 @@ impl Parser<'_> {
                 self.convert(list, Type::VOID)
             }
             ("constant_p", &[value]) => {
-                let is_string = matches!(self.tree[value].kind, ExprKind::Decay(array) if matches!(self.tree[array].kind, ExprKind::String(_)));
-                self.integer_expr((is_string || self.is_constant(value)).into(), Type::INT, span)
+                let is_known = self.is_string(value) || self.is_constant(value);
+                let is_open = !is_known && self.options.optimize && self.evaluation == Evaluation::AtRunTime;
+                match is_open && self.may_become_constant(value) {
+                    true => self.builtin_node(Builtin::IsConstant, &[value], Type::INT, span),
+                    false => self.integer_expr(is_known.into(), Type::INT, span),
+                }
             }
             ("classify_type", &[value]) => {
                 let class = match self.tree.types.kind(self.tree[value].ty) {
