@@ -98,6 +98,7 @@ fn pays(
     let allowance = match (level, callee.inlining) {
         _ if caller_size + summary.size > LARGEST_CALLER => 0,
         _ if unit.mentions[callee.symbol] == 1 && frequency > 0.005 => LARGEST_CALLER,
+        (_, Inlining::Hinted) if summary.wants_constants && constants > 0 => 200,
         (Level::Basic, Inlining::Default) | (Level::Size, _) => 0,
         _ if frequency < 0.02 => 0,
         (_, Inlining::Hinted) => 70 + 10 * constants,

@@ -10,6 +10,8 @@ pub struct Summary {
     pub size: u32,
     pub frame_size: u64,
     pub can_be_inlined: bool,
+    /// It uses `__builtin_constant_p`, so it was written to shrink when given constants.
+    pub wants_constants: bool,
     /// It changes no memory that its caller can see.
     pub only_reads: bool,
 }
@@ -133,7 +135,13 @@ impl<'a> Unit<'a> {
             return;
         }
         let can_be_inlined = function.inlining != Inlining::Never;
-        let mut summary = Summary { size: 0, frame_size: 0, can_be_inlined, only_reads: !function.is_inline_only };
+        let mut summary = Summary {
+            size: 0,
+            frame_size: 0,
+            can_be_inlined,
+            wants_constants: false,
+            only_reads: !function.is_inline_only,
+        };
         let mut is_used = Table::filled(function.slots.len(), false);
         for value in function.values() {
             let op = function.op(value);
@@ -143,6 +151,7 @@ impl<'a> Unit<'a> {
                     is_used[slot] = true;
                 }
             });
+            summary.wants_constants |= matches!(op, Op::Unary(UnaryOp::IsConstant, _));
             summary.can_be_inlined &= !matches!(op, Op::Allocate(_) | Op::IndirectJump(_))
                 && !matches!(op, Op::Frame(kind) if kind != FrameValue::ThreadPointer);
             summary.only_reads &= match op {

@@ -14,7 +14,7 @@ mod tools;
 pub use bundle::{Assets, Bundle, INDEX_NAME};
 pub use journal::Journal;
 pub use settings::{set_limit, set_variable};
-pub use system::{HOME, new_system};
+pub use system::{HOME, new_sibling, new_system};
 pub use tabcc_linux as linux;
 pub use tabcc_platform as platform;
 pub use tools::Toolbox;

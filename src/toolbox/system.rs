@@ -19,6 +19,15 @@ pub fn new_system(
 ) -> io::Result<System> {
     let mut system = System::new(host);
     jit.into_iter().for_each(|jit| system.set_jit(jit));
+    furnish(system, bundle, toolbox)
+}
+
+/// A system with files of its own, which shares another's processor.
+pub fn new_sibling(other: &System, host: Box<dyn Host>, bundle: &Bundle, toolbox: &Toolbox) -> io::Result<System> {
+    furnish(other.sibling(host), bundle, toolbox)
+}
+
+fn furnish(mut system: System, bundle: &Bundle, toolbox: &Toolbox) -> io::Result<System> {
     system.mount(SYSROOT, Box::new(bundle.at(SYSROOT)), false)?;
     system
         .install_tools(&Toolbox::names(), Box::new(GuestTools { toolbox: toolbox.clone(), bundle: bundle.clone() }))?;

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_toolbox::linux::{Command, System, TerminalOptions};
 use tabcc_toolbox::platform::normalize_path;
-use tabcc_toolbox::{Bundle, HOME, Journal, Toolbox, new_system, set_limit, set_variable};
+use tabcc_toolbox::{Bundle, HOME, Journal, Toolbox, new_sibling, new_system, set_limit, set_variable};
 use wasm_bindgen::prelude::*;
 
 /// A command and its settings.
@@ -44,8 +44,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    fn with(bundle: Bundle, toolbox: Toolbox) -> Result<Workspace, JsError> {
-        let mut system = new_system(Box::new(JsHost), host::jit(), &bundle, &toolbox)?;
+    fn around(mut system: System, bundle: Bundle, toolbox: Toolbox) -> Result<Workspace, JsError> {
         system.files("/")?.create_folder(HOME)?;
         Ok(Workspace { system: Rc::new(RefCell::new(system)), bundle, toolbox, journal: RefCell::default() })
     }
@@ -55,12 +54,14 @@ impl Workspace {
 impl Workspace {
     #[wasm_bindgen(constructor)]
     pub fn new(index: &[u8], assets: JsAssets) -> Result<Workspace, JsError> {
-        Workspace::with(host::bundle(index, assets)?, Toolbox::default())
+        let (bundle, toolbox) = (host::bundle(index, assets)?, Toolbox::default());
+        Workspace::around(new_system(Box::new(JsHost), host::jit(), &bundle, &toolbox)?, bundle, toolbox)
     }
 
-    /// A workspace with files of its own, which shares this one's packs and caches.
+    /// A workspace with files of its own, which shares this one's processor, packs and caches.
     pub fn sibling(&self) -> Result<Workspace, JsError> {
-        Workspace::with(self.bundle.clone(), self.toolbox.clone())
+        let system = new_sibling(&self.system.borrow(), Box::new(JsHost), &self.bundle, &self.toolbox)?;
+        Workspace::around(system, self.bundle.clone(), self.toolbox.clone())
     }
 
     /// A program that cannot be started ends at once, with the status that a shell would give.
