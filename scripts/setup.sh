@@ -16,7 +16,7 @@ for purpose in "$@"; do
     tests) wanted="$wanted gcc:/usr/bin/gcc make:/usr/bin/make file:/usr/bin/file gdb:/usr/bin/gdb python3:/usr/bin/python3
       gcc-aarch64-linux-gnu:/usr/bin/aarch64-linux-gnu-gcc libc6-dev-arm64-cross:/usr/aarch64-linux-gnu/lib/libc.a
       qemu-user:/usr/bin/qemu-aarch64 musl-tools:/usr/bin/musl-gcc clang-19:/usr/bin/clang-19 csmith:/usr/bin/csmith
-      libcsmith-dev:/usr/include/csmith chromium:/usr/bin/chromium" ;;
+      libcsmith-dev:/usr/include/csmith chromium:/usr/bin/chromium firefox-esr:/usr/bin/firefox-esr" ;;
     benches) wanted="$wanted tcc:/usr/bin/tcc time:/usr/bin/time" ;;
   esac
 done

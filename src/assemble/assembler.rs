@@ -145,6 +145,8 @@ pub trait Assembler {
     fn file(&mut self, number: u32, name: &str);
     /// `.loc`: the source position of the instructions that follow.
     fn loc(&mut self, file: u32, line: u32, column: u32);
+    /// The same to the column, for a caller that maps a listing to its source. It writes nothing.
+    fn origin(&mut self, _file: &str, _line: u32, _column: u32) {}
 
     /// Whether comments are kept, so that a caller can skip composing them.
     fn wants_comments(&self) -> bool;

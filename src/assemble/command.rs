@@ -75,7 +75,7 @@ fn execute(args: &[String], invocation: &mut Invocation) -> Result<u8, String> {
             inputs.iter().zip(&texts).map(|(input, text)| [b"\n# 1 \"", input.as_bytes(), b"\"\n", text].concat());
         texts = vec![marked.collect::<Vec<_>>().concat().into()];
     }
-    let Assembled { object, messages } = assemble(target, name, &texts[0], &options, invocation.files);
+    let Assembled { object, messages, .. } = assemble(target, name, &texts[0], &options, invocation.files);
     invocation.stderr.extend(messages.iter().flat_map(|message| format!("{message}\n").into_bytes()));
     let Some(object) = object.filter(|_| messages.is_empty() || !warnings_are_fatal) else { return Ok(1) };
     let written = invocation.files.write(output, object.into(), false);

@@ -6,7 +6,16 @@ use rustc_hash::FxHashMap;
 use tabcc_isa::{EncodeError, Symbol, SymbolNames, Syntax, Text, Value, aarch64, x86};
 use tabcc_platform::Target;
 
+/// The source position of the text from `offset` on.
+pub struct Origin {
+    pub offset: usize,
+    pub file: String,
+    pub line: u32,
+    pub column: u32,
+}
+
 pub struct Listing {
+    pub origins: Vec<Origin>,
     target: Target,
     syntax: Syntax,
     names: Names,
@@ -21,6 +30,7 @@ impl Listing {
     pub fn new(target: Target, syntax: Syntax) -> Listing {
         let names = [".text", ".data", ".bss"];
         let mut listing = Listing {
+            origins: Vec::new(),
             target,
             syntax,
             names: Names::default(),
@@ -292,6 +302,10 @@ impl Assembler for Listing {
 
     fn loc(&mut self, file: u32, line: u32, column: u32) {
         self.numbers(".loc ", " ", &[file.into(), line.into(), column.into()]);
+    }
+
+    fn origin(&mut self, file: &str, line: u32, column: u32) {
+        self.origins.push(Origin { offset: self.out.len(), file: file.into(), line, column });
     }
 
     fn wants_comments(&self) -> bool {

@@ -40,6 +40,8 @@ pub struct Options {
     pub debug: bool,
     /// Quotes each source line above its instructions.
     pub verbose: bool,
+    /// Tells the assembler where each instruction comes from. It changes nothing in the output.
+    pub origins: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -10,9 +10,16 @@ use tabcc_platform::Bytes;
 use tabcc_preprocess::Preprocessor;
 use tabcc_source::Sources;
 
+/// What a compilation shows to a caller that watches it.
+pub enum Progress<'a> {
+    Parsed(&'a Tree, &'a Sources),
+    /// A function as the named pass left it.
+    Pass(&'a Module, &'a Function, &'a str),
+}
+
 impl Driver<'_, '_> {
     /// Gives a preprocessor on the file to `read`.
-    fn with_tokens<T>(
+    pub fn with_tokens<T>(
         &mut self,
         path: &str,
         text: Bytes,
@@ -35,7 +42,8 @@ impl Driver<'_, '_> {
     }
 
     /// Prints the diagnostics, and fails if any is an error.
-    fn report(&mut self, sources: &Sources) -> Outcome<()> {
+    pub fn report(&mut self, sources: &Sources) -> Outcome<()> {
+        self.reports.iter_mut().for_each(|reports| reports.extend(sources.reports()));
         let text = match self.options.json_diagnostics {
             true => sources.render_json(),
             false => sources.render(self.options.colour.unwrap_or(self.invocation.colour)),
@@ -80,12 +88,21 @@ impl Driver<'_, '_> {
         self.report(&sources)
     }
 
-    fn compile(&mut self, path: &str, text: Bytes, language: Language, assembler: &mut dyn Assembler) -> Outcome<()> {
+    pub fn compile(
+        &mut self,
+        path: &str,
+        text: Bytes,
+        language: Language,
+        assembler: &mut dyn Assembler,
+        watch: &mut dyn FnMut(Progress),
+    ) -> Outcome<()> {
         let (tree, mut sources) = self.parse(path, text, language)?;
+        watch(Progress::Parsed(&tree, &sources));
         let options = &self.options;
         assembler.source_name(path.rsplit('/').next().unwrap_or(path));
         let mut generator = Generator::new(assembler, &options.codegen);
         let mut observe = |module: &Module, function: &Function, pass: &str| {
+            watch(Progress::Pass(module, function, pass));
             if options.dump_ir {
                 self.invocation
                     .stderr
@@ -129,29 +146,33 @@ impl Driver<'_, '_> {
 
     pub(crate) fn compile_to_text(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
         let mut listing = Listing::new(self.options.codegen.target, self.options.codegen.syntax);
-        self.compile(path, text, language, &mut listing)?;
+        self.compile(path, text, language, &mut listing, &mut |_| {})?;
         Ok(listing.finish())
     }
 
     pub(crate) fn compile_to_object(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
         let mut object = ObjectBuilder::new(self.options.codegen.target, self.options.codegen.syntax);
-        self.compile(path, text, language, &mut object)?;
+        self.compile(path, text, language, &mut object, &mut |_| {})?;
         object.finish().map_err(|errors| self.report_assembly(&errors))
     }
 
-    pub(crate) fn assemble(&mut self, path: &str, text: &[u8]) -> Outcome<Vec<u8>> {
-        let options = tabcc_assemble::Options {
+    pub fn assembler_options(&self) -> tabcc_assemble::Options {
+        tabcc_assemble::Options {
             include_folders: self.options.preprocess.folders.clone(),
             debug: self.options.codegen.debug,
             ..Default::default()
-        };
+        }
+    }
+
+    pub(crate) fn assemble(&mut self, path: &str, text: &[u8]) -> Outcome<Vec<u8>> {
+        let options = self.assembler_options();
         let assembled =
             tabcc_assemble::assemble(self.options.codegen.target, path, text, &options, self.invocation.files);
         let failure = self.report_assembly(&assembled.messages);
         assembled.object.ok_or(failure)
     }
 
-    fn report_assembly(&mut self, errors: &[tabcc_assemble::Error]) -> Failed {
+    pub fn report_assembly(&mut self, errors: &[tabcc_assemble::Error]) -> Failed {
         errors.iter().for_each(|error| self.invocation.stderr.extend(format!("{error}\n").bytes()));
         Failed
     }

@@ -9,7 +9,9 @@ mod link;
 mod options;
 mod reuse;
 
-use options::{Input, Language, Options, Stage};
+pub use compile::Progress;
+pub use options::{Input, Language, Options, Stage, derived_name};
+
 use tabcc_platform::{Bytes, Invocation, describe_error};
 
 /// Work on system headers, libraries and unchanged files, which a host keeps from one command to the next.
@@ -21,27 +23,23 @@ pub struct Cache {
 }
 
 /// The failure has been reported.
-struct Failed;
-type Outcome<T> = Result<T, Failed>;
+pub struct Failed;
+pub type Outcome<T> = Result<T, Failed>;
 
-struct Driver<'a, 'b> {
-    options: Options,
+/// One command. [`run`] takes it to its end, and `tabcc-stages` takes it a stage at a time.
+pub struct Driver<'a, 'b> {
+    pub options: Options,
     /// What identifies a compilation besides its source file, if its object may be kept.
     flags: Option<Vec<String>>,
-    invocation: &'a mut Invocation<'b>,
-    cache: &'a mut Cache,
+    pub invocation: &'a mut Invocation<'b>,
+    pub cache: &'a mut Cache,
+    /// If set, the compiler's diagnostics are added here as well as printed.
+    pub reports: Option<Vec<tabcc_source::Report>>,
 }
 
 /// Runs `cc`. The arguments do not include the program's name.
 pub fn run(args: &[String], invocation: &mut Invocation, cache: &mut Cache) -> u8 {
-    match arguments::parse(args, invocation) {
-        Ok(Some(options)) => {
-            let flags = reuse::flags(args, &options.inputs);
-            u8::from(Driver { options, flags, invocation, cache }.build().is_err())
-        }
-        Ok(None) => 0,
-        Err(message) => invocation.fail("cc", message),
-    }
+    Driver::new(args, invocation, cache).map_or_else(|status| status, |mut driver| u8::from(driver.build().is_err()))
 }
 
 /// Runs `cpp`, which is `cc -E` on a file of any name.
@@ -50,7 +48,14 @@ pub fn run_preprocessor(args: &[String], invocation: &mut Invocation, cache: &mu
     run(&args, invocation, cache)
 }
 
-impl Driver<'_, '_> {
+impl<'a, 'b> Driver<'a, 'b> {
+    /// Gives the exit status instead if the command line is wrong, or leaves nothing to build.
+    pub fn new(args: &[String], invocation: &'a mut Invocation<'b>, cache: &'a mut Cache) -> Result<Self, u8> {
+        let options = arguments::parse(args, invocation).map_err(|message| invocation.fail("cc", message))?.ok_or(0)?;
+        let flags = reuse::flags(args, &options.inputs);
+        Ok(Driver { options, flags, invocation, cache, reports: None })
+    }
+
     fn build(&mut self) -> Outcome<()> {
         if self.options.explain {
             self.invocation.stderr.extend(explain::commands(&self.options).bytes());
@@ -66,7 +71,7 @@ impl Driver<'_, '_> {
     }
 
     /// Takes one input as far as was asked. Gives its object if that is to be linked.
-    fn translate(&mut self, input: &Input) -> Outcome<Option<Bytes>> {
+    pub fn translate(&mut self, input: &Input) -> Outcome<Option<Bytes>> {
         let Input::Source { path, language } = input else { return Ok(None) };
         let (stage, language) = (self.options.last_stage, *language);
         if stage < language.first_stage() {
@@ -115,7 +120,7 @@ impl Driver<'_, '_> {
         Failed
     }
 
-    fn read(&mut self, path: &str) -> Outcome<Bytes> {
+    pub fn read(&mut self, path: &str) -> Outcome<Bytes> {
         if path == "-" {
             return Ok(std::mem::take(&mut self.invocation.stdin).into());
         }

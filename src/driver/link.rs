@@ -36,8 +36,9 @@ pub fn arguments(options: &Options, mut object_of: impl FnMut(&str) -> String) -
 }
 
 impl Driver<'_, '_> {
-    /// `objects` has an entry for each input, filled for those that were compiled.
-    pub(crate) fn link(&mut self, objects: Vec<Option<Bytes>>) -> Outcome<()> {
+    /// The linker's arguments, and the objects that they name. `objects` has an entry for each input, filled for
+    /// those that were compiled.
+    pub fn linker_command(&self, objects: Vec<Option<Bytes>>) -> (Vec<String>, Vec<MemoryInput>) {
         let (mut objects, mut memory) = (objects.into_iter().flatten(), Vec::new());
         // Messages then name the source file, which the user knows, and not a temporary object.
         let arguments = arguments(&self.options, |source| {
@@ -49,6 +50,11 @@ impl Driver<'_, '_> {
             }));
             path
         });
+        (arguments, memory)
+    }
+
+    pub(crate) fn link(&mut self, objects: Vec<Option<Bytes>>) -> Outcome<()> {
+        let (arguments, memory) = self.linker_command(objects);
         match tabcc_link::run_with(&arguments, &memory, &mut self.cache.libraries, self.invocation) {
             0 => Ok(()),
             _ => Err(Failed),

@@ -132,7 +132,7 @@ impl Driver<'_, '_> {
         let mut recorder = Recorder { files: *files, answers: Vec::new(), has_other_effects: false };
         let mut inner = Invocation { colour: *colour, now: *now, ..Invocation::new(&mut recorder) };
         let options = std::mem::take(&mut self.options);
-        let mut driver = Driver { options, flags: None, invocation: &mut inner, cache: self.cache };
+        let mut driver = Driver { options, flags: None, invocation: &mut inner, cache: self.cache, reports: None };
         let result = driver.compile_to_object(path, text.clone(), language);
         self.options = driver.options;
         let Invocation { stdout: printed, stderr: warnings, .. } = inner;

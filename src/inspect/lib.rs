@@ -26,8 +26,9 @@ mod symbol_table;
 pub use disassembler::{Disassembler, Instruction, Item};
 pub use file::describe;
 pub use ldd::{Dependency, dependencies};
+pub use readelf::{is_in as is_in_segment, section_flags, section_type, segment_type};
 pub use size::{Sizes, sizes};
-pub use symbol_table::{NamedSymbol, symbols};
+pub use symbol_table::{NamedSymbol, symbols, symbols_in};
 
 use command::Tool;
 use tabcc_platform::Invocation;

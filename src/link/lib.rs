@@ -23,10 +23,10 @@ mod write;
 pub use command::{parse_arguments, run, run_with};
 pub use inputs::{Cache, MemoryInput};
 pub use options::{Input, InputName, Options, OutputKind};
-pub use report::{AppliedRelocation, Inclusion, PlacedSection, Report, SectionPart};
+pub use report::{AppliedRelocation, Inclusion, PlacedSection, Reference, Report, SectionPart};
 pub use tabcc_elf::archive;
 
-use tabcc_platform::Files;
+use tabcc_platform::{Files, Target};
 
 #[derive(Default)]
 pub struct Linked {
@@ -36,13 +36,18 @@ pub struct Linked {
     pub messages: String,
     /// The lines of `--trace` and `--trace-symbol`.
     pub trace: String,
-    /// What went where, if `Options::wants_report` is set.
+    /// What went where, if `Options::wants_report` is set. After a failure it holds only what was resolved.
     pub report: Option<Report>,
 }
 
 /// An input whose path is that of a `MemoryInput` is taken from there and not from `files`.
 pub fn link(options: &Options, memory: &[MemoryInput], cache: &mut Cache, files: &mut dyn Files) -> Linked {
     attempt(options, memory, cache, files, true)
+}
+
+/// How many bytes a relocation of this kind patches, if the linker knows it.
+pub fn relocation_size(target: Target, kind: u32) -> Option<usize> {
+    rules::rule(target, kind).map(|rule| rule.encoding.size())
 }
 
 /// With `takes_heads`, it tries first with only the heads of the bundled archives.
@@ -78,6 +83,6 @@ fn attempt(
         }
     }
     let bytes = bytes.filter(|_| link.is_sound());
-    let report = bytes.as_ref().filter(|_| options.wants_report).map(|bytes| link.report(bytes));
+    let report = options.wants_report.then(|| link.report(bytes.as_deref()));
     Linked { bytes, messages: link.explain(files), trace: link.trace, report }
 }

@@ -1,6 +1,6 @@
 //! What a link did, as data for a drawing and as the text of `-Map`.
 
-use crate::model::{Fate, FileId, Link, SectionId, SymbolId};
+use crate::model::{Fate, FileId, Link, Place, SectionId, SymbolId};
 use std::fmt::Write;
 use tabcc_elf::{abi, relocation_name};
 
@@ -13,11 +13,22 @@ pub struct Inclusion {
     pub needed_by: String,
 }
 
+/// A symbol that a file uses and does not define.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub file: String,
+    pub symbol: String,
+    /// The file that defines it. It is empty if the linker does, and absent if nothing does.
+    pub supplier: Option<String>,
+    pub is_weak: bool,
+}
+
 #[derive(Clone, Debug)]
 pub struct AppliedRelocation {
     pub address: u64,
     pub kind: String,
     pub symbol: String,
+    pub symbol_address: u64,
     pub addend: i64,
     pub before: Vec<u8>,
     pub after: Vec<u8>,
@@ -46,13 +57,25 @@ pub struct PlacedSection {
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub inputs: Vec<String>,
+    /// The objects, archive members and shared libraries that take part, in order.
+    pub files: Vec<String>,
     pub inclusions: Vec<Inclusion>,
+    pub references: Vec<Reference>,
     pub discarded: Vec<SectionPart>,
     pub sections: Vec<PlacedSection>,
 }
 
 impl Link<'_> {
-    pub fn report(&self, output: &[u8]) -> Report {
+    #[inline(never)]
+    pub fn report(&self, output: Option<&[u8]>) -> Report {
+        let resolved = Report {
+            inputs: self.inputs.files.iter().map(|file| file.name.clone()).collect(),
+            files: FileId::all(self).map(|file| self.file_name(file)).collect(),
+            inclusions: self.inclusions(),
+            references: FileId::all(self).flat_map(|file| self.references(file)).collect(),
+            ..Report::default()
+        };
+        let Some(output) = output else { return resolved };
         let mut supplied = vec![Vec::new(); self.sections.len()];
         for id in SymbolId::all(self).filter(|&id| !self[id].is_local() && !self.is_removed(id)) {
             if let Some(section) = self.section_of(id) {
@@ -80,8 +103,22 @@ impl Link<'_> {
             size: section.header.size,
             parts: section.inputs.iter().filter(|&&id| self[id].size() != 0).map(|&id| part(id)).collect(),
         });
-        let inputs = self.inputs.files.iter().map(|file| file.name.clone()).collect();
-        Report { inputs, inclusions: self.inclusions(), discarded, sections: sections.collect() }
+        Report { discarded, sections: sections.collect(), ..resolved }
+    }
+
+    fn references(&self, file: FileId) -> impl Iterator<Item = Reference> {
+        let elf = &self[file].object.elf;
+        let table = elf.section_of_kind(abi::SHT_SYMTAB).filter(|_| elf.is_relocatable());
+        let entries = table.into_iter().flat_map(|table| elf.symbols(table)).zip(&self[file].symbols);
+        entries.filter(|((entry, name), _)| !entry.is_defined() && !name.is_empty()).map(move |((entry, _), &id)| {
+            let supplier = match self[id].place {
+                Place::Undefined => None,
+                Place::Marker(_) => Some(String::new()),
+                _ => Some(self[id].file.map(|supplier| self.file_name(supplier)).unwrap_or_default()),
+            };
+            let is_weak = entry.binding() == abi::STB_WEAK;
+            Reference { file: self.file_name(file), symbol: self[id].display(), supplier, is_weak }
+        })
     }
 
     fn inclusions(&self) -> Vec<Inclusion> {
@@ -117,6 +154,7 @@ impl Link<'_> {
                 address,
                 kind: relocation_name(self.target, relocation.kind),
                 symbol: self.symbol_name(symbol),
+                symbol_address: self[symbol].address,
                 addend: relocation.addend,
                 before: section.data().get(relocation.offset as usize..)?.get(..size)?.into(),
                 after: output

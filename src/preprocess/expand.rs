@@ -19,10 +19,10 @@ const MAX_SPELLING_BYTES: usize = 1 << 28;
 pub(crate) struct State {
     pub is_reading_arguments: bool,
     pub is_in_condition: bool,
-    argument_depth: usize,
+    pub argument_depth: usize,
     tokens_made: usize,
     /// The outermost use of a macro, and the value of `tokens_made` when it began.
-    outermost: (Loc, usize),
+    pub outermost: (Loc, usize),
     pub counter: u32,
     spare_buffers: Vec<Vec<Token>>,
     /// The arguments of the calls in progress, outermost first.
@@ -152,7 +152,13 @@ impl Preprocessor<'_> {
         let first_argument = self.expansion.arguments.len();
         let mut call = Call { definition, base: None, site: Span::at(name.loc), tokens: Vec::new(), first_argument };
         match definition.form {
-            Form::Special(special) => return self.replace_special(name, special),
+            Form::Special(special) => {
+                let is_replaced = self.replace_special(name, special);
+                if self.trace.is_some() && special.takes_no_operand() {
+                    self.record(name, &definition, &[], call.site, self.pending.len() - 1);
+                }
+                return is_replaced;
+            }
             Form::Function { .. } if !self.next_is_left_paren() => return false,
             Form::Function { is_variadic } => {
                 call.tokens = self.expansion.buffer();
@@ -164,7 +170,7 @@ impl Preprocessor<'_> {
             }
             Form::Object => {}
         }
-        let body = definition.body as usize..definition.end as usize;
+        let (body, unreplaced) = (definition.body as usize..definition.end as usize, self.pending.len());
         if !body.is_empty() {
             call.base = self.sources.map.add_expansion(name.name, call.site, definition.body_loc, definition.body_size);
             if definition.is_plain {
@@ -181,6 +187,11 @@ impl Preprocessor<'_> {
                 self.pending.extend(result.iter().rev().filter(|token| token.kind != TokenKind::Placemarker));
                 self.expansion.recycle(result);
             }
+        }
+        if self.trace.is_some() {
+            let arguments = self.expansion.arguments[first_argument..].iter();
+            let written: Vec<_> = arguments.map(|argument| &call.tokens[argument.written.clone()]).collect();
+            self.record(name, &definition, &written, call.site, unreplaced);
         }
         if definition.form != Form::Object {
             self.expansion.arguments.truncate(first_argument);

@@ -16,11 +16,13 @@ mod predefined;
 mod prelude;
 mod print;
 mod token;
+mod trace;
 
 pub use cache::Cache;
 pub use include::Dependency;
 pub use print::{Phase, source_after};
 pub use token::{Token, TokenKind};
+pub use trace::{MacroStep, MacroUse};
 
 use define::Macros;
 use include::{Frame, Headers};
@@ -124,6 +126,8 @@ pub struct Preprocessor<'a> {
     expansion: expand::State,
     /// Entries to and returns from files, while `-E` wants them.
     file_changes: Option<Vec<print::FileChange>>,
+    /// Each replacement of a macro, while `macro_uses` wants them.
+    trace: Option<Vec<trace::Replacement>>,
     main_path: String,
 }
 
@@ -152,6 +156,7 @@ impl<'a> Preprocessor<'a> {
             pending: Vec::new(),
             expansion: expand::State::default(),
             file_changes: None,
+            trace: None,
             main_path: path.into(),
         };
         preprocessor.start(path, text);

@@ -212,10 +212,15 @@ pub fn append(token: Token, encoding: Encoding, bytes: &mut Vec<u8>, sources: &m
     }
 }
 
-pub(crate) fn string_bytes(spelling: &[u8]) -> Vec<u8> {
+/// The code units that a string or character literal stands for, whatever is wrong with it.
+pub fn units(spelling: &[u8], encoding: Encoding) -> Vec<u8> {
     let mut bytes = Vec::new();
-    decode(spelling, Encoding::Plain, &mut bytes);
+    decode(spelling, encoding, &mut bytes);
     bytes
+}
+
+pub(crate) fn string_bytes(spelling: &[u8]) -> Vec<u8> {
+    units(spelling, Encoding::Plain)
 }
 
 /// The value of a character constant. That of a prefixed one is its code unit, still to be converted to its type.

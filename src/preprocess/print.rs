@@ -6,7 +6,7 @@ use crate::lex::{Lexer, Mode, scan_clean, splice_length, trigraph};
 use crate::token::{LINE_START, PASTE_LEFT, SPACE_BEFORE, SPACING, STRINGIFY};
 use crate::{Options, Preprocessor, Token, TokenKind, literal};
 use tabcc_platform::Bytes;
-use tabcc_source::{FileId, Loc, Names, SourceMap};
+use tabcc_source::{FileId, Loc, Names, SourceMap, Sources};
 
 /// A longer run of blank lines becomes a line marker.
 const MAX_BLANK_LINES: u32 = 8;
@@ -102,6 +102,11 @@ fn would_merge(left: Token, right: Token, names: &Names, mode: Mode) -> bool {
 impl Preprocessor<'_> {
     /// The output of `-E`, or without line markers that of `-E -P`.
     pub fn text(&mut self, has_markers: bool) -> Vec<u8> {
+        self.text_with(has_markers, &mut |_, _, _| {})
+    }
+
+    /// The same, showing `visit` each token and its offset in the text.
+    pub fn text_with(&mut self, has_markers: bool, visit: &mut dyn FnMut(Token, usize, &Sources)) -> Vec<u8> {
         let mode = Mode::new(self.options);
         let mut printer = Printer { text: Vec::new(), has_markers, file: String::new(), line: 0 };
         printer.marker(&self.main_path, 1, "", false);
@@ -128,6 +133,7 @@ impl Preprocessor<'_> {
             } else if token.has(SPACE_BEFORE) || (!mode.assembly && would_merge(previous, token, names, mode)) {
                 printer.text.push(b' ');
             }
+            visit(token, printer.text.len(), self.sources);
             printer.text.extend_from_slice(token.spelling(names));
             previous = token;
         }
@@ -175,13 +181,7 @@ impl Preprocessor<'_> {
             let kind = match token.kind {
                 TokenKind::End => return text,
                 _ if map.is_system(token.loc) => continue,
-                TokenKind::Identifier => "identifier",
-                TokenKind::Number => "number",
-                TokenKind::Character => "character",
-                TokenKind::String => "string",
-                TokenKind::Pragma => "pragma",
-                TokenKind::Other => "other",
-                _ => "punctuator",
+                kind => kind.class(),
             };
             if let Some(at) = map.position(token.loc) {
                 text +=

@@ -52,6 +52,19 @@ token_kinds! {
 }
 
 impl TokenKind {
+    /// The kind in a word, with all punctuators alike.
+    pub fn class(self) -> &'static str {
+        match self {
+            TokenKind::Identifier => "identifier",
+            TokenKind::Number => "number",
+            TokenKind::Character => "character",
+            TokenKind::String => "string",
+            TokenKind::Pragma => "pragma",
+            TokenKind::Other => "other",
+            _ => "punctuator",
+        }
+    }
+
     /// How tightly a binary operator binds, from 1 for `||` to 10 for `*`. Other kinds give 0.
     #[inline]
     pub fn precedence(self) -> u8 {

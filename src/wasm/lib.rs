@@ -8,6 +8,7 @@ mod host;
 mod jit;
 mod parts;
 mod process;
+mod stages;
 mod workspace;
 
 pub use computer::start_command;

@@ -10,7 +10,7 @@ pub const PARTS: &[(&str, &[&str])] = &[
     ("symbols", &["tabcc_symbols", "tabcc_linux::crash"]),
     ("check", &["tabcc_check"]),
     ("grade", &["tabcc_grade"]),
-    ("stages", &["tabcc_stages"]),
+    ("stages", &["tabcc_stages", "tabcc_preprocess::trace"]),
     ("make", &["tabcc_make"]),
     ("inspect", &["tabcc_inspect"]),
     ("optimize", &["tabcc_optimize"]),

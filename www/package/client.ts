@@ -2,6 +2,7 @@
 
 import * as check from './arguments.js';
 import { checkedLimits, checkedSeed } from './command.js';
+import { stageMethods } from './compile.js';
 import { processMethods } from './process.js';
 import type { Line } from './remote.js';
 import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.js';
@@ -55,6 +56,7 @@ export async function openToolchain(
       return () => void watchers.delete(listener);
     },
     ...processMethods(remote, defaults),
+    ...stageMethods(remote),
     createSibling: async (given = {}) => openToolchain(() => line, check.options(given, OPTIONS)),
     dispose: () => remote.close(),
   };

@@ -1,7 +1,9 @@
 /** The package's public types. */
 
+import type { StageMethods } from './compile-types.js';
 import type { Report } from './report-types.js';
 
+export type * from './compile-types.js';
 export type * from './debug-types.js';
 export type * from './report-types.js';
 
@@ -109,7 +111,7 @@ export interface Process {
 }
 
 /** Files in memory, and the tools and programs that work on them. Relative paths start at the home folder. */
-export interface Toolchain {
+export interface Toolchain extends StageMethods {
   /** Makes any missing folders too. A file that starts as an ELF file or a script does is made executable. */
   writeFile(path: string, contents: Contents): Promise<void>;
   /** Writes several files by path. A path that ends in `/` makes a folder. */

@@ -8,12 +8,14 @@ mod frames;
 mod instructions;
 mod layout;
 mod lines;
+mod placements;
 mod relocate;
 mod section;
 mod symbols;
 mod write;
 
 pub(crate) use lines::Row;
+pub use placements::Placement;
 pub(crate) use section::{FixupKind, FragmentKind, SectionSpec, parse_flags};
 pub(crate) use symbols::{Operator, State};
 
@@ -46,6 +48,8 @@ pub struct ObjectBuilder {
     /// Macros and the like, which last from one `asm` statement to the next.
     pub(crate) text_state: Option<Box<crate::text::State>>,
     pub(crate) lines: lines::Lines,
+    /// Where each statement of a text started, if that is wanted.
+    pub(crate) marks: Option<Vec<placements::Mark>>,
     source_names: Vec<Vec<u8>>,
     symbols: Vec<symbols::SymbolData>,
     expressions: Vec<(Operator, Value, Value)>,
@@ -74,6 +78,7 @@ impl ObjectBuilder {
             errors: Vec::new(),
             text_state: None,
             lines: lines::Lines::default(),
+            marks: None,
             source_names: Vec::new(),
             symbols: Vec::new(),
             expressions: Vec::new(),
@@ -93,12 +98,19 @@ impl ObjectBuilder {
         builder
     }
 
-    pub fn finish(mut self) -> Result<Vec<u8>, Vec<Error>> {
+    pub fn finish(self) -> Result<Vec<u8>, Vec<Error>> {
+        self.finish_with(&mut Vec::new())
+    }
+
+    pub(crate) fn finish_with(mut self, placements: &mut Vec<Placement>) -> Result<Vec<u8>, Vec<Error>> {
         self.close_sections();
         for stage in [Self::lay_out, Self::write_lines, Self::write_frames, Self::flatten, Self::apply_fixups] {
             if self.errors.is_empty() {
                 stage(&mut self);
             }
+        }
+        if let Some(marks) = self.marks.take().filter(|_| self.errors.is_empty()) {
+            *placements = self.placements(&marks);
         }
         let file = if self.errors.is_empty() { self.write() } else { Vec::new() };
         if self.errors.is_empty() { Ok(file) } else { Err(self.errors) }

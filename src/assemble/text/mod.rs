@@ -12,7 +12,7 @@ mod macros;
 mod x86;
 
 use crate::object::{Location, Row};
-use crate::{Assembler, Error, ObjectBuilder, Section};
+use crate::{Assembler, Error, ObjectBuilder, Placement, Section};
 use cursor::{Cursor, Lower};
 use input::Input;
 use rustc_hash::FxHashMap;
@@ -29,6 +29,7 @@ pub struct Options {
     pub constants: Vec<(String, i64)>,
     /// `-g`: records the line of each instruction, unless the text has its own `.file` numbers.
     pub debug: bool,
+    pub wants_placements: bool,
 }
 
 pub struct Assembled {
@@ -36,6 +37,8 @@ pub struct Assembled {
     pub object: Option<Vec<u8>>,
     /// Warnings, then errors.
     pub messages: Vec<Error>,
+    /// Where each statement's bytes went, if `Options::wants_placements` is set.
+    pub placements: Vec<Placement>,
 }
 
 /// Assembles a whole file. `name` is for messages.
@@ -46,19 +49,21 @@ pub fn assemble(target: Target, name: &str, text: &[u8], options: &Options, file
         builder.assign(name.as_bytes(), (*number).into());
     }
     builder.lines.describes_assembly = options.debug;
+    builder.marks = options.wants_placements.then(Vec::new);
     let mut parser = Parser::new(&mut builder, State::default(), Some((files, &options.include_folders)));
     match parser.open(text, Location { file: 0, line: 1, column: 0 }) {
         Ok(()) => parser.run(),
         Err(message) => parser.builder.error(message),
     }
     let Parser { has_markers, warnings: mut messages, .. } = parser;
-    let object = builder.finish().map_err(|errors| messages.extend(errors)).ok();
+    let mut placements = Vec::new();
+    let object = builder.finish_with(&mut placements).map_err(|errors| messages.extend(errors)).ok();
     for message in messages.iter_mut().filter(|message| message.file == name && message.line != 0 && !has_markers) {
         let line = text.split(|&byte| byte == b'\n').nth(message.line as usize - 1).filter(|line| line.len() <= 200);
         message.excerpt =
             String::from_utf8_lossy(line.unwrap_or_default()).trim_start_matches('\u{feff}').trim_end().into();
     }
-    Assembled { object, messages }
+    Assembled { object, messages, placements }
 }
 
 pub(crate) fn assemble_inline(builder: &mut ObjectBuilder, text: &[u8], file: &str, line: u32) {
@@ -152,7 +157,10 @@ impl<'a> Parser<'a> {
             }
             let locate = |at: usize| Location { column: location.column + at as u32, ..location };
             self.builder.location = self.fixed_location.unwrap_or(locate(cursor.at));
-            if let Err(mut message) = self.statement(&mut cursor) {
+            let start = self.builder.mark();
+            let outcome = self.statement(&mut cursor);
+            self.builder.end_mark(start);
+            if let Err(mut message) = outcome {
                 self.builder.location = self.fixed_location.unwrap_or(locate(cursor.at));
                 if let Some((name, line)) = self.inputs.iter().find_map(|input| input.invocation.as_ref()) {
                     message += &format!(" (in macro '{}', used on line {line})", name.name);

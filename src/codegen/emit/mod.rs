@@ -297,13 +297,16 @@ impl Emitter<'_, '_> {
     /// Says which source line the next instructions come from, when that changes.
     #[inline]
     fn locate(&mut self, loc: Loc) {
-        if !(self.options.debug || self.options.verbose)
+        if !(self.options.debug || self.options.verbose || self.options.origins)
             || loc.is_none()
             || std::mem::replace(&mut self.last_loc, loc) == loc
         {
             return;
         }
         let Some(position) = self.map.position(loc) else { return };
+        if self.options.origins {
+            self.output.assembler.origin(position.file, position.line, position.column);
+        }
         let file = if self.options.debug { self.output.file_number(position.file) } else { 0 };
         // The body's first instruction gets a row even on the prologue's line: gdb puts breakpoints there.
         let is_prologue = loc == self.function.loc;

@@ -15,7 +15,20 @@ const SECTION_TYPES: &str =
 /// By bit.
 const SECTION_FLAGS: &[u8; 32] = b"WAXxMSILOGTCxxxxxxxxoRooDooolppE";
 
-fn is_in(section: &SectionHeader, segment: &Segment) -> bool {
+pub fn section_type(header: &SectionHeader) -> String {
+    name_in(SECTION_TYPES, header.kind.into())
+        .map_or_else(|| format!("LOOS+{:#x}", header.kind.wrapping_sub(abi::SHT_LOOS)), String::from)
+}
+
+pub fn section_flags(header: &SectionHeader) -> String {
+    (0..32).filter(|bit| header.flags >> bit & 1 != 0).map(|bit| SECTION_FLAGS[bit] as char).collect()
+}
+
+pub fn segment_type(segment: &Segment) -> String {
+    name_in(SEGMENT_TYPES, segment.kind.into()).map_or_else(|| format!("{:#x}", segment.kind), String::from)
+}
+
+pub fn is_in(section: &SectionHeader, segment: &Segment) -> bool {
     let (is_thread_local, is_zeros) = (section.has(abi::SHF_TLS), section.kind == abi::SHT_NOBITS);
     let suits = match segment.kind {
         abi::PT_TLS => is_thread_local,
@@ -103,10 +116,7 @@ impl Printer<'_> {
         for (index, header) in self.elf.sections.iter().enumerate() {
             let SectionHeader { address, offset, size, entry_size, link, info, alignment, .. } = *header;
             let name = self.fitted(&self.name(index), 17);
-            let kind = name_in(SECTION_TYPES, header.kind.into())
-                .map_or_else(|| format!("LOOS+{:#x}", header.kind.wrapping_sub(abi::SHT_LOOS)), String::from);
-            let flags: String =
-                (0..32).filter(|bit| header.flags >> bit & 1 != 0).map(|bit| SECTION_FLAGS[bit] as char).collect();
+            let (kind, flags) = (section_type(header), section_flags(header));
             put!(self.out, "  [{index:2}] {name:17} {kind:15} ");
             if self.wide {
                 put!(
@@ -151,8 +161,7 @@ impl Printer<'_> {
         });
         for segment in &elf.segments {
             let Segment { offset, address, physical_address, file_size, memory_size, alignment, .. } = *segment;
-            let kind = name_in(SEGMENT_TYPES, segment.kind.into())
-                .map_or_else(|| format!("{:#x}", segment.kind), String::from);
+            let kind = segment_type(segment);
             let flags = String::from_iter(
                 [(abi::PF_R, 'R'), (abi::PF_W, 'W'), (abi::PF_X, 'E')]
                     .map(|(flag, letter)| if segment.flags & flag != 0 { letter } else { ' ' }),

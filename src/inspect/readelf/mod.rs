@@ -5,7 +5,7 @@ mod headers;
 mod tables;
 
 pub use extras::notes;
-pub use headers::SEGMENT_TYPES;
+pub use headers::{SEGMENT_TYPES, is_in, section_flags, section_type, segment_type};
 pub use tables::{DYNAMIC_TAGS, dynamic_text};
 
 use crate::command::{Command, Outcome, Subject, Tool, text};

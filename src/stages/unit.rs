@@ -1,0 +1,271 @@
+//! Takes one source file through the stages, as far as the request needs.
+
+use crate::expansion::{self, MacroUse, Phases, Preprocessed};
+use crate::listing::Assembly;
+use crate::syntax::{self, Layout, Node};
+use crate::{Binary, Builder, Piece, Stage, text};
+use serde::Serialize;
+use std::rc::Rc;
+use tabcc_assemble::{Assembler, Listing, ObjectBuilder, Placement};
+use tabcc_driver::{Language, Outcome, Progress, derived_name};
+use tabcc_elf::ElfFile;
+use tabcc_platform::Bytes;
+use tabcc_source::{Place, Range};
+
+/// Later passes are left out once their text would pass this size.
+const MOST_IR_BYTES: usize = 8 << 20;
+
+#[derive(Serialize)]
+struct Pass {
+    function: String,
+    pass: String,
+    text: String,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Unit {
+    pub path: String,
+    /// Whether a list reached its limit.
+    is_cut: bool,
+    calls: Vec<Range>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    phases: Option<Phases>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    macros: Option<Vec<MacroUse>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preprocessed: Option<Preprocessed>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tree: Option<Vec<Node>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    layouts: Option<Vec<Layout>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ir: Option<Vec<Pass>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assembly: Option<Assembly>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    object: Option<Binary>,
+    /// The object's pieces with their sections, by offset in the section.
+    #[serde(skip)]
+    pub pieces: Vec<(Rc<str>, Piece)>,
+}
+
+impl Unit {
+    pub fn new(path: &str) -> Unit {
+        Unit { path: path.into(), ..Unit::default() }
+    }
+}
+
+impl Builder<'_, '_> {
+    /// Fills in the unit's products if it `is_shown`, and gives its object if the command `links`.
+    pub(crate) fn unit(
+        &mut self,
+        unit: &mut Unit,
+        language: Language,
+        is_shown: bool,
+        links: bool,
+    ) -> Outcome<Option<Bytes>> {
+        let request = self.request;
+        let wants = |product: &str| is_shown && request.wants(product);
+        let source = self.driver.read(&unit.path);
+        self.collect_messages("command");
+        let source = source.map_err(|_| self.fail(Stage::Command))?;
+        if language != Language::Assembly {
+            self.preprocess(unit, &source, language, &wants);
+        }
+        let needs_object = links || wants("object");
+        let object = match language {
+            Language::Assembly => self.assemble(unit, &source, wants("map")),
+            Language::AssemblyWithMacros => {
+                let expanded = self.expand_assembly(unit, source)?;
+                self.assemble(unit, &expanded, wants("map"))
+            }
+            // The map from bytes to lines comes from assembling the text, which gives the same bytes more slowly.
+            _ if wants("assembly") || wants("map") && needs_object => {
+                let codegen = &self.driver.options.codegen;
+                let (target, mut listing) = (codegen.target, Listing::new(codegen.target, codegen.syntax));
+                self.compile(unit, source, language, &mut listing, &wants)?;
+                unit.assembly =
+                    Some(Assembly::compiled(derived_name(&unit.path, "s"), listing.text(), &listing.origins, target));
+                if !needs_object {
+                    return Ok(None);
+                }
+                self.assemble_listing(unit, listing.text())
+            }
+            _ => {
+                let codegen = &self.driver.options.codegen;
+                let mut object = ObjectBuilder::new(codegen.target, codegen.syntax);
+                self.compile(unit, source, language, &mut object, &wants)?;
+                object.finish().map_err(|errors| self.driver.report_assembly(&errors))
+            }
+        };
+        self.collect_messages("assembly");
+        unit.assembly.take_if(|_| !wants("assembly"));
+        let object = object.map_err(|_| self.fail(Stage::Object))?;
+        if wants("object") {
+            unit.object =
+                Some(self.binary(derived_name(&unit.path, "o"), object.clone(), in_file(&object, &unit.pieces)));
+        }
+        Ok(Some(object.into()))
+    }
+
+    /// Any errors are met again, and reported, by the next stage.
+    fn preprocess(&mut self, unit: &mut Unit, source: &Bytes, language: Language, wants: &dyn Fn(&str) -> bool) {
+        let (driver, path) = (&mut self.driver, unit.path.as_str());
+        if wants("preprocessed") {
+            let name = derived_name(path, if language.is_c() { "i" } else { "s" });
+            let (product, sources) = driver.with_tokens(path, source.clone(), language, |tokens, options| {
+                Preprocessed::new(name, tokens, !options.no_line_markers, wants("map"))
+            });
+            unit.is_cut |= product.tokens.len() == crate::MOST_ITEMS;
+            unit.preprocessed = (!sources.has_errors()).then_some(product);
+        }
+        if wants("macros") {
+            unit.macros =
+                Some(driver.with_tokens(path, source.clone(), language, |tokens, _| expansion::macro_uses(tokens)).0);
+        }
+        if wants("phases") {
+            unit.phases =
+                Some(driver.with_tokens(path, source.clone(), language, |tokens, _| Phases::new(source, tokens)).0);
+        }
+    }
+
+    fn compile(
+        &mut self,
+        unit: &mut Unit,
+        source: Bytes,
+        language: Language,
+        assembler: &mut dyn Assembler,
+        wants: &dyn Fn(&str) -> bool,
+    ) -> Outcome<()> {
+        let (path, mut ir_bytes) = (unit.path.clone(), 0);
+        unit.ir = wants("ir").then(Vec::new);
+        let mut watch = |progress: Progress| match (progress, &mut unit.ir) {
+            (Progress::Parsed(tree, sources), _) => {
+                unit.calls = if wants("map") { syntax::calls(tree, sources) } else { Vec::new() };
+                unit.layouts = wants("layouts").then(|| syntax::layouts(tree, sources));
+                unit.tree = wants("tree").then(|| syntax::nodes(tree, sources));
+                unit.is_cut |= unit.tree.as_ref().is_some_and(|nodes| nodes.len() == crate::MOST_ITEMS);
+            }
+            (Progress::Pass(module, function, pass), Some(passes)) if ir_bytes < MOST_IR_BYTES => {
+                let text = tabcc_ir::print_function(module, function);
+                ir_bytes += text.len();
+                unit.is_cut |= ir_bytes >= MOST_IR_BYTES;
+                passes.push(Pass {
+                    function: module.symbols[function.symbol].name.to_string(),
+                    pass: pass.into(),
+                    text,
+                });
+            }
+            _ => {}
+        };
+        self.driver.reports = Some(Vec::new());
+        let outcome = self.driver.compile(&path, source.clone(), language, assembler, &mut watch);
+        self.collect_messages("compile");
+        outcome.map_err(|_| {
+            // The parser pulls tokens as it goes, so only a run without it can tell whose error this was.
+            let ((), sources) = self.driver.with_tokens(&path, source, language, |mut tokens, _| tokens.finish());
+            unit.ir = None;
+            self.fail(if sources.has_errors() { Stage::Preprocessed } else { Stage::Assembly })
+        })
+    }
+
+    fn expand_assembly(&mut self, unit: &Unit, source: Bytes) -> Outcome<Vec<u8>> {
+        let (expanded, sources) =
+            self.driver
+                .with_tokens(&unit.path, source, Language::AssemblyWithMacros, |mut tokens, _| tokens.text(true));
+        self.driver.reports = Some(Vec::new());
+        let outcome = self.driver.report(&sources);
+        self.collect_messages("compile");
+        outcome.map(|()| expanded).map_err(|_| self.fail(Stage::Preprocessed))
+    }
+
+    fn run_assembler(
+        &mut self,
+        name: &str,
+        text: &[u8],
+        options: &tabcc_assemble::Options,
+    ) -> Outcome<(Vec<u8>, Vec<Placement>)> {
+        let driver = &mut self.driver;
+        let assembled =
+            tabcc_assemble::assemble(driver.options.codegen.target, name, text, options, driver.invocation.files);
+        let failure = driver.report_assembly(&assembled.messages);
+        Ok((assembled.object.ok_or(failure)?, assembled.placements))
+    }
+
+    /// Assembles a file that the user wrote, whose lines are their own source.
+    fn assemble(&mut self, unit: &mut Unit, assembly: &[u8], wants_map: bool) -> Outcome<Vec<u8>> {
+        let listing = Assembly::written(&unit.path, text(assembly), self.driver.options.codegen.target);
+        let options = tabcc_assemble::Options { wants_placements: wants_map, ..self.driver.assembler_options() };
+        let assembled = self.run_assembler(&unit.path, assembly, &options);
+        let is_as_written = unit.path.ends_with(".s");
+        unit.assembly = Some(listing);
+        let (object, placements) = assembled?;
+        unit.pieces = pieces(placements, |placement| {
+            let source = Place { file: placement.file.to_string(), line: placement.line, column: 1 };
+            ((is_as_written && source.file == unit.path).then_some(source.line), Some(source))
+        });
+        Ok(object)
+    }
+
+    fn assemble_listing(&mut self, unit: &mut Unit, listing: &[u8]) -> Outcome<Vec<u8>> {
+        let options = tabcc_assemble::Options { wants_placements: self.request.wants("map"), ..Default::default() };
+        let Ok((object, placements)) = self.run_assembler(&derived_name(&unit.path, "s"), listing, &options) else {
+            return Err(self.blame_inline_assembly(unit));
+        };
+        let assembly = unit.assembly.as_ref();
+        unit.pieces = pieces(placements, |placement| {
+            (Some(placement.line), assembly.and_then(|assembly| assembly.source_of(placement.line)).cloned())
+        });
+        Ok(object)
+    }
+
+    /// Replaces errors in the listing with those that `cc` gives, which name the lines of the `asm` statements.
+    fn blame_inline_assembly(&mut self, unit: &Unit) -> tabcc_driver::Failed {
+        let driver = &mut self.driver;
+        let mut object = ObjectBuilder::new(driver.options.codegen.target, driver.options.codegen.syntax);
+        let about_listing = std::mem::take(&mut driver.invocation.stderr);
+        let compiled = driver
+            .read(&unit.path)
+            .and_then(|source| driver.compile(&unit.path, source, Language::C, &mut object, &mut |_| {}));
+        driver.invocation.stderr.clear();
+        match object.finish() {
+            Err(errors) if compiled.is_ok() => _ = driver.report_assembly(&errors),
+            _ => driver.invocation.stderr = about_listing,
+        }
+        tabcc_driver::Failed
+    }
+}
+
+/// `origin` gives a statement's line in the assembly, and its place in the source.
+fn pieces(
+    placements: Vec<Placement>,
+    origin: impl Fn(&Placement) -> (Option<u32>, Option<Place>),
+) -> Vec<(Rc<str>, Piece)> {
+    let piece = |placement: Placement| {
+        let (assembly_line, source) = origin(&placement);
+        (
+            placement.section,
+            Piece { offset: placement.offset.into(), size: placement.size.into(), assembly_line, source },
+        )
+    };
+    placements.into_iter().map(piece).collect()
+}
+
+/// The pieces by their offsets in the object file.
+fn in_file(object: &[u8], pieces: &[(Rc<str>, Piece)]) -> Vec<Piece> {
+    let Ok(elf) = ElfFile::parse(Bytes::copy_from_slice(object)) else { return Vec::new() };
+    let stored = (0..elf.sections.len()).filter(|&index| elf.sections[index].file_size() != 0);
+    let starts = stored.map(|index| (text(elf.section_name(index)), elf.sections[index].offset)).collect();
+    moved(pieces, &starts)
+}
+
+/// Adds the start of its section to each piece, and sorts them. Pieces of other sections are left out.
+pub fn moved(pieces: &[(Rc<str>, Piece)], starts: &rustc_hash::FxHashMap<String, u64>) -> Vec<Piece> {
+    let place = |(section, piece): &(Rc<str>, Piece)| {
+        Some(Piece { offset: starts.get(&**section)? + piece.offset, ..piece.clone() })
+    };
+    let mut placed: Vec<Piece> = pieces.iter().filter_map(place).collect();
+    tabcc_platform::sort_by_key(&mut placed, |piece| piece.offset);
+    placed
+}
