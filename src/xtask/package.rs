@@ -3,10 +3,8 @@
 use crate::parts::{PARTS, part_of};
 use crate::split::split;
 use anyhow::Result;
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use libdeflater::{CompressionLvl, Compressor};
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 use tabcc_sysroot::{files_in, fresh_folder, sha256};
 use wasm_bindgen_cli_support::Bindgen;
@@ -27,19 +25,19 @@ pub fn write(module: &Path, root: &Path, is_release: bool) -> Result<()> {
     let names: Vec<_> = PARTS.iter().map(|part| format!("code-{}", part.0)).collect();
     fs::write(generated.join("parts.ts"), format!("export const parts = {names:?};\n"))?;
 
-    let pieces = split(&fs::read(generated.join("core_bg.wasm"))?, PARTS.len(), part_of, !is_release)?;
+    let pieces = split(&fs::read(generated.join("core_bg.wasm"))?, PARTS.len(), part_of, std::env::var_os("NAMES").is_some() || !is_release)?;
     let mut assets = vec![("code".to_owned(), pieces.core)];
     assets.extend(names.into_iter().zip(pieces.parts));
     let sysroot = root.join("target/sysroot");
     for pack in files_in(&sysroot)? {
         assets.push((pack.clone(), fs::read(sysroot.join(pack))?));
     }
+    let mut compressor = Compressor::new(if is_release { CompressionLvl::best() } else { CompressionLvl::fastest() });
     // Not every host compresses. A name changes with its contents, so that no cache can mix two versions.
     for (name, contents) in assets {
-        let mut compressor =
-            GzEncoder::new(Vec::new(), if is_release { Compression::best() } else { Compression::fast() });
-        compressor.write_all(&contents)?;
-        fs::write(shipped.join(format!("{name}-{}.pack", &sha256(&contents)[..10])), compressor.finish()?)?;
+        let mut packed = vec![0; compressor.gzip_compress_bound(contents.len())];
+        let length = compressor.gzip_compress(&contents, &mut packed)?;
+        fs::write(shipped.join(format!("{name}-{}.pack", &sha256(&contents)[..10])), &packed[..length])?;
     }
     Ok(())
 }

@@ -96,9 +96,19 @@ impl Writer<'_> {
         stub
     }
 
+    /// Imports first, and then in the order of their names, which puts similar code where a compressor can see it.
+    fn ordered(&self, functions: &BTreeSet<u32>) -> Vec<u32> {
+        let mut ordered = Vec::from_iter(functions.iter().copied());
+        ordered.sort_by_key(|&index| {
+            let function = &self.module.functions[index as usize];
+            function.body.as_ref().map(|body| (function.name, body.range().len()))
+        });
+        ordered
+    }
+
     fn code(
         &self,
-        functions: &BTreeSet<u32>,
+        functions: &[u32],
         is_core: bool,
         numbers: &mut Renumbering,
     ) -> Result<(FunctionSection, CodeSection)> {
@@ -115,7 +125,7 @@ impl Writer<'_> {
         Ok((signatures, code))
     }
 
-    fn finish(&self, mut output: wasm_encoder::Module, functions: &BTreeSet<u32>, numbers: &Renumbering) -> Vec<u8> {
+    fn finish(&self, mut output: wasm_encoder::Module, functions: &[u32], numbers: &Renumbering) -> Vec<u8> {
         if self.keeps_names {
             let (mut section, mut names) = (NameSection::new(), NameMap::new());
             functions.iter().for_each(|old| names.append(numbers.0[old], self.module.functions[*old as usize].name));
@@ -126,8 +136,9 @@ impl Writer<'_> {
     }
 
     pub fn core(&self) -> Result<Vec<u8>> {
-        let (mut output, mut numbers) = (wasm_encoder::Module::new(), Renumbering::new(&self.plan.core));
-        let (signatures, code) = self.code(&self.plan.core, true, &mut numbers)?;
+        let functions = self.ordered(&self.plan.core);
+        let (mut output, mut numbers) = (wasm_encoder::Module::new(), Renumbering::new(&functions));
+        let (signatures, code) = self.code(&functions, true, &mut numbers)?;
         // Copies a section into a new one of its kind, to which more may be added.
         macro_rules! copy {
             ($kind:ty, $parse:ident, $reader:expr) => {{
@@ -176,12 +187,13 @@ impl Writer<'_> {
                 _ => continue,
             };
         }
-        Ok(self.finish(output, &self.plan.core, &numbers))
+        Ok(self.finish(output, &functions, &numbers))
     }
 
     pub fn part(&self, number: usize) -> Result<Vec<u8>> {
         let part = self.plan.parts.get(number).context("there is no such part")?;
-        let mut numbers = Renumbering::new(part.imports.iter().chain(&part.functions));
+        let functions = self.ordered(&part.functions);
+        let mut numbers = Renumbering::new(part.imports.iter().chain(&functions));
         let mut imports = ImportSection::new();
         for function in &part.imports {
             let signature = self.module.functions[*function as usize].signature;
@@ -191,7 +203,7 @@ impl Writer<'_> {
             imports.import("core", &name, item);
         }
 
-        let (mut signatures, mut code) = self.code(&part.functions, false, &mut numbers)?;
+        let (mut signatures, mut code) = self.code(&functions, false, &mut numbers)?;
         let mut start = Function::new([]);
         start.instructions().i32_const(1).global_set(self.flag(number)).end();
         signatures.function(self.module.signatures.len() as u32);
@@ -206,6 +218,6 @@ impl Writer<'_> {
         output.section(&self.types()?).section(&imports).section(&signatures);
         output.section(&wasm_encoder::StartSection { function_index: numbers.0.len() as u32 });
         output.section(&elements).section(&code);
-        Ok(self.finish(output, &part.functions, &numbers))
+        Ok(self.finish(output, &functions, &numbers))
     }
 }
