@@ -83,6 +83,7 @@ fn quote(path: &str, text: &str, at: usize) -> Quote {
 }
 
 impl Link<'_> {
+    #[inline(never)]
     pub fn explain(&self, files: &mut dyn Files) -> String {
         let mut out: String = self.warnings.iter().map(|warning| format!("ld: {warning}\n")).collect();
         out.extend(self.errors.iter().take(MAX_PROBLEMS).map(|error| format!("ld: error: {error}\n")));
