@@ -21,7 +21,10 @@ export function stageMethods(remote: Remote): StageMethods {
         cwd: check.text(cwd, 'cwd'),
         files: check
           .entries(files, 'files')
-          .map(([path, contents]) => [check.text(path, 'a path'), check.bytes(contents, `the contents of ${path}`)]),
+          .map(([path, contents]): [string, Uint8Array] => [
+            check.text(path, 'a path'),
+            check.bytes(contents, `the contents of ${path}`),
+          ]),
         products: [...products],
         only: only === undefined ? undefined : check.text(only, 'only'),
       });
