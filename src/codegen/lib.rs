@@ -58,7 +58,8 @@ pub struct FunctionLayout {
     pub start: Symbol,
     pub end: Symbol,
     /// Each `SlotData::variable` that has storage, with its offset from the canonical frame address.
-    pub variables: Vec<(u32, i32)>,
+    /// The flag is `SlotData::is_indirect`.
+    pub variables: Vec<(u32, i32, bool)>,
     /// The label of each `Op::Marker` that survived.
     pub markers: Vec<(u32, Symbol)>,
 }

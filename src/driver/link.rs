@@ -3,6 +3,7 @@
 use crate::options::{Input, Options};
 use crate::{Driver, Failed, Outcome};
 use tabcc_link::MemoryInput;
+use tabcc_lower::Sanitizers;
 use tabcc_platform::Bytes;
 
 /// `object_of` names the object that was made from a source file.
@@ -29,6 +30,11 @@ pub fn arguments(options: &Options, mut object_of: impl FnMut(&str) -> String) -
         Input::Binary(argument) | Input::LinkerArgument(argument) => argument.clone(),
     }));
     if is_whole && !linking.no_libraries {
+        let sanitizers = options.lower.sanitizers;
+        arguments.extend(
+            (sanitizers.has(Sanitizers::HEAP) && !linking.shared).then(|| "--undefined=__sanitize_address".into()),
+        );
+        arguments.extend((sanitizers != Sanitizers::NONE).then(|| "-lsanitize".into()));
         arguments.extend(["-lgcc", "-lc", "-lgcc"].map(Into::into));
     }
     arguments.extend(start_files(&["crtn.o"]));

@@ -30,7 +30,7 @@ struct Describer<'a, 'g> {
     entries: Entries,
     types: types::Queue,
     /// By symbol: where a local variable is, from the canonical frame address, or a static one's IR symbol.
-    frame_offsets: FxHashMap<usize, i32>,
+    frame_offsets: FxHashMap<usize, (i32, bool)>,
     statics: FxHashMap<usize, ir::SymbolId>,
     markers: FxHashMap<u32, Symbol>,
 }
@@ -47,7 +47,7 @@ pub fn describe(unit: &Unit, generator: &mut Generator) {
         frame_offsets: layouts
             .iter()
             .flat_map(|layout| &layout.variables)
-            .map(|&(variable, offset)| (variable as usize, offset))
+            .map(|&(variable, offset, is_indirect)| (variable as usize, (offset, is_indirect)))
             .collect(),
         statics: module.data.iter().filter_map(|data| origin(data.symbol)).collect(),
         markers: layouts.iter().flat_map(|layout| layout.markers.iter().copied()).collect(),
@@ -161,9 +161,9 @@ impl<'a> Describer<'a, '_> {
 
     /// A variable with no location shows as optimised out.
     fn variable(&mut self, id: SymbolId) {
-        let (tree, symbol) = (self.unit.tree, &self.unit.tree[id]);
+        let symbol = &self.unit.tree[id];
         let location = match (self.frame_offsets.get(&id.index()), self.statics.get(&id.index())) {
-            (Some(&offset), _) => Attribute::InFrame { offset, is_indirect: tree.types.is_variable_length(symbol.ty) },
+            (Some(&(offset, is_indirect)), _) => Attribute::InFrame { offset, is_indirect },
             (_, Some(&data)) if !symbol.is_thread_local => {
                 Attribute::At(self.generator.assembler().symbol(&self.unit.module.symbols[data].name))
             }

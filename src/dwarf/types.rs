@@ -100,7 +100,7 @@ impl<'a> Describer<'a, '_> {
             Kind::Vector(element, count) => (element, Attribute::Number(count.into())),
             Kind::Array(element, Length::Fixed(count)) => (element, Attribute::Number(count)),
             Kind::Array(element, Length::Variable(count))
-                if let Some(&offset) = self.frame_offsets.get(&count.index()) =>
+                if let Some(&(offset, _)) = self.frame_offsets.get(&count.index()) =>
             {
                 (element, Attribute::InFrame { offset, is_indirect: true })
             }

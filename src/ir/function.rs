@@ -49,6 +49,8 @@ pub struct SlotData {
     pub align: u32,
     /// The front end's number for the variable that lives here, for debug information.
     pub variable: Option<u32>,
+    /// It holds the variable's address, and not the variable.
+    pub is_indirect: bool,
     /// Holds an array, so `-fstack-protector` guards the frame.
     pub has_array: bool,
 }

@@ -8,7 +8,7 @@ use crate::kernel::{Halt, Kernel, Outcome, fail};
 use crate::loader::Strings;
 use crate::process::{Life, Pid, Thread, Wait};
 use crate::supervisor::Supervised;
-use crate::{Finished, Step, Tool};
+use crate::{CheckOptions, Finished, Step, Tool};
 use std::rc::Rc;
 use tabcc_platform::Invocation;
 
@@ -57,7 +57,7 @@ impl Kernel<'_> {
         let outcome = match &mut *builtin {
             Builtin::Tool(session) => self.advance(session),
             Builtin::Supervisor(supervised) => self.serve(supervised),
-            Builtin::Launch { arguments, environment } => self.launch(arguments, environment),
+            Builtin::Launch { arguments, environment } => self.launch(arguments, environment, None),
         };
         match outcome {
             Err(Halt::NoReturn) => return,
@@ -69,8 +69,8 @@ impl Kernel<'_> {
         self.thread().builtin = Some(builtin);
     }
 
-    fn launch(&mut self, arguments: &[String], environment: &[String]) -> Outcome<()> {
-        match self.execute_from_path(arguments, environment) {
+    fn launch(&mut self, arguments: &[String], environment: &[String], check: Option<&CheckOptions>) -> Outcome<()> {
+        match self.execute_from_path(arguments, environment, check) {
             Err(error) if error.errno == LOADING => return fail(LOADING),
             Err(error) => {
                 let mut message =
@@ -117,6 +117,10 @@ impl Kernel<'_> {
             &Some(Step::Exit(status)) => {
                 self.exit_process(u32::from(status) << 8);
                 return Err(Halt::NoReturn);
+            }
+            Some(Step::Check { options, environment }) => {
+                let command = options.valgrind.as_ref().map_or(&[][..], |valgrind| &valgrind.command);
+                return self.launch(command, environment, Some(options));
             }
             Some(Step::ReadInput) => {
                 let file = self.file(0)?;

@@ -21,6 +21,8 @@ pub struct Command {
     /// Prints the number of instructions on standard error at the end.
     pub count: bool,
     pub tiering: Tiering,
+    /// Runs the first program under the memory checker.
+    pub check: Option<crate::CheckOptions>,
 }
 
 impl Command {
@@ -35,6 +37,7 @@ impl Command {
             strace: false,
             count: false,
             tiering: Tiering::default(),
+            check: None,
         }
     }
 }

@@ -98,6 +98,11 @@ pub enum Step {
     Loading,
     /// Resumes with all of standard input in the invocation.
     ReadInput,
+    /// Becomes the program that the options name, under the memory checker.
+    Check {
+        options: crate::CheckOptions,
+        environment: Vec<String>,
+    },
     /// Runs a child, found through `PATH`, and waits for it.
     Run {
         arguments: Vec<String>,

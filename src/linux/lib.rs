@@ -6,6 +6,7 @@
 mod abi;
 mod builtin;
 mod calls;
+mod check;
 mod clock;
 mod command;
 mod crash;
@@ -32,6 +33,7 @@ pub use job::Job;
 pub use process::{Image, Pid};
 pub use supervisor::{Pause, Supervisor, Surroundings};
 pub use system::{SpawnError, System};
+pub use tabcc_check::{Options as CheckOptions, parse_valgrind};
 pub use tabcc_cpu::{Fault, Jit, Library, Tiering, Translated};
 pub use tabcc_symbols::Report;
 pub use trace::Tracer;

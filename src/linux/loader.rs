@@ -1,6 +1,8 @@
 //! `execve`: finds a program, checks it, and only then replaces the process's memory with it.
 
+use crate::CheckOptions;
 use crate::abi::errno::*;
+use crate::check::SANITIZER_MARKS;
 use crate::fs::{Kind, Node};
 use crate::kernel::Kernel;
 use crate::process::{FIRST_PID, Image, STACK_SIZE, USER};
@@ -93,6 +95,13 @@ impl Elf {
         Ok(elf)
     }
 
+    /// `None` unless it was built with `-fsanitize`, and then whether its memory is to be checked.
+    fn sanitizers(&self) -> Option<bool> {
+        let sections = FileHeader64::<LE>::parse(&*self.bytes).ok()?.sections(LE, &*self.bytes).ok()?;
+        let has = |name: &str| sections.section_by_name(LE, name.as_bytes()).is_some();
+        SANITIZER_MARKS.iter().find(|mark| has(mark.0)).map(|mark| mark.1)
+    }
+
     fn find(&self, kind: u32) -> Option<&ProgramHeader64<LE>> {
         self.segments.iter().find(|segment| segment.p_type(LE) == kind)
     }
@@ -120,14 +129,19 @@ impl Kernel<'_> {
         let Some(command) = self.job.unstarted.clone() else { return Ok(()) };
         self.now();
         self.switch_to(FIRST_PID);
-        let result = self.execute_from_path(&command.arguments, &command.environment);
+        let result = self.execute_from_path(&command.arguments, &command.environment, command.check.as_ref());
         self.switch_to(0);
         self.job.unstarted.take_if(|_| result.is_ok());
         result
     }
 
-    /// As `execvp` does.
-    pub fn execute_from_path(&mut self, arguments: &[String], environment: &[String]) -> Result<(), ExecError> {
+    /// As `execvp` does, and then starts the memory checker if it is given options.
+    pub fn execute_from_path(
+        &mut self,
+        arguments: &[String],
+        environment: &[String],
+        check: Option<&CheckOptions>,
+    ) -> Result<(), ExecError> {
         let program = arguments.first().ok_or(ENOENT)?;
         let folders = environment.iter().find_map(|entry| entry.strip_prefix("PATH=")).unwrap_or("/usr/bin:/bin");
         let directory = self.process().directory.clone();
@@ -138,7 +152,11 @@ impl Kernel<'_> {
             false => candidates.find(|path| self.system.tree.find(&directory, path, true).is_ok()).ok_or(ENOENT)?,
         };
         let strings = |texts: &[String]| texts.iter().map(|text| text.clone().into_bytes()).collect();
-        self.execute(&path, strings(arguments), strings(environment))
+        self.execute(&path, strings(arguments), strings(environment))?;
+        let is_loaded = self.job.threads.get(&self.tid).is_some_and(|thread| thread.builtin.is_none());
+        let Some(options) = check.filter(|_| is_loaded) else { return Ok(()) };
+        let refuse = |reason| ExecError { errno: ENOEXEC, reason: Some(format!("cannot be checked: {reason}")) };
+        self.start_checking(options.clone()).map_err(refuse)
     }
 
     fn find_executable(&mut self, path: &str) -> Result<Node, Errno> {
@@ -212,6 +230,7 @@ impl Kernel<'_> {
         (process.image, process.has_executed) = (image, true);
         process.actions = process.actions.map(|action| action.after_exec());
         process.descriptors.close_for_exec();
+        process.check_log = None;
         process.released.set(true);
     }
 
@@ -250,7 +269,10 @@ impl Kernel<'_> {
         self.machine.registers = Registers::new(elf.target);
         self.machine.registers.pc =
             loader.map_or(base.wrapping_add(elf.entry), |loader| loader_base.wrapping_add(loader.entry));
-        if self.fill_stack(&elf, [base, loader_base], path, [arguments, environment]).is_err() {
+        let check = elf.sanitizers().map(|checks_memory| CheckOptions::of_sanitizers(checks_memory, &environment));
+        if self.fill_stack(&elf, [base, loader_base], path, [arguments, environment]).is_err()
+            || check.is_some_and(|options| self.start_checking(options).is_err())
+        {
             self.exit_process(crate::signal::KILL.into());
         }
         Ok(())

@@ -77,6 +77,8 @@ pub struct Process {
     pub processor_time: u64,
     pub children_time: u64,
     pub has_executed: bool,
+    /// Where the memory checker writes, if not to standard error.
+    pub check_log: Option<Rc<OpenFile>>,
     /// Set when it executes a program or exits, which is what a parent in `vfork` waits for.
     pub released: Rc<Cell<bool>>,
 }
@@ -107,6 +109,7 @@ impl Process {
             processor_time: 0,
             children_time: 0,
             has_executed: false,
+            check_log: None,
             released: Rc::default(),
         }
     }
@@ -120,6 +123,7 @@ impl Process {
             umask: self.umask,
             actions: self.actions,
             limits: self.limits,
+            check_log: self.check_log.clone(),
             ..Process::new(self.directory.clone(), self.descriptors.clone(), self.group, &Limits::default())
         }
     }

@@ -205,6 +205,7 @@ impl Kernel<'_> {
         }
         let budget = self.job.limits.instructions.map_or(u64::MAX, |limit| limit - self.job.instructions);
         let fuel = fuel.min(self.job.turn.1).min(budget).min(1 << 30) as u32;
+        self.machine.instructions = self.job.instructions;
         let (count, stop) = match &mut self.tracer {
             Some(tracer) => tracer.run(self.job, self.tid, self.machine, fuel),
             None => self.machine.run(fuel),
@@ -214,6 +215,9 @@ impl Kernel<'_> {
         self.job.turn.1 -= count;
         self.job.clock.advance(count);
         self.thread().instructions += count;
+        if self.machine.is_checked() && !self.deliver_findings() {
+            return count + CALL_FUEL;
+        }
         match stop {
             Stop::OutOfFuel => return count,
             Stop::Request(Request::SystemCall) => self.system_call(),

@@ -21,13 +21,18 @@ impl Lowering<'_> {
             }
             Builtin::Alloca => {
                 let size = self.convert(arguments[0].0, arguments[0].1, Type::UNSIGNED_LONG).single();
-                return Rvalue::Scalar(self.code.push(Op::Allocate(size), ir::Type::I64));
+                return Rvalue::Scalar(self.allocate_variable(None, size, 16));
             }
             Builtin::VaStart => self.start_list(value(0)),
             Builtin::VaArg => return self.next_argument(value(0), ty),
             Builtin::VaCopy => self.copy(value(0), value(1), self.types.size(self.types.va_list), false),
             Builtin::Trap => _ = self.code.push(Op::Trap, ir::Type::Void),
-            Builtin::Unreachable => _ = self.code.push(Op::Unreachable, ir::Type::Void),
+            Builtin::Unreachable => {
+                if self.checks(crate::Sanitizers::UNREACHABLE) {
+                    self.check_unreachable();
+                }
+                self.code.push(Op::Unreachable, ir::Type::Void);
+            }
             Builtin::FrameAddress | Builtin::ReturnAddress => {
                 let own = self.code.push(Op::Frame(FrameValue::FrameAddress), ir::Type::I64);
                 let frame = (0..tree.integer(operands[0]).unwrap_or(0))

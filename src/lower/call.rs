@@ -177,6 +177,9 @@ impl Lowering<'_> {
         let mut values = values.into_iter();
         self.frame.result_address = if has_result_address { values.next() } else { None };
         self.frame.named_arguments = allocator;
+        if self.guards_memory() {
+            self.frame.guarded = self.guard_frame(function);
+        }
         for ((&variable, parameter), passing) in function.parameters.iter().zip(parameters).zip(passings) {
             let (address, ty) = (self.local(variable), self.tree[variable].ty);
             match passing {

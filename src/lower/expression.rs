@@ -1,7 +1,7 @@
 //! Expressions, as values, as lvalues and as conditions.
 
 use crate::memory::{Place, Shape};
-use crate::{Lowering, Rvalue};
+use crate::{Lowering, Rvalue, Sanitizers};
 use smallvec::SmallVec;
 use tabcc_ir::{Block, Condition, Stored, Value};
 use tabcc_parse::{ATOMIC, Builtin, Expr, ExprId, ExprKind, Kind, Type, UnaryOp, VOLATILE};
@@ -9,6 +9,13 @@ use tabcc_source::Problem;
 
 /// The parser limits nesting, but not chains such as `p->next->next`, which are walked by recursion here.
 const MAX_DEPTH: u32 = 1000;
+
+/// Why an lvalue is wanted. Taking the address of one is allowed where using it is not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Access,
+    Address,
+}
 
 impl Lowering<'_> {
     /// Counts one more level of recursion, or reports that there are too many.
@@ -80,7 +87,9 @@ impl Lowering<'_> {
                 self.code.loc = loc;
                 self.load(place)
             }
-            ExprKind::AddressOf(object) | ExprKind::Decay(object) => Rvalue::Scalar(self.place(object).address),
+            ExprKind::AddressOf(object) | ExprKind::Decay(object) => {
+                Rvalue::Scalar(self.place_for(object, Purpose::Address).address)
+            }
             ExprKind::Cast(_) | ExprKind::Convert(_) if self.types.is_void(ty) => {
                 self.effect(id);
                 Rvalue::None
@@ -112,6 +121,9 @@ impl Lowering<'_> {
 
     fn unary_expression(&mut self, op: UnaryOp, operand: ExprId, ty: Type) -> Rvalue {
         let value = self.value(operand);
+        if op == UnaryOp::Negate && self.checks(Sanitizers::OVERFLOW) {
+            self.check_negation(value, ty, self.tree[operand].loc);
+        }
         if op != UnaryOp::Not {
             return self.unary(op, value, ty);
         }
@@ -137,8 +149,11 @@ impl Lowering<'_> {
             let (from, &Expr { kind, ty, loc, .. }) = (tree[id].ty, &tree[outer]);
             value = match kind {
                 ExprKind::Binary(op, _, right) => {
-                    let right = self.value(right);
+                    let (right_type, right) = (tree[right].ty, self.value(right));
                     self.code.loc = loc;
+                    if self.checks(Sanitizers::UNDEFINED) {
+                        self.check_binary(op, [(value, from), (right, right_type)]);
+                    }
                     self.binary(op, value, right, from, ty)
                 }
                 ExprKind::Comma(_, right) => self.value(right),
@@ -167,25 +182,40 @@ impl Lowering<'_> {
     /// Where an lvalue is. Any other value is put in memory.
     #[inline]
     pub(crate) fn place(&mut self, id: ExprId) -> Place {
+        self.place_for(id, Purpose::Access)
+    }
+
+    #[inline]
+    fn place_for(&mut self, id: ExprId, purpose: Purpose) -> Place {
         let &Expr { kind, ty, .. } = &self.tree[id];
         match kind {
             ExprKind::Symbol(symbol) => Place::new(self.variable(symbol), ty),
             _ if !self.descend(id) => Place::new(self.long(0), ty),
             _ => {
-                let place = self.compound_place(id);
+                let place = self.compound_place(id, purpose);
                 self.depth -= 1;
                 place
             }
         }
     }
 
-    fn compound_place(&mut self, id: ExprId) -> Place {
+    /// The pointer that the expression `access` goes through.
+    #[inline]
+    fn pointer(&mut self, pointer: ExprId, access: ExprId, purpose: Purpose) -> Value {
+        let value = self.scalar(pointer);
+        if self.checks(Sanitizers::UNDEFINED) && purpose == Purpose::Access {
+            self.check_pointer(pointer, value, access);
+        }
+        value
+    }
+
+    fn compound_place(&mut self, id: ExprId, purpose: Purpose) -> Place {
         let tree = self.tree;
-        let &Expr { kind, ty, .. } = &tree[id];
+        let &Expr { kind, ty, loc, .. } = &tree[id];
         match kind {
-            ExprKind::Dereference(pointer) => Place::new(self.scalar(pointer), ty),
+            ExprKind::Dereference(pointer) => Place::new(self.pointer(pointer, id, purpose), ty),
             ExprKind::Member(whole, field) => {
-                let (whole, field) = (self.place(whole), &self.types.fields[field]);
+                let (whole, field) = (self.place_for(whole, purpose), &self.types.fields[field]);
                 let may_alias = self.options.optimize
                     && (whole.may_alias
                         || self.types.may_alias(whole.ty)
@@ -194,10 +224,13 @@ impl Lowering<'_> {
             }
             ExprKind::Index(pointer, index) => {
                 let array = match tree[pointer].kind {
-                    ExprKind::Decay(array) => self.place(array),
-                    _ => Place::new(self.scalar(pointer), Type::VOID),
+                    ExprKind::Decay(array) => self.place_for(array, purpose),
+                    _ => Place::new(self.pointer(pointer, id, purpose), Type::VOID),
                 };
                 let (index, is_lane) = (self.scalar(index), matches!(self.types.kind(array.ty), Kind::Vector(..)));
+                if let (true, ExprKind::Decay(array)) = (self.checks(Sanitizers::BOUNDS), tree[pointer].kind) {
+                    self.check_index(array, index, purpose, loc);
+                }
                 Place {
                     address: self.advance(true, array.address, index, ty),
                     ty,

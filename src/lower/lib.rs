@@ -12,10 +12,13 @@ mod convert;
 mod data;
 mod expression;
 mod memory;
+mod sanitize;
 mod statement;
 mod symbol;
 mod variadic;
 mod wide;
+
+pub use sanitize::Sanitizers;
 
 use tabcc_ir::{self as ir, Builder, Value};
 use tabcc_parse::{Tree, Types};
@@ -37,6 +40,9 @@ pub struct Options {
     pub visibility: ir::Visibility,
     /// `-g`: marks where each scope's code starts and ends, unless optimising.
     pub debug: bool,
+    /// `-fsanitize=`, and those of its checks that `-fno-sanitize-recover` makes end the program.
+    pub sanitizers: Sanitizers,
+    pub fatal_sanitizers: Sanitizers,
 }
 
 /// Takes each function as it is finished. It is no longer called once an error has been reported.
@@ -58,6 +64,7 @@ pub fn lower(tree: &Tree, options: &Options, sources: &mut Sources, emit: &mut E
         update: (Rvalue::None, Rvalue::None),
         spine: Vec::new(),
         depth: 0,
+        texts: sanitize::Texts::default(),
     };
     lowering.unit(emit);
     lowering.module
@@ -109,4 +116,5 @@ struct Lowering<'a> {
     /// The operators of the chains in progress, which are walked without recursion.
     spine: Vec<tabcc_parse::ExprId>,
     depth: u32,
+    texts: sanitize::Texts,
 }

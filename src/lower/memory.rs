@@ -103,22 +103,33 @@ impl Lowering<'_> {
         self.code.slot_address(slot)
     }
 
-    /// The slot of a local variable. That of a variable-length array holds its address, then the stack pointer from before it.
+    /// Where a local variable is. For a variable-length array, that is its address, then the stack pointer from before it.
     #[inline]
     pub(crate) fn local(&mut self, symbol: SymbolId) -> Value {
+        let slot = self.slot_of(symbol);
+        if self.is_guarded(symbol) { self.code.load(Stored::I64, slot) } else { slot }
+    }
+
+    #[inline]
+    pub(crate) fn slot_of(&mut self, symbol: SymbolId) -> Value {
         self.locals[symbol.index()].unwrap_or_else(|| self.new_local(symbol))
     }
 
-    fn new_local(&mut self, symbol: SymbolId) -> Value {
+    /// A parameter may arrive in whole registers.
+    pub(crate) fn local_size(&self, symbol: SymbolId) -> u64 {
         let tabcc_parse::Symbol { ty, kind, .. } = self.tree[symbol];
-        let (mut size, mut align) = (self.types.size(ty).max(1), self.variable_alignment(symbol));
-        if self.types.is_variable_length(ty) {
-            (size, align) = (16, 8);
-        } else if kind == tabcc_parse::SymbolKind::Parameter && !matches!(self.shape(ty), Shape::Scalar(_)) {
-            size = size.next_multiple_of(8);
-        }
+        let is_gathered = kind == tabcc_parse::SymbolKind::Parameter && !matches!(self.shape(ty), Shape::Scalar(_));
+        self.types.size(ty).max(1).next_multiple_of(if is_gathered { 8 } else { 1 })
+    }
+
+    fn new_local(&mut self, symbol: SymbolId) -> Value {
+        let ty = self.tree[symbol].ty;
+        let is_indirect = self.types.is_variable_length(ty) || self.is_guarded(symbol);
+        let (size, align) =
+            if is_indirect { (16, 8) } else { (self.local_size(symbol), self.variable_alignment(symbol)) };
         let slot = self.code.new_slot(size as u32, align);
         self.code.function.slots[slot].variable = Some(symbol.index() as u32);
+        self.code.function.slots[slot].is_indirect = is_indirect;
         self.code.function.slots[slot].has_array = self.holds_array(ty);
         *self.locals[symbol.index()].insert(self.code.slot_address(slot))
     }

@@ -2,16 +2,18 @@
 
 use crate::abi::Allocator;
 use crate::call::Values;
-use crate::{Lowering, Rvalue};
+use crate::sanitize::Scope;
+use crate::{Lowering, Rvalue, Sanitizers};
 use smallvec::SmallVec;
 use tabcc_ir::{self as ir, BinaryOp, Block, Op, Stored, Value};
 use tabcc_parse::{ExprId, Function, Id, Init, LabelId, Stmt, StmtId, StmtKind, Switch, SymbolId, Type};
 
-/// Where `break` or `continue` goes, and how many guards are in scope there.
+/// Where `break` or `continue` goes, and how many guards and scoped variables are in scope there.
 #[derive(Clone, Copy, Default)]
 struct Exit {
     block: Block,
     guards: usize,
+    scoped: usize,
 }
 
 /// The state of the function being lowered.
@@ -30,6 +32,12 @@ pub(crate) struct Frame {
     continue_exit: Exit,
     /// The variables in scope that need work when they are left, outermost first.
     guards: Vec<SymbolId>,
+    /// Under `-fsanitize=address`: the block of the guarded variables, and those of inner blocks that are in scope.
+    pub guarded: Option<Value>,
+    scoped: Vec<SymbolId>,
+    /// How many blocks, and how many loops, are open.
+    blocks: u32,
+    loops: u32,
     /// Scope markers that wait for code that can be reached.
     markers: Vec<u32>,
     body: Option<StmtId>,
@@ -70,6 +78,9 @@ impl Lowering<'_> {
                 first.iter().enumerate().map(phi).collect()
             }
         };
+        if let Some(frame) = self.frame.guarded {
+            self.leave_frame(frame);
+        }
         self.code.return_values(&results);
     }
 
@@ -107,14 +118,14 @@ impl Lowering<'_> {
             StmtKind::Empty | StmtKind::Fallthrough => {}
             StmtKind::Expr(expression) => self.effect(expression),
             StmtKind::Block(items) => {
-                let guards = self.frame.guards.len();
+                let outside = self.begin_scope();
                 let is_marked =
                     self.options.debug && !self.options.optimize && tree.declares(items) && self.frame.body != Some(id);
                 let [start, end] = tabcc_parse::scope_markers(id).map(|marker| is_marked.then_some(marker));
                 self.mark(start);
                 tree[items].iter().for_each(|&item| self.statement(item));
                 self.code.loc = span.last;
-                self.end_scope(guards);
+                self.end_scope(outside);
                 self.mark(end);
             }
             StmtKind::Declare(symbol, inits) => self.declare(symbol, inits.map(|inits| &tree[inits])),
@@ -125,11 +136,13 @@ impl Lowering<'_> {
             StmtKind::Label(label) => {
                 let block = self.label(label);
                 self.code.enter(block);
+                (0..self.frame.scoped.len())
+                    .for_each(|index| self.change_scope(self.frame.scoped[index], Scope::Entered));
             }
             StmtKind::Goto(label) => {
                 let guards = tree[label].guard.map_or(0, |innermost| self.shared_guards(innermost));
                 let block = self.label(label);
-                self.leave(Exit { block, guards });
+                self.leave(Exit { guards, ..self.exit_to(block) });
             }
             StmtKind::ComputedGoto(target) => {
                 let target = self.scalar(target);
@@ -147,13 +160,13 @@ impl Lowering<'_> {
     }
 
     pub(crate) fn statement_expression(&mut self, statements: &[StmtId], last: Option<ExprId>) -> Rvalue {
-        let guards = self.frame.guards.len();
+        let outside = self.begin_scope();
         statements.iter().for_each(|&statement| self.statement(statement));
         let mut value = last.map_or(Rvalue::None, |last| self.value(last));
         if let (Rvalue::Memory(_), Some(last)) = (value, last) {
             value = Rvalue::Memory(self.copy_of(value, self.tree[last].ty));
         }
-        self.end_scope(guards);
+        self.end_scope(outside);
         value
     }
 
@@ -166,11 +179,17 @@ impl Lowering<'_> {
             return;
         }
         let (slot, is_variable_length) = (self.local(symbol), self.types.is_variable_length(ty));
+        if self.guards_memory() && !is_variable_length {
+            self.open_scope_of(symbol, inits.is_some());
+        }
         if is_variable_length {
+            if self.checks(Sanitizers::ARRAY_LENGTH) {
+                self.check_length(symbol);
+            }
             let (stack, saved) = (self.code.push(Op::SaveStack, ir::Type::I64), self.code.offset(slot, 8));
             self.code.store(Stored::I64, saved, stack);
             let size = self.size(ty);
-            let address = self.allocate(size, self.tree.alignment_of(symbol));
+            let address = self.allocate_variable(Some(symbol), size, self.tree.alignment_of(symbol));
             self.code.store(Stored::I64, slot, address);
             if inits.is_some() {
                 let arguments = [(address, Type::VOID_POINTER), (self.int(0), Type::INT), (size, Type::LONG)];
@@ -184,7 +203,25 @@ impl Lowering<'_> {
         }
     }
 
-    fn allocate(&mut self, size: Value, alignment: u32) -> Value {
+    /// A new frame is undefined already, but not on a loop's second turn, nor where the optimiser uses a register.
+    fn open_scope_of(&mut self, symbol: SymbolId, is_initialized: bool) {
+        let is_scoped = self.is_guarded(symbol) && self.frame.blocks > 1;
+        if is_scoped || (!is_initialized && (self.frame.loops > 0 || self.options.optimize)) {
+            self.change_scope(symbol, Scope::Declared);
+        }
+        self.frame.scoped.extend(is_scoped.then_some(symbol));
+    }
+
+    /// For a variable-length array, or without one for `alloca`.
+    pub(crate) fn allocate_variable(&mut self, array: Option<SymbolId>, size: Value, alignment: u32) -> Value {
+        if self.guards_memory() {
+            self.allocate_guarded(array, size, alignment)
+        } else {
+            self.allocate(size, alignment)
+        }
+    }
+
+    pub(crate) fn allocate(&mut self, size: Value, alignment: u32) -> Value {
         let slack = if alignment > 16 { i64::from(alignment) - 1 } else { 0 };
         let size = self.code.offset(size, slack);
         let address = self.code.push(Op::Allocate(size), ir::Type::I64);
@@ -215,6 +252,10 @@ impl Lowering<'_> {
                 );
             }
             if is_variable_length {
+                if self.guards_memory() {
+                    let array = self.code.load(Stored::I64, slot);
+                    self.leave_frame(array);
+                }
                 let saved = self.code.offset(slot, 8);
                 let stack = self.code.load(Stored::I64, saved);
                 self.code.push(Op::RestoreStack(stack), ir::Type::Void);
@@ -223,20 +264,34 @@ impl Lowering<'_> {
     }
 
     #[inline]
-    fn end_scope(&mut self, kept: usize) {
-        if self.frame.guards.len() > kept {
-            self.leave_guards(kept);
-            self.frame.guards.truncate(kept);
+    fn begin_scope(&mut self) -> Exit {
+        self.frame.blocks += 1;
+        self.exit_to(Block::default())
+    }
+
+    #[inline]
+    fn end_scope(&mut self, outside: Exit) {
+        self.frame.blocks -= 1;
+        if self.frame.guards.len() > outside.guards || self.frame.scoped.len() > outside.scoped {
+            self.leave_variables(outside);
+            self.frame.guards.truncate(outside.guards);
+            self.frame.scoped.truncate(outside.scoped);
         }
     }
 
-    fn leave(&mut self, exit: Exit) {
+    fn leave_variables(&mut self, exit: Exit) {
         self.leave_guards(exit.guards);
+        (exit.scoped..self.frame.scoped.len())
+            .for_each(|index| self.change_scope(self.frame.scoped[index], Scope::Ended));
+    }
+
+    fn leave(&mut self, exit: Exit) {
+        self.leave_variables(exit);
         self.code.jump(exit.block);
     }
 
     fn exit_to(&self, block: Block) -> Exit {
-        Exit { block, guards: self.frame.guards.len() }
+        Exit { block, guards: self.frame.guards.len(), scoped: self.frame.scoped.len() }
     }
 
     fn if_chain(&mut self, first: StmtId) {
@@ -267,7 +322,9 @@ impl Lowering<'_> {
         self.code.enter(top);
         let outer = (self.frame.break_exit, self.frame.continue_exit);
         (self.frame.break_exit, self.frame.continue_exit) = (self.exit_to(end), self.exit_to(next));
+        self.frame.loops += 1;
         self.statement(body);
+        self.frame.loops -= 1;
         (self.frame.break_exit, self.frame.continue_exit) = outer;
         if let Some(step) = step {
             self.code.enter(next);

@@ -1,6 +1,6 @@
 //! Decides what the unit defines, and gives each function, static object and string its IR symbol.
 
-use crate::{Emit, Lowering};
+use crate::{Emit, Lowering, Sanitizers};
 use rustc_hash::FxHashMap;
 use tabcc_ir as ir;
 use tabcc_parse::{
@@ -82,6 +82,9 @@ impl Lowering<'_> {
             self.define(symbol, emit);
             next += 1;
         }
+        if self.guards_memory() {
+            self.guard_globals();
+        }
     }
 
     fn is_always_emitted(&self, id: SymbolId) -> bool {
@@ -115,6 +118,14 @@ impl Lowering<'_> {
         let options = self.options.clone();
         self.options.no_strict_aliasing |= attributes.has(Flag::NoStrictAliasing);
         self.options.wrap_signed |= attributes.has(Flag::WrapSigned);
+        if attributes.has(Flag::NoSanitize) {
+            self.options.sanitizers = self.options.sanitizers.with(Sanitizers::UNDEFINED, false);
+        }
+        if self.options.wrap_signed {
+            self.options.sanitizers = self.options.sanitizers.with(Sanitizers::OVERFLOW, false);
+        }
+        // The program goes on after a report, with the result that wrapping gives.
+        self.options.wrap_signed |= self.checks(Sanitizers::OVERFLOW);
         self.function(&tree.functions[function], id);
         self.options = options;
         if !self.sources.has_errors() {

@@ -52,13 +52,16 @@ pub struct Call {
 /// An earlier event or a place that explains a report.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Note {
-    /// `allocated`, `freed`, `declared`, `created` or `hint`.
+    /// `allocated`, `freed`, `declared`, `read`, `created` or `hint`.
     pub role: &'static str,
     /// A whole phrase, such as `the block was freed`.
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub position: Option<Position>,
     pub stack: Vec<Call>,
+    /// For an event: how many instructions the job had run before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instruction: Option<u64>,
 }
 
 /// The heap block or variable that a report is about.
@@ -99,7 +102,7 @@ fn blamed(stack: &[Call]) -> Option<Position> {
 
 impl Note {
     pub fn new(role: &'static str, message: String, stack: Vec<Call>) -> Note {
-        Note { role, message, position: blamed(&stack), stack }
+        Note { role, message, position: blamed(&stack), stack, instruction: None }
     }
 }
 

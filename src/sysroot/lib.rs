@@ -38,10 +38,15 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
     for target in Target::ALL {
         let compiler = Compiler::new(tabcc, target, &work)?;
         packs.start(target.triple());
-        let runtime = tabcc_elf::archive::write(&runtime(&compiler, &musl)?);
+        let runtime = own_library("runtime", &compiler, &musl)?;
         packs.file(&format!("{}/lib/libgcc.a", target.sysroot()), &runtime, false);
         compiler.keep("libgcc.a", &runtime)?;
         musl.build(&compiler, &mut packs)?;
+        packs.file(
+            &format!("{}/lib/libsanitize.a", target.sysroot()),
+            &own_library("sanitize", &compiler, &musl)?,
+            false,
+        );
         packs.start(&format!("{}-shared", target.triple()));
         musl.build_shared(&compiler, &mut packs)?;
         if target == Target::default() {
@@ -57,16 +62,17 @@ pub fn build(tabcc: &Path, output: &Path, cache: &Path) -> Result<()> {
     Ok(fs::write(stamp_file, stamp)?)
 }
 
-/// The routines that compiled code calls for what a processor lacks.
-fn runtime(compiler: &Compiler, musl: &musl::Source) -> Result<Vec<compiler::Object>> {
-    let folders = ["runtime".into(), format!("runtime/{}", compiler.target.architecture())];
+/// An archive of routines that compiled code calls: `runtime` for what a processor lacks, or `sanitize`.
+fn own_library(name: &str, compiler: &Compiler, musl: &musl::Source) -> Result<Vec<u8>> {
+    let folders = [name.into(), format!("{name}/{}", compiler.target.architecture())];
     let sources = folders.iter().map(|folder: &String| sources_in(&own(folder))).collect::<Result<Vec<_>>>()?.concat();
     let headers = format!("-I{}", musl.headers(compiler.target).display());
-    compiler.compile(
-        "runtime",
+    let objects = compiler.compile(
+        name,
         &sources,
         &["-O2", "-fPIC", "-ffreestanding", "-Wall", "-Werror", &format!("-I{}", own("include").display()), &headers],
-    )
+    )?;
+    Ok(tabcc_elf::archive::write(&objects))
 }
 
 /// A path in this crate.

@@ -37,6 +37,17 @@ const INSERTIONS: [(&str, &str, &str); 2] = [
     ),
 ];
 
+/// The memory checker does the work of these functions. Each gets a second name, `__libc_NAME`, which tells it from
+/// a program's own function of that name. The overlay's versions give themselves theirs.
+const RENAMED: [(&str, &str); 6] = [
+    ("strlen", "strlen.c"),
+    ("memchr", "memchr.c"),
+    ("memmove", "memmove.c"),
+    ("memcpy", "aarch64/memcpy.S"),
+    ("memset", "aarch64/memset.S"),
+    ("memset", "x86_64/memset.s"),
+];
+
 /// The overlay's `heap.c` defines what these do.
 const REPLACED: [&str; 3] = ["malloc/lite_malloc.c", "malloc/free.c", "malloc/realloc.c"];
 
@@ -79,6 +90,11 @@ impl Source {
             let text = fs::read_to_string(source.root.join(file))?;
             ensure!(text.matches(anchor).count() == 1, "{file} does not have one '{anchor}'");
             fs::write(source.root.join(file), text.replace(anchor, &format!("{anchor} {addition} ")))?;
+        }
+        for (name, file) in RENAMED {
+            let (path, line) = (source.root.join("src/string").join(file), format!(".set __libc_{name}, {name}"));
+            let line = if file.ends_with(".c") { format!("__asm__(\"{line}\");") } else { line };
+            fs::write(&path, format!("{}\n{line}\n", fs::read_to_string(&path)?))?;
         }
         fs::write(source.root.join("src/internal/version.h"), format!("#define VERSION \"{VERSION}\"\n"))?;
         Target::ALL.into_iter().try_for_each(|target| source.install_headers(target))?;

@@ -52,7 +52,7 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
         "--version" => Started::printed(format!("tabcc {VERSION}\n")),
         "--help" | "-h" | "help" => Started::printed(usage()),
         "run" => run::start(args, computer, &bundle),
-        "sh" | "make" => run::start_installed(tool, args, computer, &bundle),
+        "sh" | "make" | "valgrind" => run::start_installed(tool, args, computer, &bundle),
         _ => {
             let mut files = HostFiles { root: computer.folder("/"), bundle, directory: computer.directory() };
             let mut invocation = Invocation::new(&mut files);

@@ -10,6 +10,7 @@ mod run;
 mod settings;
 mod system;
 mod tools;
+mod valgrind;
 
 pub use bundle::{Assets, Bundle, INDEX_NAME};
 pub use journal::Journal;

@@ -105,8 +105,14 @@ pub fn start_installed(name: &str, args: &[String], computer: &dyn Computer, bun
     launch(command, &[], computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
 }
 
+/// The file that is to run, which for `valgrind` is among its arguments.
+fn program_of(arguments: &[String]) -> String {
+    let checked = arguments[1..].iter().find(|argument| arguments[0] == "valgrind" && !argument.starts_with('-'));
+    checked.unwrap_or(&arguments[0]).clone()
+}
+
 fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundle: &Bundle) -> Result<Started, String> {
-    let (directory, program) = (computer.directory(), command.arguments[0].clone());
+    let (directory, program) = (computer.directory(), program_of(&command.arguments));
     let failed = |error: std::io::Error| format!("{program}: {}", describe_error(&error));
     let mut system = new_system(computer.host(), computer.jit(), bundle, &Toolbox::default()).map_err(failed)?;
     system.mount(&directory, computer.folder(&directory), true).map_err(failed)?;

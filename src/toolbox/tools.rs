@@ -2,6 +2,7 @@
 
 use crate::Bundle;
 use crate::make::MakeProcess;
+use crate::valgrind::Valgrind;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_driver::Cache;
@@ -25,7 +26,7 @@ pub struct Toolbox(pub Rc<RefCell<Cache>>);
 
 impl Toolbox {
     pub fn names() -> Vec<&'static str> {
-        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make"]).collect()
+        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make", "valgrind"]).collect()
     }
 
     /// Whether a tool given these arguments reads its standard input.
@@ -60,6 +61,9 @@ impl Tools for GuestTools {
     fn start(&mut self, name: &str, arguments: Vec<String>, environment: Vec<String>) -> Box<dyn Tool> {
         if name == "make" {
             return Box::new(MakeProcess(tabcc_make::Make::new(arguments, environment)));
+        }
+        if name == "valgrind" {
+            return Box::new(Valgrind { arguments, environment });
         }
         let input = (!Toolbox::reads_input(name, &arguments)).then(Vec::new);
         Box::new(Process {

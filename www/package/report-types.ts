@@ -24,10 +24,12 @@ export interface StackCall {
 }
 
 export interface ReportNote {
-  role: 'allocated' | 'freed' | 'declared' | 'created' | 'hint';
+  role: 'allocated' | 'freed' | 'declared' | 'read' | 'created' | 'hint';
   message: string;
   position?: Position;
   stack: StackCall[];
+  /** For an event: how many instructions had run before it. */
+  instruction?: number;
 }
 
 export interface Report {

@@ -1,6 +1,7 @@
 //! Tests of the native command. Those that link need the sysroot that `npm run build` makes.
 
 mod abi;
+mod checker;
 mod csmith;
 mod debug_info;
 mod language;

@@ -100,7 +100,7 @@ pub fn emit(
         symbol: function.symbol,
         start,
         end,
-        variables: variables.filter_map(|(slot, &offset)| Some((slot.variable?, offset))).collect(),
+        variables: variables.filter_map(|(slot, &offset)| Some((slot.variable?, offset, slot.is_indirect))).collect(),
         markers: emitter.markers,
     })
 }

@@ -28,7 +28,8 @@ fn whole_lanes(taint: u64, size: u8) -> u64 {
 fn is_doubtful([a, b]: [u64; 2], [taint_a, taint_b]: [u64; 2], size: u8, test: impl Fn(u64, u64) -> bool) -> bool {
     let sign = 1 << (8 * size - 1);
     let settings = |value: u64, taint: u64, other: u64| {
-        let patterns = [0, u64::MAX, sign, !sign, sign | sign >> 1, sign >> 1, !0x80, other, other.wrapping_neg()];
+        let patterns =
+            [0, u64::MAX, sign, !sign, !(sign >> 7), !(sign | sign >> 7), !0x80, other, other.wrapping_neg()];
         patterns
             .into_iter()
             .take(if taint == 0 { 1 } else { usize::MAX })

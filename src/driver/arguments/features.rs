@@ -5,6 +5,7 @@ use crate::options::Stage;
 use tabcc_assemble::Syntax;
 use tabcc_codegen::StackProtector;
 use tabcc_ir::Visibility;
+use tabcc_lower::Sanitizers;
 use tabcc_preprocess::Phase;
 
 /// With or without `no-`, these choose among behaviours that are all allowed, or tune what another compiler does.
@@ -14,6 +15,18 @@ const HARMLESS: &str = "unwind-tables exceptions ident plt pie PIE diagnostics-s
     align-jumps align-labels gcse crossjumping tree-loop-distribute-patterns semantic-interposition jump-tables \
     delete-null-pointer-checks builtin-function dwarf2-cfi-asm var-tracking eliminate-unused-debug-types hosted \
     schedule-insns schedule-insns2 inline-functions expensive-optimizations fast-math finite-math-only";
+
+/// A check that we lack is an error only where it is `wanted`.
+fn sanitizers(flag: &str, names: &str, wanted: bool) -> Parsed<Sanitizers> {
+    names.split(',').try_fold(Sanitizers::NONE, |all, name| {
+        match Sanitizers::named(name).filter(|_| name != "all" || !wanted) {
+            None if wanted => {
+                Err(format!("'{flag}': the check '{name}' is not supported; 'address', 'leak' and 'undefined' are"))
+            }
+            named => Ok(all.with(named.unwrap_or_default(), true)),
+        }
+    })
+}
 
 impl Reader {
     /// Whether the flag is known.
@@ -76,8 +89,13 @@ impl Reader {
             "diagnostics-color" | "color-diagnostics" => {
                 options.colour = (value != "auto").then_some(on && value != "never")
             }
-            "sanitize" if on => return Err(format!("'{flag}': the sanitizers are not supported")),
-            "sanitize" | "fp-contract" | "excess-precision" | "message-length" => {}
+            "sanitize" => options.lower.sanitizers = options.lower.sanitizers.with(sanitizers(flag, value, on)?, on),
+            "sanitize-recover" => {
+                let named = if value.is_empty() { Sanitizers::UNDEFINED } else { sanitizers(flag, value, false)? };
+                options.lower.fatal_sanitizers = options.lower.fatal_sanitizers.with(named, !on);
+            }
+            "sanitize-address-use-after-scope" | "sanitize-memory-track-origins" if on => {}
+            "fp-contract" | "excess-precision" | "message-length" => {}
             _ => return Ok(HARMLESS.split_whitespace().any(|known| known == name)),
         }
         Ok(true)

@@ -200,7 +200,7 @@ impl Reader {
             "-nostdlib" => (options.linking.no_start_files, options.linking.no_libraries) = (true, true),
             "-rdynamic" | "-export-dynamic" => self.pass_to_linker(["--export-dynamic"]),
             "-s" => self.pass_to_linker(["-s"]),
-            "-pipe" | "-static-libgcc" | "-Qunused-arguments" => {}
+            "-pipe" | "-static-libgcc" | "-static-libasan" | "-static-libubsan" | "-Qunused-arguments" => {}
             _ if flag.starts_with("-Wl,") => self.pass_to_linker(flag.split(',').skip(1)),
             _ => {
                 options.compile_flags.push(flag.into());
@@ -269,6 +269,9 @@ impl Reader {
         if level == Level::Size {
             self.define("__OPTIMIZE_SIZE__");
         }
+        if self.options.lower.sanitizers.has(tabcc_lower::Sanitizers::ADDRESS) {
+            self.define("__SANITIZE_ADDRESS__");
+        }
         if self.options.codegen.pic {
             ["__PIC__=2", "__pic__=2"].into_iter().for_each(|definition| self.define(definition));
         }
@@ -289,7 +292,9 @@ impl Reader {
         (options.optimize.target, options.optimize.pic) = (target, options.codegen.pic);
         options.optimize.no_builtins = options.parse.no_builtins;
         (options.codegen.optimize, options.codegen.for_size) = (level != Level::None, level == Level::Size);
-        options.codegen.no_tail_calls |= level == Level::Basic;
+        // A report needs every caller on the stack.
+        options.codegen.no_tail_calls |=
+            level == Level::Basic || options.lower.sanitizers != tabcc_lower::Sanitizers::NONE;
         options.codegen.omit_frame_pointer = !self.keeps_frame_pointer.unwrap_or(level == Level::None);
         check_inputs(&mut options, invocation)?;
         Ok(options)

@@ -31,14 +31,19 @@ impl Kernel<'_> {
     /// Starts the call that the registers describe, or tries a blocked one again.
     pub fn system_call(&mut self) {
         let (target, registers) = (self.target(), &mut self.machine.registers);
-        let (number, arguments) = match target {
+        let (number, slots) = match target {
             Target::X86_64 => {
                 (registers[Slot(1)], registers[Slot(11)]) = (registers.pc, registers.status());
-                (registers[Slot(0)], [7, 6, 2, 10, 8, 9].map(|number| registers[Slot(number)]))
+                (registers[Slot(0)], [7, 6, 2, 10, 8, 9].map(Slot))
             }
-            Target::Aarch64 => (registers[Slot(8)], [0, 1, 2, 3, 4, 5].map(|number| registers[Slot(number)])),
+            Target::Aarch64 => (registers[Slot(8)], [0, 1, 2, 3, 4, 5].map(Slot)),
         };
-        let row = table::find(target, number);
+        let (arguments, row) = (slots.map(|slot| registers[slot]), table::find(target, number));
+        if let Some(row) = row.filter(|_| self.machine.is_checked() && self.thread().call.is_none())
+            && !self.check_system_call(row.name, row.format, slots)
+        {
+            return;
+        }
         let traced = self.job.strace.then(|| self.begin_trace(number, row, arguments));
         let outcome = match row {
             Some(row) => (row.run)(self, arguments),

@@ -119,6 +119,7 @@ impl Kernel<'_> {
     }
 
     pub fn exit_process(&mut self, status: u32) {
+        let status = if self.machine.is_checked() { self.conclude_checking(status) } else { status };
         self.now();
         if self.job.strace && status & 0x7f != 0 {
             self.trace_line(&format!("+++ killed by {} +++", signal::name(status as u8)));

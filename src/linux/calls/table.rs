@@ -5,7 +5,7 @@ use crate::process::USER;
 use std::sync::OnceLock;
 
 pub struct Row {
-    name: &'static str,
+    pub name: &'static str,
     pub format: &'static str,
     pub run: fn(&mut Kernel, [u64; 6]) -> Outcome,
 }

@@ -10,12 +10,11 @@ const MAX_ALIGNMENT: i128 = 1 << 28;
 const MAX_VECTOR_SIZE: i128 = 1 << 12;
 const NO_PRIORITY: u16 = u16::MAX;
 
-const WITH_ARGUMENTS: &str =
-    "aligned section alias visibility constructor destructor cleanup format nonnull vector_size mode optimize";
+const WITH_ARGUMENTS: &str = "aligned section alias visibility constructor destructor cleanup format nonnull vector_size mode optimize no_sanitize";
 /// These only inform an optimiser, a checker or another platform.
 const HINTS: &str = "access alloc_align alloc_size artificial assume assume_aligned cdecl designated_init error \
     externally_visible fastcall flatten format_arg gcc_struct hot leaf malloc no_icf no_instrument_function no_reorder \
-    no_sanitize no_sanitize_address no_sanitize_thread no_sanitize_undefined no_split_stack no_stack_protector noclone \
+    no_sanitize_address no_sanitize_thread no_split_stack no_stack_protector noclone \
     nonstring noplt nothrow regparm reproducible retain returns_nonnull sentinel stack_protect stdcall sysv_abi \
     target tls_model unsequenced warning";
 /// Ignoring one of these would change what the program does.
@@ -51,6 +50,7 @@ fn flag(name: &str) -> Option<Flag> {
         "cold" => Flag::Cold,
         "transparent_union" => Flag::TransparentUnion,
         "may_alias" => Flag::MayAlias,
+        "no_sanitize_undefined" => Flag::NoSanitize,
         _ => return None,
     })
 }
@@ -164,6 +164,14 @@ impl Parser<'_> {
                     apply_optimize(&self.string_text()?, into);
                 } else {
                     self.integer_constant("a level")?;
+                }
+                if !self.accept(Comma) {
+                    break;
+                }
+            },
+            ("no_sanitize", true) => loop {
+                if !self.string_text()?.split(',').all(|check| is_listed("address memory thread", check)) {
+                    into.set(Flag::NoSanitize);
                 }
                 if !self.accept(Comma) {
                     break;

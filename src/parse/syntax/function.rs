@@ -92,7 +92,7 @@ impl Parser<'_> {
         self.function =
             State { symbol: Some(symbol), parameters, extensions: self.function.extensions, ..State::default() };
         self.function.has_implicit_result = specifiers.is_implicit;
-        let first_label = self.tree.labels.count();
+        let (first_label, first_symbol) = (self.tree.labels.count(), self.tree.symbols.count());
         self.scopes.enter(ScopeKind::Block);
         self.scopes.restore_parameters();
         let start = self.open_stmts.len();
@@ -106,7 +106,8 @@ impl Parser<'_> {
         self.check_labels(labels.clone());
         if let (Ok(body), Some(signature)) = (&body, self.tree.types.signature_id(declarator.ty)) {
             let parameters = std::mem::take(&mut self.function.parameters);
-            let function = Function { symbol, parameters, signature, body: *body, labels };
+            let symbols = first_symbol..self.tree.symbols.count();
+            let function = Function { symbol, parameters, signature, body: *body, labels, symbols };
             self.lint_function(&function);
             self.tree[symbol].definition = Definition::Function(self.tree.functions.add(function));
         }

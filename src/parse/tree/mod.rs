@@ -284,6 +284,8 @@ pub struct Function {
     pub body: StmtId,
     /// The indexes of this function's labels.
     pub labels: std::ops::Range<usize>,
+    /// The indexes of the symbols that its body declares.
+    pub symbols: std::ops::Range<usize>,
 }
 
 /// The numbers by which the code and the debug information refer to a block's start and end.

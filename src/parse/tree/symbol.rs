@@ -161,6 +161,8 @@ pub enum Flag {
     /// From `optimize("no-strict-aliasing")` and `optimize("wrapv")`.
     NoStrictAliasing,
     WrapSigned,
+    /// From `no_sanitize` with any of the checks of `-fsanitize=undefined`.
+    NoSanitize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

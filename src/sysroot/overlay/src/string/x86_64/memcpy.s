@@ -5,6 +5,7 @@
 	.hidden	__memcpy_fwd
 	.type	memcpy, @function
 memcpy:
+__libc_memcpy:
 __memcpy_fwd:
 	.cfi_startproc
 	movq	%rdi, %rax

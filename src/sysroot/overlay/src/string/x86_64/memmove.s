@@ -4,6 +4,7 @@
 	.hidden	__memcpy_fwd
 	.type	memmove, @function
 memmove:
+__libc_memmove:
 	.cfi_startproc
 	movq	%rdi, %rax
 	subq	%rsi, %rax
