@@ -8,7 +8,16 @@
 pub const PARTS: &[(&str, &[&str])] = &[
     ("debug", &["tabcc_debug"]),
     ("symbols", &["tabcc_symbols", "tabcc_linux::crash", "tabcc_linux::diagnose", "tabcc_elf::lines", "gimli::read"]),
-    ("check", &["tabcc_check", "tabcc_cpu::check", "tabcc_cpu::translate::emit::shadows", "tabcc_lower::sanitize"]),
+    (
+        "check",
+        &[
+            "tabcc_check",
+            "tabcc_linux::check",
+            "tabcc_cpu::check",
+            "tabcc_cpu::translate::emit::shadows",
+            "tabcc_lower::sanitize",
+        ],
+    ),
     ("grade", &["tabcc_grade"]),
     ("stages", &["tabcc_stages", "tabcc_preprocess::trace"]),
     ("make", &["tabcc_make"]),
