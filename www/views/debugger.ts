@@ -1,0 +1,323 @@
+/** Drives a debug session: steps both ways, a timeline, and the program's memory, variables and registers. */
+
+import type { DebugInstruction, DebugSession, DebugStop, DebugValue, Motion, Position } from 'tabcc';
+import { VERBATIM, checkbox, fill, h } from './dom.js';
+import { highlight } from './highlight.js';
+import { type IconName, iconButton } from './icons.js';
+import { createMemoryPicture } from './memory-picture.js';
+import { drawReport } from './report.js';
+import { Rows } from './rows.js';
+import { createTabs } from './tabs.js';
+import { css, mount } from './theme.js';
+
+const STYLES = css`
+  .tabcc-debugger {
+    .motions {
+      display: flex;
+      gap: 1px;
+      padding-right: 8px;
+      border-right: 1px solid var(--border);
+      color: var(--accent);
+    }
+    input[type='range'] {
+      flex: 1 1 90px;
+      min-width: 0;
+      accent-color: var(--accent);
+    }
+    .where {
+      flex: 1;
+      overflow: hidden;
+      color: var(--quiet);
+      text-align: right;
+      text-overflow: ellipsis;
+      white-space: nowrap;
+      @container (width < 560px) {
+        flex-basis: 100%;
+        text-align: left;
+      }
+    }
+    .tabcc-bar:has(> .where) {
+      flex-wrap: wrap;
+    }
+    .findings {
+      flex: none;
+      max-height: 40%;
+      overflow: auto;
+    }
+    .tabcc-page h2:not(:first-child) {
+      margin-top: 12px;
+    }
+    .variable {
+      padding-left: 14px;
+      font: var(--code-size) / 22px var(--mono);
+      overflow-wrap: anywhere;
+    }
+    summary {
+      margin-left: -14px;
+      cursor: pointer;
+    }
+    .watch {
+      width: 100%;
+      min-height: 26px;
+      margin-bottom: 8px;
+      padding: 0 8px;
+      border: 1px solid var(--border);
+      border-radius: 6px;
+      background: none;
+      font: var(--code-size) var(--mono);
+    }
+    .machine {
+      display: flex;
+      flex: 1;
+      min-height: 0;
+      .tabcc-rows {
+        flex: 3 1 0;
+        + * + .tabcc-rows {
+          flex: 2 1 0;
+          border-left: 1px solid var(--border);
+        }
+      }
+      @container (width < 520px) {
+        flex-direction: column;
+      }
+    }
+  }
+`;
+
+export interface DebuggerOptions {
+  /** The program has stopped here, or is running or has ended. */
+  onPosition(position: Position | undefined, stop?: DebugStop): void;
+  /** The user asked to see a line. */
+  goTo(position: Position): void;
+  /** The user ended the session. */
+  onClose(): void;
+}
+
+export interface DebuggerView {
+  readonly element: HTMLElement;
+  /** Takes up a session, and if it `continues`, runs it to its first breakpoint. */
+  start(session: DebugSession, continues?: boolean): Promise<void>;
+  /** Obeys F5, F10 and F11, with Shift for backwards. Gives whether the key was one of them. */
+  press(event: KeyboardEvent): boolean;
+}
+
+const MOTIONS: [icon: IconName, label: string, key: string, motion: Motion, reverse: boolean][] = [
+  ['playBack', 'Continue backwards', 'Shift+F5', 'continue', true],
+  ['overBack', 'Step back', 'Shift+F10', 'next', true],
+  ['over', 'Step over', 'F10', 'next', false],
+  ['into', 'Step into', 'F11', 'step', false],
+  ['out', 'Step out', 'Shift+F11', 'finish', false],
+  ['play', 'Continue', 'F5', 'continue', false],
+];
+
+function describe({ reason, frames, exit, signal, value }: DebugStop): string {
+  if (reason === 'exited') return `Exited with status ${exit?.exitCode ?? 0}. You can still go back.`;
+  const frame = frames.find((frame) => frame.position) ?? frames[0];
+  const place = frame?.position
+    ? `line ${frame.position.line} of ${frame.function ?? frame.position.file}`
+    : (frame?.function ?? frame?.pc);
+  const verbs = {
+    breakpoint: 'Breakpoint at',
+    signal: `${signal ?? 'A signal'} at`,
+    report: 'Error at',
+    'history-start': 'The earliest moment, at',
+  };
+  const result = reason === 'finish' && value ? `, given ${value.new}` : '';
+  return `${reason in verbs ? verbs[reason as keyof typeof verbs] : 'Paused at'} ${place ?? 'an unknown place'}${result}`;
+}
+
+export function createDebuggerView(parent: ParentNode, options: DebuggerOptions): DebuggerView {
+  const element = mount(parent, 'tabcc-debugger', STYLES);
+  let session: DebugSession | undefined;
+  let [isMoving, byInstruction] = [false, false];
+  let tab: keyof typeof panels = 'memory';
+  let registerTexts = new Map<string, string>();
+  const [expressions, opened] = [new Set<string>(), new Set<string>()];
+
+  const buttons = MOTIONS.map(([name, label, key, motion, reverse]) =>
+    Object.assign(
+      iconButton(name, label, () => void move(motion, reverse)),
+      { title: `${label} (${key})` },
+    ),
+  );
+  const pause = iconButton('pause', 'Pause', () => session?.pause());
+  const timeline = h('input', { type: 'range', ariaLabel: 'Time', title: 'Drag through the run so far' });
+  const granularity = checkbox('By instruction', false, (checked) => {
+    byInstruction = checked;
+    if (checked) choose('machine');
+  });
+  const close = iconButton('close', 'Stop debugging', options.onClose);
+  const [bar, where] = [h('div.tabcc-bar'), h('p.where', { role: 'status' })];
+  const findings = h('div.findings');
+  const [watched, locals] = [h('div'), h('div')];
+  const watch = h('input.watch', {
+    ariaLabel: 'Watch an expression',
+    placeholder: 'Watch an expression, such as p->next',
+    attributes: VERBATIM,
+  });
+  const panels = {
+    memory: h('div.tabcc-page', { tabIndex: 0, role: 'group', ariaLabel: 'Stack and heap' }),
+    variables: h('div.tabcc-page', watch, watched, locals),
+    machine: h('div.machine'),
+  };
+  element.append(
+    h('div.tabcc-bar', h('div.motions', ...buttons, pause), granularity, timeline, close),
+    bar,
+    findings,
+    ...Object.values(panels),
+  );
+  const tabs = createTabs(bar, 'Debugger', { memory: 'Memory', variables: 'Variables', machine: 'Registers' }, choose);
+  bar.append(where);
+
+  const picture = createMemoryPicture(panels.memory);
+  const code = new Rows<DebugInstruction>(panels.machine, {
+    label: 'Instructions',
+    draw: ({ address, text }) => [
+      h('span.tabcc-quiet', `${address.slice(2)}  `),
+      ...highlight(text.replace('\t', ' '), 'assembly'),
+    ],
+    isLit: ({ address }) => address === session?.stop.frames[0]?.pc,
+  });
+  const registers = new Rows<{ name: string; text: string; isChanged: boolean }>(panels.machine, {
+    label: 'Registers',
+    draw: ({ name, text }) => [h('span.tabcc-name', name.padEnd(7)), text],
+    isLit: ({ isChanged }) => isChanged,
+  });
+
+  function drawVariable({ name, type, text, children }: DebugValue, parentPath: string): HTMLElement {
+    const [path, line] = [
+      `${parentPath}/${name}`,
+      [h('span.tabcc-name', name), ` = ${text} `, h('span.tabcc-quiet', type)],
+    ];
+    if (!children?.length) return h('div.variable', ...line);
+    const details = h(
+      'details.variable',
+      { open: opened.has(path) },
+      h('summary', ...line),
+      ...children.map((child) => drawVariable(child, path)),
+    );
+    details.ontoggle = (): void => void (details.open ? opened.add(path) : opened.delete(path));
+    return details;
+  }
+
+  async function drawWatched(expression: string): Promise<HTMLElement> {
+    const failed = (error: Error): DebugValue => ({
+      name: expression,
+      type: '',
+      kind: 'unavailable',
+      text: error.message,
+      size: 0,
+    });
+    const row = drawVariable((await session?.evaluate(expression).catch(failed)) ?? failed(new Error()), 'watch');
+    const remove = iconButton(
+      'close',
+      `Stop watching ${expression}`,
+      () => (expressions.delete(expression), void drawPanel()),
+    );
+    return h(
+      'div',
+      { style: { display: 'flex', 'justify-content': 'space-between', 'align-items': 'start' } },
+      row,
+      remove,
+    );
+  }
+
+  async function drawPanel(): Promise<void> {
+    if (!session || isMoving) return;
+    const hasEnded = session.stop.reason === 'exited';
+    if (tab === 'machine') {
+      const [instructions, values] = hasEnded
+        ? [[], []]
+        : await Promise.all([session.disassemble(), session.registers()]);
+      code.show(instructions, 'The program has ended.');
+      code.light();
+      const hex = values.map(({ name, value, text }) => ({
+        name,
+        text: text === value || !/^-?\d{1,10}$/.test(text) ? text : `${text}  ${value}`,
+      }));
+      registers.show(
+        hex.map(({ name, text }) => ({ name, text, isChanged: (registerTexts.get(name) ?? text) !== text })),
+      );
+      registerTexts = new Map(hex.map(({ name, text }) => [name, text]));
+      return;
+    }
+    const state = hasEnded ? { frames: [], globals: [], heap: [], isPartial: false } : await session.picture();
+    if (tab === 'memory') return picture.draw(state);
+    const scopes = [
+      ...state.frames.map((frame) => [frame.function ?? frame.pc, frame.variables] as const),
+      ['Globals', state.globals] as const,
+    ];
+    const shown = scopes.filter(([, variables]) => variables.length > 0);
+    fill(
+      locals,
+      ...shown.flatMap(([name, variables]) => [
+        h('h2', name),
+        ...variables.map((variable) => drawVariable(variable, name)),
+      ]),
+    );
+    fill(watched, ...(await Promise.all([...expressions].map(drawWatched))));
+  }
+
+  function choose(name: keyof typeof panels): void {
+    tabs.mark((tab = name));
+    for (const [other, panel] of Object.entries(panels)) panel.hidden = other !== name;
+    void drawPanel();
+  }
+
+  function setMoving(moving: boolean): void {
+    isMoving = moving;
+    // A disabled button would lose the focus between two steps.
+    for (const button of buttons) button.ariaDisabled = String(moving);
+    pause.disabled = !moving;
+  }
+
+  async function travel(go: (session: DebugSession) => Promise<DebugStop>): Promise<void> {
+    const current = session;
+    if (!current || isMoving) return;
+    setMoving(true);
+    const slow = setTimeout(() => (fill(where, 'Running…'), options.onPosition(undefined)), 150);
+    const stop = await go(current).catch((error: Error) => error);
+    clearTimeout(slow);
+    if (session !== current) return;
+    setMoving(false);
+    if (stop instanceof Error) return fill(where, stop.message);
+    fill(where, describe(stop));
+    [timeline.min, timeline.max, timeline.value] = [...stop.history, stop.time].map(String) as [string, string, string];
+    fill(findings);
+    const card = stop.report && drawReport(findings, stop.report, options.goTo);
+    if (stop.report?.notes.some((note) => note.role === 'freed')) {
+      const onclick = (): void => void travel((session) => session.reverseToFree());
+      card?.append(h('p', h('button', { onclick }, 'Go back to the free')));
+    }
+    options.onPosition(stop.frames.find((frame) => frame.position)?.position, stop);
+    await drawPanel();
+  }
+
+  function move(motion: Motion, reverse: boolean): Promise<void> {
+    const fine = byInstruction && (motion === 'next' || motion === 'step') ? (`${motion}i` as const) : motion;
+    return travel((session) => session.resume(fine, { reverse }));
+  }
+
+  timeline.onchange = (): void => void travel((session) => session.seek(timeline.valueAsNumber));
+  watch.onkeydown = (event): void => {
+    if (event.key !== 'Enter' || watch.value.trim() === '') return;
+    expressions.add(watch.value.trim());
+    watch.value = '';
+    void drawPanel();
+  };
+  choose(tab);
+
+  return {
+    element,
+    start(latest, continues = true) {
+      [session, registerTexts] = [latest, new Map()];
+      setMoving(false);
+      return continues ? move('continue', false) : travel(async () => latest.stop);
+    },
+    press(event) {
+      const found = MOTIONS.find(([, , key]) => key === `${event.shiftKey ? 'Shift+' : ''}${event.key}`);
+      if (found) void move(found[3], found[4]);
+      return Boolean(found);
+    },
+  };
+}

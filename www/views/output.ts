@@ -1,0 +1,192 @@
+/** A program's output, with a line for its input. It keeps only the newest text, so a flood cannot stall the page. */
+
+import { VERBATIM, fill, h } from './dom.js';
+import { css, mount } from './theme.js';
+
+const MOST_CHARACTERS = 40_000;
+const END_OF_INPUT = '\x04';
+const INTERRUPT = '\x03';
+// eslint-disable-next-line no-control-regex -- these are a terminal's sequences
+const ESCAPES = /\x1b(?:\[([\d;?]*)([@-~])|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
+const COLOURS = ['quiet', 'error', 'success', 'warning', 'accent', 'keyword', 'name', 'text'];
+
+const STYLES = css`
+  .tabcc-output {
+    .scroller {
+      display: flex;
+      flex: 1 1 auto;
+      flex-direction: column;
+      min-height: 0;
+      overflow: auto;
+    }
+    pre {
+      padding: 10px 14px;
+      white-space: pre-wrap;
+      overflow-wrap: anywhere;
+      &:empty {
+        padding: 0;
+      }
+    }
+    .scroller:has(pre:not(:empty), .after > *) > .tabcc-empty {
+      display: none;
+    }
+    .report {
+      color: var(--error);
+    }
+    .note {
+      color: var(--quiet);
+    }
+    form {
+      display: flex;
+      gap: 6px;
+      padding: 6px 8px;
+      border-top: 1px solid var(--border);
+      background: var(--panel);
+    }
+    input {
+      flex: 1;
+      min-width: 0;
+      padding: 0 8px;
+      border: 1px solid var(--border);
+      border-radius: 6px;
+      background: var(--background);
+      font: var(--code-size) var(--mono);
+      @media (pointer: coarse) {
+        /* A phone zooms in on a smaller field. */
+        font-size: 16px;
+      }
+    }
+  }
+`;
+
+/** `report` is for the emulator's account of a crash, and `note` for the page's own remarks. */
+export type OutputKind = 'program' | 'report' | 'note';
+
+export interface OutputOptions {
+  /** Shown while there is no output. */
+  placeholder?: string;
+}
+
+export interface OutputView {
+  readonly element: HTMLElement;
+  /** A place under the text for a page's own elements. `clear` empties it. */
+  readonly after: HTMLElement;
+  clear(): void;
+  /** Bytes may end in the middle of a character. Anything but a program's output starts a line of its own. */
+  write(output: string | Uint8Array, kind?: OutputKind): void;
+  /** Shows the input line, for a process that was spawned with `terminal`. Without a process, hides it. */
+  connect(process?: { write(input: string): void }): void;
+  focusInput(): void;
+}
+
+/** Follows carriage returns, backspaces and colours, and drops other sequences. */
+function render(text: string): (Node | string)[] {
+  const lines = text.replace(/\r+\n/g, '\n').replace(/(?<=^|\n)[^\n]*\r(?=[^\r])/g, '');
+  const plain = lines.replace(/[^\n][\b]/g, '');
+  const nodes: (Node | string)[] = [];
+  let style: Record<string, string> = {};
+  let end = 0;
+  const add = (part: string): unknown =>
+    part && nodes.push(Object.keys(style).length ? h('span', { style }, part) : part);
+  for (const match of plain.matchAll(ESCAPES)) {
+    add(plain.slice(end, match.index));
+    end = match.index + match[0].length;
+    if (match[2] === 'J' && match[1] === '2') nodes.length = 0;
+    const codes = match[2] === 'm' ? (match[1] ?? '').replace(/\b[34]8;(5;\d+|2;\d+;\d+;\d+)/g, '39').split(';') : [];
+    for (const code of codes.map(Number)) {
+      const colour = code === 39 ? 'text' : (COLOURS[code - 30] ?? COLOURS[code - 90]);
+      if (code === 0) style = {};
+      else if (code === 1) style = { ...style, 'font-weight': '600' };
+      else if (colour) style = { ...style, color: `var(--${colour})` };
+    }
+  }
+  add(plain.slice(end));
+  return nodes;
+}
+
+export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOptions = {}): OutputView {
+  const element = mount(parent, 'tabcc-output', STYLES);
+  let runs: { kind: OutputKind; text: string; drawn?: HTMLElement }[] = [];
+  let decoder = new TextDecoder();
+  let [isCut, isDue] = [false, false];
+  let program: { write(input: string): void } | undefined;
+
+  const log = h('pre', { role: 'log', ariaLabel: 'Output' });
+  const after = h('div.after');
+  const scroller = h('div.scroller', { tabIndex: 0 }, log, after, placeholder && h('p.tabcc-empty', placeholder));
+  const input = h('input', { ariaLabel: 'Program input', placeholder: 'Type input, then Enter', attributes: VERBATIM });
+  const finish = h('button', { type: 'button', title: 'Ctrl+D', onclick: () => send(END_OF_INPUT) }, 'End input');
+  const form = h('form', { hidden: true }, input, finish);
+  element.append(scroller, form);
+
+  function send(ending: string): void {
+    program?.write(input.value + ending);
+    input.value = '';
+  }
+
+  form.onsubmit = (event): void => {
+    event.preventDefault();
+    send('\n');
+  };
+  input.onkeydown = (event): void => {
+    // A site's own hotkeys must not take what is typed here.
+    if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+    const isCopying = input.selectionStart !== input.selectionEnd;
+    if (!event.ctrlKey || !(event.key === 'd' || (event.key === 'c' && !isCopying))) return;
+    event.preventDefault();
+    send(event.key === 'd' ? END_OF_INPUT : INTERRUPT);
+  };
+
+  function draw(): void {
+    isDue = false;
+    const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 40;
+    for (const run of runs) {
+      const [drawn, nodes] = [(run.drawn ??= h(`span.${run.kind}`)), render(run.text)];
+      const [before, now] = [drawn.textContent ?? '', nodes[0]];
+      // A screen reader speaks what is added, so text that only grew is not replaced.
+      if (nodes.length === 1 && typeof now === 'string' && now.startsWith(before))
+        drawn.append(now.slice(before.length));
+      else fill(drawn, ...nodes);
+    }
+    const wanted = runs.flatMap((run) => run.drawn ?? []);
+    if (isCut) fill(log, h('span.note', '[earlier output is not shown]\n'), ...wanted);
+    else log.append(...wanted.slice(log.childElementCount));
+    if (wasAtEnd) scroller.scrollTop = scroller.scrollHeight;
+  }
+
+  function trim(): void {
+    let room = MOST_CHARACTERS;
+    for (const run of runs.toReversed()) {
+      isCut ||= run.text.length > room;
+      run.text = run.text.slice(Math.max(0, run.text.length - room));
+      room -= run.text.length;
+    }
+    runs = runs.filter((run) => run.text !== '');
+  }
+
+  return {
+    element,
+    after,
+    clear() {
+      [runs, isCut, decoder] = [[], false, new TextDecoder()];
+      fill(log);
+      fill(after);
+    },
+    write(output, kind = 'program') {
+      let text = typeof output === 'string' ? output : decoder.decode(output, { stream: true });
+      if (text === '') return;
+      const last = runs.at(-1);
+      if (kind !== 'program') text = `${last?.text.endsWith('\n') === false ? '\n' : ''}${text.trimEnd()}\n`;
+      if (last?.kind === kind) last.text += text;
+      else runs.push({ kind, text });
+      trim();
+      if (!isDue) requestAnimationFrame(draw);
+      isDue = true;
+    },
+    connect(process) {
+      program = process;
+      form.hidden = !process;
+    },
+    focusInput: () => input.focus({ preventScroll: true }),
+  };
+}

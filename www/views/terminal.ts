@@ -1,0 +1,189 @@
+/**
+ * A terminal on the toolchain's files. One interactive `sh` runs in it, so variables, `cd` and jobs last.
+ * That shell has no line editor, so while it prompts, the keys go to ours. Escape and then Tab moves the focus on.
+ */
+
+import { FitAddon } from '@xterm/addon-fit';
+import { Terminal } from '@xterm/xterm';
+import type { Process, Toolchain } from 'tabcc';
+import { h } from './dom.js';
+import { completions } from './terminal/completion.js';
+import { documentWithoutStyleTags } from './terminal/document.js';
+import { LineEditor } from './terminal/line-editor.js';
+import { STYLES, themeOf } from './terminal/styles.js';
+import { mount } from './theme.js';
+
+const HOME = '/home/user';
+/** The shell's prompts are only this sequence, which carries the working directory of a first prompt. */
+const PROMPT_CODE = 7770;
+const ENVIRONMENT = { TERM: 'xterm-256color', PS1: `\x1b]${PROMPT_CODE};$PWD\x07`, PS2: `\x1b]${PROMPT_CODE};\x07` };
+/** Past this many bytes that wait to be drawn, the oldest are dropped. */
+const MOST_WAITING = 1 << 17;
+const NEWLINE = 10;
+
+export interface TerminalOptions {
+  toolchain: Pick<Toolchain, 'spawn' | 'listFiles'>;
+  /** Earlier commands, oldest first. New ones are added to it. */
+  history?: string[];
+  /** Awaited before each command, so that a page can first write the files that are being edited. */
+  beforeCommand?(line: string): unknown;
+  /** Whether to keep the rows in a form that a screen reader can follow, which is slower. It is on by default. */
+  screenReader?: boolean;
+}
+
+export interface TerminalView {
+  readonly element: HTMLElement;
+  /** Types a command at the next prompt, and settles when the shell prompts again. */
+  run(line: string): Promise<void>;
+  focus(): void;
+  /** Takes up colours that the page has changed. A change of the system's scheme needs no call. */
+  restyle(): void;
+  /** Kills the shell and its jobs, and removes the view. */
+  dispose(): void;
+}
+
+export function createTerminal(parent: ParentNode, options: TerminalOptions): TerminalView {
+  const element = mount(parent, 'tabcc-terminal', STYLES);
+  const screen = element.appendChild(h('div.screen'));
+  const style = getComputedStyle(screen);
+  const terminal = new Terminal({
+    documentOverride: documentWithoutStyleTags(element),
+    fontFamily: style.fontFamily,
+    fontSize: parseFloat(style.fontSize) || 13,
+    lineHeight: 1.25,
+    scrollback: 5000,
+    screenReaderMode: options.screenReader ?? true,
+    theme: themeOf(element),
+  });
+  const fit = new FitAddon();
+  terminal.loadAddon(fit);
+  terminal.open(screen);
+  const resizer = new ResizeObserver(() => screen.clientHeight > 0 && fit.fit());
+  resizer.observe(screen);
+  if (screen.clientHeight > 0) fit.fit();
+
+  let shell: Process;
+  let [directory, isDisposed, isEchoing] = [HOME, false, false];
+  /** What was typed or pasted after a command's Enter, before the command began. */
+  let ahead: string | undefined;
+  const queue: { line: string; done(): void }[] = [];
+  let running: (() => void) | undefined;
+
+  const editor = new LineEditor(terminal, options.history ?? [], {
+    complete: (line) => completions(line, directory, options.toolchain),
+    interrupt: () => void send('\x03'),
+    end: () => shell.write('\x04'),
+    submit: (line) => void send(`${line}\n`),
+  });
+
+  async function send(text: string): Promise<void> {
+    await options.beforeCommand?.(text);
+    // The line is on the screen already.
+    isEchoing = true;
+    shell.write(text);
+  }
+
+  function prompt(place: string): boolean {
+    directory = place || directory;
+    const shown = directory.replace(new RegExp(`^${HOME}(?=/|$)`), '~');
+    editor.start(place ? `\x1b[1;34m${shown}\x1b[m $ ` : '> ');
+    if (place) {
+      running?.();
+      running = undefined;
+      runNext();
+    }
+    const typed = ahead;
+    ahead = undefined;
+    if (typed) type(typed);
+    return true;
+  }
+
+  function runNext(): void {
+    const next = editor.isActive && !running ? queue.shift() : undefined;
+    if (!next) return;
+    running = next.done;
+    editor.enter(next.line);
+  }
+
+  function type(data: string): void {
+    if (!editor.isActive) return shell.write(data);
+    // The later lines of a paste are more commands.
+    ahead = editor.type(data) || undefined;
+  }
+
+  let waiting: Uint8Array[] = [];
+  let isDrawing = false;
+
+  function draw(): void {
+    let room = MOST_WAITING;
+    const newest = waiting.toReversed().map((bytes) => {
+      const kept = bytes.subarray(Math.max(0, bytes.length - room));
+      room -= kept.length;
+      return kept;
+    });
+    isDrawing = waiting.length > 0;
+    waiting = [];
+    for (const bytes of newest.reverse()) if (bytes.length > 0) terminal.write(bytes);
+    if (isDrawing) terminal.write('', draw);
+  }
+
+  function show(bytes: Uint8Array): void {
+    const newline = isEchoing ? bytes.indexOf(NEWLINE) : -1;
+    if (isEchoing && newline < 0) return;
+    isEchoing = false;
+    waiting.push(bytes.subarray(newline + 1));
+    if (!isDrawing) draw();
+  }
+
+  function startShell(): void {
+    shell = options.toolchain.spawn(['sh', '-i'], {
+      env: ENVIRONMENT,
+      terminal: { columns: terminal.cols, rows: terminal.rows },
+      onOutput: (_, bytes) => show(bytes),
+    });
+    const ended = (message: string, restarts: boolean): void => {
+      if (isDisposed) return;
+      editor.stop();
+      isEchoing = false;
+      show(new TextEncoder().encode(`\r\n\x1b[90m${message.replaceAll('\n', '\r\n')}\x1b[m\r\n`));
+      if (restarts) return startShell();
+      const retry = terminal.onKey(() => (retry.dispose(), startShell()));
+    };
+    shell.exited.then(
+      ({ report }) => ended(`${report ?? 'The shell has ended.'} Here is a new one.`, true),
+      (error: Error) => ended(`${error.message}\nPress a key to try again.`, false),
+    );
+  }
+
+  let wasEscape = false;
+  terminal.attachCustomKeyEventHandler((event) => {
+    if (event.type !== 'keydown') return true;
+    if (event.key.length === 1) event.stopPropagation();
+    const leaves = event.key === 'Tab' && (wasEscape || event.shiftKey);
+    wasEscape = event.key === 'Escape';
+    const isClipboard = event.ctrlKey && (event.key === 'v' || (event.key === 'c' && terminal.hasSelection()));
+    return !leaves && !isClipboard;
+  });
+  terminal.parser.registerOscHandler(PROMPT_CODE, prompt);
+  terminal.onData(type);
+  terminal.onResize(({ cols, rows }) => shell.resize({ columns: cols, rows }));
+  const restyle = (): void => void (terminal.options.theme = themeOf(element));
+  const scheme = matchMedia('(prefers-color-scheme: dark)');
+  scheme.addEventListener('change', restyle);
+  startShell();
+
+  return {
+    element,
+    run: (line) => new Promise((done) => (queue.push({ line, done }), runNext())),
+    focus: () => terminal.focus(),
+    restyle,
+    dispose() {
+      isDisposed = true;
+      shell.kill();
+      resizer.disconnect();
+      scheme.removeEventListener('change', restyle);
+      terminal.dispose();
+      element.remove();
+    },
+  };
+}
