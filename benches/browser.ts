@@ -23,11 +23,13 @@ export interface Server {
   close(): Promise<void>;
 }
 
-export async function serve(folder: string): Promise<Server> {
+/** `headers` are added to every response. */
+export async function serve(folder: string, headers: Record<string, string> = {}): Promise<Server> {
   const requests: string[] = [];
   const files = sirv(folder, { dev: true });
   const server = createServer((request, response) => {
     requests.push(request.url ?? '');
+    response.setHeaders(new Map(Object.entries(headers)));
     files(request, response);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -4,13 +4,10 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { lua, root } from '../benches/programs.ts';
-import { hello, native, runForReal, scratchFolder, targets } from './support.js';
+import { lua } from '../benches/programs.ts';
+import { hello, installPackage, native, runForReal, targets } from './support.js';
 
-const cwd = scratchFolder();
-const tarball = execFileSync('npm', ['pack', '--silent', '--pack-destination', cwd], { cwd: root, encoding: 'utf8' });
-writeFileSync(join(cwd, 'package.json'), '{}');
-execFileSync('npm', ['install', '--silent', '--offline', `./${tarball.trim()}`], { cwd });
+const { folder: cwd } = installPackage();
 writeFileSync(join(cwd, 'entry.mjs'), "export * from 'tabcc';");
 const { createToolchain } = await import(join(cwd, 'entry.mjs'));
 const commands = { native, wasm: join(cwd, 'node_modules/.bin/tabcc') };

@@ -33,11 +33,15 @@ const parts: [title: string, folder: string][] = [
       `${crate.name} ${crate.version} (${crate.license})`,
       dirname(crate.manifest_path),
     ]),
+  ...(JSON.parse(readFileSync('target/bundled-packages.json', 'utf8')) as string[]).map((folder): [string, string] => [
+    folder.replace(/.*node_modules\//, ''),
+    folder,
+  ]),
 ];
 
 const sections = parts.map(([title, folder]) => {
   const texts = readdirSync(folder)
-    .filter((name) => /^(COPYING|COPYRIGHT|LICENSE)/.test(name))
+    .filter((name) => /^(COPYING|COPYRIGHT|LICEN[CS]E)/i.test(name))
     .sort();
   if (texts.length === 0) throw new Error(`${title} has no licence file in ${folder}`);
   return `==== ${title} ====\n\n${texts.map((name) => readFileSync(join(folder, name), 'utf8')).join('\n')}`;

@@ -14,6 +14,7 @@ command -v apt-get >/dev/null || wanted=
 for purpose in "$@"; do
   case $purpose in
     tests) wanted="$wanted gcc:/usr/bin/gcc make:/usr/bin/make file:/usr/bin/file gdb:/usr/bin/gdb python3:/usr/bin/python3
+      python3-venv:/usr/share/doc/python3-venv
       gcc-aarch64-linux-gnu:/usr/bin/aarch64-linux-gnu-gcc libc6-dev-arm64-cross:/usr/aarch64-linux-gnu/lib/libc.a
       qemu-user:/usr/bin/qemu-aarch64 musl-tools:/usr/bin/musl-gcc clang-19:/usr/bin/clang-19 csmith:/usr/bin/csmith
       libcsmith-dev:/usr/include/csmith chromium:/usr/bin/chromium firefox-esr:/usr/bin/firefox-esr" ;;
@@ -38,4 +39,19 @@ if [ "${1:-}" = tests ] && [ ! -x .cache/tools/bin/wasm-bindgen-test-runner ]; t
   echo "Installing wasm-bindgen-test-runner $version into .cache/tools"
   CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --locked --no-default-features --root .cache/tools \
     --version "$version" --bin wasm-bindgen-test-runner wasm-bindgen-cli
+fi
+
+# Two site generators, whose real output the element is tested in.
+if [ "${1:-}" = tests ] && [ ! -x .cache/mkdocs/bin/mkdocs ]; then
+  echo "Installing MkDocs Material into .cache/mkdocs"
+  python3 -m venv .cache/mkdocs
+  .cache/mkdocs/bin/pip install --quiet --disable-pip-version-check --no-compile mkdocs-material==9.8.4
+fi
+if [ "${1:-}" = tests ] && [ ! -x .cache/mdbook/bin/mdbook ]; then
+  echo "Installing mdBook into .cache/mdbook"
+  if command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$PWD/.cache/mdbook" --channel conda-forge mdbook=0.5.2
+  else
+    cargo install --quiet --debug --locked --no-default-features --root .cache/mdbook --version 0.5.2 mdbook
+  fi
 fi

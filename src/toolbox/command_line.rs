@@ -40,7 +40,7 @@ impl Started {
 
 fn usage() -> String {
     let tools = Toolbox::names().join(", ");
-    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, sh, run.\nEach takes --help.\n")
+    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, sh, run, check-docs.\nEach takes --help.\n")
 }
 
 /// `args` does not include the program's own name.
@@ -51,6 +51,7 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
     match tool.as_str() {
         "--version" => Started::printed(format!("tabcc {VERSION}\n")),
         "--help" | "-h" | "help" => Started::printed(usage()),
+        "check-docs" => Started::failed(1, "check-docs is only in the npm package: run `npx tabcc check-docs`"),
         "run" => run::start(args, computer, &bundle),
         "sh" | "make" | "valgrind" => run::start_installed(tool, args, computer, &bundle),
         _ => {

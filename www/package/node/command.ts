@@ -8,6 +8,12 @@ import { runtime } from './runtime.js';
 
 const SIGPIPE = 13;
 
+if (process.argv[2] === 'check-docs') {
+  // It is a script of its own, since it reads pages with the element's code.
+  const { checkDocs } = await import(new URL('check-docs.js', import.meta.url).href);
+  process.exit(await (checkDocs as (args: string[]) => Promise<number>)(process.argv.slice(3)));
+}
+
 const load = (name: string): Uint8Array<ArrayBuffer> => runtime.unpackNow(name);
 runtime.instantiate(load('code'));
 let isReading = false;

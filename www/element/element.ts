@@ -1,0 +1,55 @@
+/** `<tabcc-example>`. It leaves the page's code as it is, and loads everything else on first use. */
+
+import { TAG, gatherBlocks } from './blocks.js';
+import { type Chrome, createChrome } from './chrome.js';
+import { readExample } from './example.js';
+import type { Live } from './live.js';
+import { load } from './saved.js';
+
+export function whenParsed(action: () => void): void {
+  if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', action, { once: true });
+  else queueMicrotask(action);
+}
+
+export function defineElement(): void {
+  if (customElements.get(TAG)) return;
+  class ExampleElement extends HTMLElement {
+    #chrome: Chrome | undefined;
+    #live: Promise<Live> | undefined;
+
+    connectedCallback(): void {
+      if (!this.#chrome) whenParsed(() => this.#draw());
+    }
+
+    disconnectedCallback(): void {
+      // An element that is only being moved is back by then.
+      queueMicrotask(() => {
+        if (!this.isConnected) void this.#live?.then((live) => live.suspend());
+      });
+    }
+
+    #draw(): void {
+      if (this.#chrome) return;
+      gatherBlocks(this);
+      const chrome = (this.#chrome = createChrome(this.attachShadow({ mode: 'open' })));
+      chrome.run.onclick = (): void => this.#use(chrome, (live) => live.runOrStop());
+      chrome.edit.onclick = (): void => this.#use(chrome, (live) => live.edit(true));
+      chrome.reset.onclick = (): void => this.#use(chrome, (live) => live.reset());
+      try {
+        const { isLibrary, isReadOnly, files } = readExample(this);
+        [chrome.run.hidden, chrome.edit.hidden] = [isLibrary, isReadOnly || files.length === 0];
+        if (!chrome.edit.hidden && load(this)) this.#use(chrome, (live) => live.edit(false));
+      } catch (error) {
+        chrome.run.hidden = chrome.edit.hidden = true;
+        chrome.status.textContent = `This example cannot run: ${(error as Error).message}.`;
+      }
+    }
+
+    #use(chrome: Chrome, action: (live: Live) => unknown): void {
+      this.#live ??= import('./live.js').then(({ Live }) => new Live(this, chrome));
+      this.#live.catch(() => (this.#live = undefined));
+      this.#live.then(action).catch((error: Error) => (chrome.status.textContent = error.message));
+    }
+  }
+  customElements.define(TAG, ExampleElement);
+}
