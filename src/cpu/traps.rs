@@ -5,7 +5,7 @@
 
 use crate::code::Program;
 use crate::machine::{Fault, Machine, Stop};
-use crate::memory::{Access, PAGE};
+use crate::memory::{Access, MemoryFault, PAGE};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -56,7 +56,7 @@ pub enum Trapped {
     /// For one of `run`'s reasons, or before a breakpoint.
     No(Stop),
     /// The next instruction faults, or else touches watched bytes. Running it with no traps tells which.
-    Before,
+    Before(MemoryFault),
     /// The last instruction may have touched watched bytes.
     After,
 }
@@ -73,7 +73,7 @@ impl Machine {
         let trapped = match (stop, std::mem::take(&mut self.memory.has_tripped)) {
             (Stop::OutOfFuel, true) => Trapped::After,
             (Stop::Fault(Fault::Breakpoint), _) if traps.breaks_at(self.registers.pc) => Trapped::No(Stop::OutOfFuel),
-            (Stop::Fault(Fault::Memory(_)), _) if !traps.watches.is_empty() => Trapped::Before,
+            (Stop::Fault(Fault::Memory(fault)), _) if !traps.watches.is_empty() => Trapped::Before(fault),
             _ => return (count, Trapped::No(stop)),
         };
         self.registers.paused_at = Some(self.registers.pc);

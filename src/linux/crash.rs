@@ -108,10 +108,18 @@ impl Kernel<'_> {
             return None;
         }
         let mut symbols = Symbols::default();
-        let stack = symbols.backtrace(&self.machine.registers, &mut self.machine.memory);
+        let mut stack = symbols.backtrace(&self.machine.registers, &mut self.machine.memory);
         let (kind, message) = match fault {
             _ if is_in(&stack, &["__stack_chk_fail"]) => {
                 ("stack-smashing", "a local array was written past its end, which the stack protector noticed".into())
+            }
+            Some(Fault::Memory(MemoryFault { address, .. }) | Fault::Misaligned { address, .. })
+                if address == self.machine.registers.pc && self.has_returned_to(address) =>
+            {
+                // What is left of the stack would only mislead.
+                stack.truncate(1);
+                let words = format!("a function returned to {address:#x}: its return address was overwritten");
+                ("corrupt-return-address", words + ", probably by writing past the end of a local array")
             }
             Some(Fault::Memory(fault)) => self.memory_cause(fault, &symbols, &stack),
             Some(fault) => self.instruction_cause(fault),
@@ -121,9 +129,14 @@ impl Kernel<'_> {
         let mut report = Report::new(kind, signal::description(info.signal), message, stack);
         if let Some(Fault::Memory(MemoryFault { address, .. }) | Fault::Misaligned { address, .. }) = fault {
             report.address = Some(Address(address));
-            hints.extend(library_hint(&report.stack).filter(|_| kind != "stack-overflow"));
+            hints.extend(
+                library_hint(&report.stack)
+                    .filter(|_| kind != "stack-overflow" && address != self.machine.registers.pc),
+            );
         }
-        if matches!(kind, "heap-corruption" | "stack-smashing" | "bad-address" | "corrupt-return-address") {
+        let has_earlier_cause =
+            matches!(kind, "heap-corruption" | "stack-smashing" | "bad-address" | "corrupt-return-address");
+        if has_earlier_cause && !self.machine.is_checked() {
             hints.push("compile with -g -fsanitize=address to find the first bad access".into());
         } else if symbols.modules().first().is_some_and(|executable| executable.binary.lines().is_empty()) {
             hints.push("compile with -g to see the file and line".into());
@@ -140,10 +153,6 @@ impl Kernel<'_> {
         let is_beyond_stack = bottom.wrapping_sub(sp) < 1 << 36 && (sp..bottom).contains(&address);
         let is_at_stack_end = bottom.wrapping_sub(address) < 1 << 20 || address.abs_diff(sp) < PAGE;
         let (kind, reason) = match (refusal, access) {
-            (_, Access::Execute) if self.has_returned_to(address) => (
-                "corrupt-return-address",
-                "a function returned there, so its return address was overwritten, probably by overflowing a local array".into(),
-            ),
             (_, Access::Execute) if address < PAGE => ("null-dereference", "a null function pointer".into()),
             _ if address < PAGE => ("null-dereference", "a null pointer".into()),
             (_, Access::Read | Access::Write) if is_beyond_stack || is_at_stack_end && address < STACK_TOP => {

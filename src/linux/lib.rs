@@ -36,4 +36,4 @@ pub use system::{SpawnError, System};
 pub use tabcc_check::{Options as CheckOptions, parse_valgrind};
 pub use tabcc_cpu::{Fault, Jit, Library, Tiering, Translated};
 pub use tabcc_symbols::Report;
-pub use trace::Tracer;
+pub use trace::{HeldSignals, Tracer};

@@ -112,7 +112,7 @@ impl Process {
 }
 
 impl Job {
-    pub fn drop_pending(&mut self, pid: Pid, signals: u64) {
+    pub(crate) fn drop_pending(&mut self, pid: Pid, signals: u64) {
         let threads =
             self.threads.values_mut().filter(|thread| thread.process == pid).map(|thread| &mut thread.pending);
         for queue in threads.chain(self.processes.get_mut(&pid).map(|process| &mut process.pending)) {

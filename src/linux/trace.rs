@@ -2,7 +2,8 @@
 
 use crate::kernel::Kernel;
 use crate::process::{FIRST_PID, Image, Life, Pid};
-use crate::{Job, Report, Status, System};
+use crate::signals::SignalInfo;
+use crate::{Fault, Job, Report, Status, System};
 use std::rc::Rc;
 use tabcc_cpu::{AddressSpace, Machine, Registers, Stop};
 
@@ -16,6 +17,10 @@ pub trait Tracer {
     /// Stands in for `Machine::run`, for every thread of the job.
     fn run(&mut self, job: &Job, tid: Pid, machine: &mut Machine, fuel: u32) -> (u32, Stop);
 }
+
+/// A thread's pending signals, the fault behind one, and its mask.
+#[derive(Default)]
+pub struct HeldSignals(Vec<SignalInfo>, Option<(u8, Fault)>, u64);
 
 impl Image {
     /// Memory that belongs to no process.
@@ -90,6 +95,21 @@ impl Job {
     /// The set of signals that a thread will take when it next runs.
     pub fn signals_due(&self, tid: Pid) -> u64 {
         self.threads.get(&tid).map_or(0, |thread| self.processes[&thread.process].pending_for(thread) & !thread.mask)
+    }
+
+    /// Sets aside the signals that are waiting for a thread, so that it can run something else first.
+    pub fn hold_signals(&mut self, tid: Pid) -> HeldSignals {
+        let thread = self.threads.get_mut(&tid);
+        thread
+            .map(|thread| HeldSignals(std::mem::take(&mut thread.pending), thread.fault.take(), thread.mask))
+            .unwrap_or_default()
+    }
+
+    /// Any that it has been sent meanwhile are dropped.
+    pub fn restore_signals(&mut self, tid: Pid, HeldSignals(pending, fault, mask): HeldSignals) {
+        if let Some(thread) = self.threads.get_mut(&tid) {
+            (thread.pending, thread.fault, thread.mask) = (pending, fault, mask);
+        }
     }
 
     pub fn is_in_system_call(&self, tid: Pid) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::rules::{Offset, Rule, link_register};
 use crate::{Address, Call, Symbols};
+use std::rc::Rc;
 use tabcc_cpu::memory::Memory;
 use tabcc_cpu::{Registers, Slot};
 use tabcc_platform::Target;
@@ -113,9 +114,13 @@ fn call_before(memory: &mut Memory, address: u64) -> Option<u64> {
 }
 
 impl Symbols {
-    fn rule(&self, frame: &Frame) -> Option<std::rc::Rc<Rule>> {
-        let module = self.module_at(frame.site())?;
-        module.binary.rules.at(&module.binary.elf, frame.site().wrapping_sub(module.bias))
+    fn rule_at(&self, address: u64) -> Option<Rc<Rule>> {
+        let module = self.module_at(address)?;
+        module.binary.rules.at(&module.binary.elf, address.wrapping_sub(module.bias))
+    }
+
+    fn rule(&self, frame: &Frame) -> Option<Rc<Rule>> {
+        self.rule_at(frame.site())
     }
 
     /// For hand-written assembly, and after a jump to nowhere.
@@ -147,10 +152,11 @@ impl Symbols {
     }
 
     pub fn caller(&self, frame: &Frame, memory: &mut Memory) -> Option<Frame> {
+        // The code that a handler returns to has no rule, or in glibc one that loads the stack pointer.
+        if self.rule_at(frame.pc).is_none_or(|rule| rule.is_indirect) && frame.is_signal_return(memory) {
+            return frame.interrupted(memory);
+        }
         match self.rule(frame) {
-            // glibc describes its signal frames with a load of the stack pointer.
-            Some(rule) if !rule.is_indirect => frame.apply(&rule, memory),
-            _ if frame.is_signal_return(memory) => frame.interrupted(memory),
             Some(rule) => frame.apply(&rule, memory),
             None => frame.apply(&self.guess_rule(frame, memory)?, memory),
         }
@@ -162,6 +168,15 @@ impl Symbols {
             Some(rule) => frame.base(&rule, memory),
             None => frame.base(&self.guess_rule(frame, memory)?, memory),
         }
+    }
+
+    /// Where a frame keeps its caller's registers, by their numbers.
+    pub fn saved_registers(&self, frame: &Frame, memory: &mut Memory) -> Vec<(u8, u64)> {
+        let Some((rule, base)) = self.rule(frame).zip(self.frame_base(frame, memory)) else { return Vec::new() };
+        let mut saved: Vec<_> =
+            rule.saved.iter().map(|&(register, place)| (register, frame.resolve(place, base))).collect();
+        tabcc_platform::sort_by_key(&mut saved, |saved| saved.0);
+        saved
     }
 
     /// The innermost frames, down to `main`.
@@ -221,8 +236,15 @@ impl Symbols {
         }
         runs.truncate(runs.iter().rposition(|run| self.is_in_main(run.0.1)).map_or(usize::MAX, |main| main + 1));
         let call = |&((pc, site), count): &((u64, u64), u32)| {
-            let function = self.symbol_at(site).map(|(name, _)| name.into());
-            Call { pc: Address(pc), function, position: self.position(site), count, is_gap: false }
+            let name = |address| self.symbol_at(address).map(|(name, _)| name);
+            let function = if name(pc) == Some("__restore_rt") { Some("<signal handler called>") } else { name(site) };
+            Call {
+                pc: Address(pc),
+                function: function.map(String::from),
+                position: self.position(site),
+                count,
+                is_gap: false,
+            }
         };
         let [inner, outer] = KEPT_CALLS;
         if runs.len() <= inner + outer + 1 {

@@ -71,6 +71,11 @@ impl Function {
         declared(&self.entry, &self.module)
     }
 
+    /// An assembler describes its functions too, but they have no frame base and no prologue to skip.
+    pub fn is_compiled(&self) -> bool {
+        self.entry.has(DW_AT_frame_base)
+    }
+
     /// The stretch that starts at its entry.
     pub fn code(&self) -> Range<u64> {
         self.entry.code().first().map_or(0..0, |code| self.module.moved(code))

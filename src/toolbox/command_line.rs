@@ -53,6 +53,7 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
         "--help" | "-h" | "help" => Started::printed(usage()),
         "check-docs" => Started::failed(1, "check-docs is only in the npm package: run `npx tabcc check-docs`"),
         "run" => run::start(args, computer, &bundle),
+        "gdb" => run::start_debugger(args, computer, &bundle),
         "sh" | "make" | "valgrind" => run::start_installed(tool, args, computer, &bundle),
         _ => {
             let mut files = HostFiles { root: computer.folder("/"), bundle, directory: computer.directory() };

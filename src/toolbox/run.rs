@@ -1,6 +1,8 @@
 //! `tabcc run PROGRAM ARGS…`: starts a program in the emulator, with the working directory and any granted folders.
 
 use crate::command_line::{Computer, Started};
+use crate::host_files::HostFiles;
+use crate::tools::GuestTools;
 use crate::{Bundle, Toolbox, new_system, set_limit, set_variable};
 use tabcc_linux::{Command, Limits, TerminalOptions, Tiering};
 use tabcc_platform::{describe_error, normalize_path};
@@ -105,8 +107,30 @@ pub fn start_installed(name: &str, args: &[String], computer: &dyn Computer, bun
     launch(command, &[], computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
 }
 
-/// The file that is to run, which for `valgrind` is among its arguments.
+/// The options of `run` may come first.
+pub fn start_debugger(mut args: &[String], computer: &dyn Computer, bundle: &Bundle) -> Started {
+    let (mut command, mut grants) = (new_command(vec!["gdb".into()]), Vec::new());
+    while let [name, value, rest @ ..] = args
+        && (["--read", "--write", "--env", "--seed", "--translate"].contains(&name.as_str())
+            || name.starts_with("--max-"))
+    {
+        if let Err(problem) = apply_option(name, value, &mut command, &mut grants) {
+            return Started::failed(1, format!("{name}: {problem}"));
+        }
+        args = rest;
+    }
+    command.arguments.extend_from_slice(args);
+    launch(command, &grants, computer, bundle).unwrap_or_else(|message| Started::failed(1, message))
+}
+
+/// The file that is to run, which for `valgrind` and `gdb` is among their arguments.
 fn program_of(arguments: &[String]) -> String {
+    if arguments[0] == "gdb" {
+        return tabcc_debug::Options::parse(&arguments[1..])
+            .ok()
+            .and_then(|options| options.program)
+            .unwrap_or_default();
+    }
     let checked = arguments[1..].iter().find(|argument| arguments[0] == "valgrind" && !argument.starts_with('-'));
     checked.unwrap_or(&arguments[0]).clone()
 }
@@ -116,6 +140,11 @@ fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundl
     let failed = |error: std::io::Error| format!("{program}: {}", describe_error(&error));
     let mut system = new_system(computer.host(), computer.jit(), bundle, &Toolbox::default()).map_err(failed)?;
     system.mount(&directory, computer.folder(&directory), true).map_err(failed)?;
+    if command.arguments[0] == "gdb" {
+        let files = HostFiles { root: computer.folder("/"), bundle: bundle.clone(), directory: directory.clone() };
+        let tools = GuestTools { toolbox: Toolbox::default(), bundle: bundle.clone(), outside: Some(Box::new(files)) };
+        system.install_tools(&[], Box::new(tools)).map_err(failed)?;
+    }
     for Grant { folder, place, writable } in grants {
         let mut real = computer.folder(&normalize_path(&directory, folder));
         let mounted = real.list("").and_then(|_| system.mount(&normalize_path(&directory, place), real, *writable));

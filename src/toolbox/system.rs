@@ -29,8 +29,10 @@ pub fn new_sibling(other: &System, host: Box<dyn Host>, bundle: &Bundle, toolbox
 
 fn furnish(mut system: System, bundle: &Bundle, toolbox: &Toolbox) -> io::Result<System> {
     system.mount(SYSROOT, Box::new(bundle.at(SYSROOT)), false)?;
-    system
-        .install_tools(&Toolbox::names(), Box::new(GuestTools { toolbox: toolbox.clone(), bundle: bundle.clone() }))?;
+    system.install_tools(
+        &Toolbox::names(),
+        Box::new(GuestTools { toolbox: toolbox.clone(), bundle: bundle.clone(), outside: None }),
+    )?;
     for (path, bundled) in [("/usr/bin", "/usr/bin"), ("/bin", "/usr/bin"), ("/lib", "/lib"), (LOCALES, LOCALES)] {
         system.mount(path, Box::new(bundle.at(bundled)), false)?;
     }

@@ -6,8 +6,8 @@ use crate::valgrind::Valgrind;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_driver::Cache;
-use tabcc_linux::{Finished, Step, Tool, Tools};
-use tabcc_platform::Invocation;
+use tabcc_linux::{Finished, Step, Supervisor, Tool, Tools};
+use tabcc_platform::{Files, Invocation};
 
 type Run = fn(&[String], &mut Invocation, &mut Cache) -> u8;
 
@@ -26,7 +26,7 @@ pub struct Toolbox(pub Rc<RefCell<Cache>>);
 
 impl Toolbox {
     pub fn names() -> Vec<&'static str> {
-        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make", "valgrind"]).collect()
+        TOOLS.iter().map(|tool| tool.0).chain(tabcc_inspect::tools()).chain(["make", "valgrind", "gdb"]).collect()
     }
 
     /// Whether a tool given these arguments reads its standard input.
@@ -55,9 +55,15 @@ impl Toolbox {
 pub struct GuestTools {
     pub toolbox: Toolbox,
     pub bundle: Bundle,
+    /// For `tabcc gdb` alone: the real computer's files, in which it reads sources and scripts.
+    pub outside: Option<Box<dyn Files>>,
 }
 
 impl Tools for GuestTools {
+    fn start_supervisor(&mut self, name: &str, arguments: &[String]) -> Option<Box<dyn Supervisor>> {
+        (name == "gdb").then(|| tabcc_debug::Gdb::start(arguments, self.outside.take()))
+    }
+
     fn start(&mut self, name: &str, arguments: Vec<String>, environment: Vec<String>) -> Box<dyn Tool> {
         if name == "make" {
             return Box::new(MakeProcess(tabcc_make::Make::new(arguments, environment)));

@@ -3,6 +3,7 @@
 #![cfg(target_family = "wasm")]
 
 mod computer;
+mod debug;
 mod files;
 mod host;
 mod jit;

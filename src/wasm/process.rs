@@ -42,6 +42,24 @@ pub struct Process {
     pub instructions: f64,
 }
 
+/// With the delay in milliseconds.
+pub(crate) fn progress(status: &Status) -> (State, Option<f64>) {
+    let (state, delay) = match *status {
+        Status::Yielded => (State::Yielded, None),
+        Status::WaitingForInput { timeout } => (State::WaitingForInput, timeout),
+        Status::Sleeping(time) => (State::Sleeping, Some(time)),
+        Status::Loading => (State::Loading, None),
+        Status::Ended(_) => (State::Ended, None),
+    };
+    (state, delay.map(|nanoseconds| nanoseconds as f64 / 1e6))
+}
+
+pub(crate) fn chunks_of(output: Vec<(Stream, Vec<u8>)>) -> Array {
+    let name = |stream| JsValue::from_str(if stream == Stream::Stdout { "stdout" } else { "stderr" });
+    let chunks = output.into_iter().filter(|(_, bytes)| !bytes.is_empty());
+    chunks.map(|(stream, bytes)| Array::of2(&name(stream), &Uint8Array::from(&bytes[..]))).collect()
+}
+
 impl Process {
     pub(crate) fn running(system: Rc<RefCell<System>>, job: Job) -> Process {
         Process { running: Some((system, job)), ..Process::default() }
@@ -64,29 +82,21 @@ impl Process {
         let status = system.borrow_mut().run(job, fuel.into());
         self.output.extend(job.take_output());
         self.instructions = job.instructions() as f64;
-        let (state, delay) = match status {
-            Status::Yielded => (State::Yielded, None),
-            Status::WaitingForInput { timeout } => (State::WaitingForInput, timeout),
-            Status::Sleeping(time) => (State::Sleeping, Some(time)),
-            Status::Loading => (State::Loading, None),
-            Status::Ended(ending) => {
-                self.reports = (!job.reports().is_empty()).then(|| Report::to_json(job.reports()));
-                (self.exit_code, self.report, self.running) = (ending.exit_code(), ending.message(), None);
-                if let Ending::Signalled { signal, .. } = ending {
-                    self.signal = Some(signal);
-                }
-                (State::Ended, None)
+        if let Status::Ended(ending) = &status {
+            self.reports = (!job.reports().is_empty()).then(|| Report::to_json(job.reports()));
+            (self.exit_code, self.report, self.running) = (ending.exit_code(), ending.message(), None);
+            if let Ending::Signalled { signal, .. } = ending {
+                self.signal = Some(*signal);
             }
-        };
-        self.delay = delay.map(|nanoseconds| nanoseconds as f64 / 1e6);
+        }
+        let state;
+        (state, self.delay) = progress(&status);
         state
     }
 
     #[wasm_bindgen(js_name = takeOutput, unchecked_return_type = "['stdout' | 'stderr', Uint8Array][]")]
     pub fn take_output(&mut self) -> Array {
-        let name = |stream| JsValue::from_str(if stream == Stream::Stdout { "stdout" } else { "stderr" });
-        let chunks = self.output.drain(..).filter(|(_, bytes)| !bytes.is_empty());
-        chunks.map(|(stream, bytes)| Array::of2(&name(stream), &Uint8Array::from(&bytes[..]))).collect()
+        chunks_of(std::mem::take(&mut self.output))
     }
 
     #[wasm_bindgen(js_name = wantsInput)]

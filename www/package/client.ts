@@ -3,6 +3,7 @@
 import * as check from './arguments.js';
 import { checkedLimits, checkedSeed } from './command.js';
 import { stageMethods } from './compile.js';
+import { debugMethods } from './debug.js';
 import { processMethods } from './process.js';
 import type { Line } from './remote.js';
 import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.js';
@@ -56,6 +57,7 @@ export async function openToolchain(
       return () => void watchers.delete(listener);
     },
     ...processMethods(remote, defaults),
+    ...debugMethods(remote, defaults),
     ...stageMethods(remote),
     createSibling: async (given = {}) => openToolchain(() => line, check.options(given, OPTIONS)),
     dispose: () => remote.close(),

@@ -42,6 +42,8 @@ export interface DebugStop {
   /** The crash that is about to happen, or what the checker found. */
   report?: Report;
   exit?: Exit;
+  /** Why it has paused by itself, such as a breakpoint's condition that could not be evaluated. */
+  problem?: string;
 }
 
 export interface DebugFrame {
@@ -150,4 +152,9 @@ export interface DebugSession {
   end(): void;
   /** Kills the program and frees its history. */
   close(): void;
+}
+
+export interface Debugging {
+  /** Loads a program, and stops before its first instruction. */
+  debug(command: readonly string[], options?: DebugOptions): Promise<DebugSession>;
 }

@@ -35,12 +35,17 @@ export function nextTurn(): Promise<void> {
   });
 }
 
-export class Runner {
+type Drivable = Pick<
+  Process,
+  'run' | 'delay' | 'takeOutput' | 'wantsInput' | 'writeInput' | 'closeInput' | 'resize' | 'kill'
+>;
+
+export class Runner<P extends Drivable = Process> {
   #wake: (() => void) | undefined;
   #controls: Control[] = [];
 
   constructor(
-    private readonly process: Process,
+    private readonly process: P,
     private readonly observer: Observer,
   ) {}
 
@@ -50,29 +55,38 @@ export class Runner {
   }
 
   /** Rejects if `signal` aborts, which is for when nobody is left to hear how the process ended. */
-  async run(signal?: AbortSignal): Promise<Exit> {
+  async run(this: Runner, signal?: AbortSignal): Promise<Exit> {
+    let isSound = true;
+    try {
+      await this.drive(signal);
+      return this.#exit();
+    } catch (error) {
+      isSound = !isFault(error);
+      throw error;
+    } finally {
+      if (isSound) this.process.free();
+    }
+  }
+
+  /** Until it says that it has ended, which for a program under the debugger is its next stop. */
+  async drive(signal?: AbortSignal): Promise<void> {
     const { process, observer } = this;
     const wake = (): void => this.#wake?.();
     signal?.addEventListener('abort', wake);
-    let isSound = true;
     try {
       for (;;) {
         signal?.throwIfAborted();
         const state = this.#runForOneTurn();
         const chunks = process.takeOutput();
         if (chunks.length > 0) await observer.output(chunks);
-        if (state === State.Ended) return this.#exit();
+        if (state === State.Ended) return;
         if (process.wantsInput()) observer.wantsInput(state === State.WaitingForInput && this.#controls.length === 0);
         if (state === State.Loading) await observer.loaded();
         else if (state === State.Yielded) await nextTurn();
         else if (this.#controls.length === 0 && !signal?.aborted) await this.#sleep(process.delay);
       }
-    } catch (error) {
-      isSound = !isFault(error);
-      throw error;
     } finally {
       signal?.removeEventListener('abort', wake);
-      if (isSound) process.free();
     }
   }
 
@@ -99,7 +113,7 @@ export class Runner {
     });
   }
 
-  #exit(): Exit {
+  #exit(this: Runner): Exit {
     const { exitCode, instructions, signal, report, reports } = this.process;
     return {
       exitCode,

@@ -1,6 +1,7 @@
 /** The package's public types. */
 
 import type { StageMethods } from './compile-types.js';
+import type { Debugging } from './debug-types.js';
 import type { Report } from './report-types.js';
 
 export type * from './compile-types.js';
@@ -111,7 +112,7 @@ export interface Process {
 }
 
 /** Files in memory, and the tools and programs that work on them. Relative paths start at the home folder. */
-export interface Toolchain extends StageMethods {
+export interface Toolchain extends StageMethods, Debugging {
   /** Makes any missing folders too. A file that starts as an ELF file or a script does is made executable. */
   writeFile(path: string, contents: Contents): Promise<void>;
   /** Writes several files by path. A path that ends in `/` makes a folder. */

@@ -4,6 +4,7 @@ mod abi;
 mod checker;
 mod csmith;
 mod debug_info;
+mod debugger;
 mod language;
 mod optimizer;
 mod support;

@@ -1,7 +1,8 @@
 /** Everything that the engine can be asked to do. `Remote` calls these by name. */
 
 import * as compile from './compile.js';
+import { debug } from './debug.js';
 import * as files from './files.js';
-import * as process from './process.js';
+import { spawn } from './process.js';
 
-export const services = { ...compile, ...files, ...process };
+export const services = { ...compile, debug, ...files, spawn };

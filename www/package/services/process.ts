@@ -2,21 +2,21 @@
 
 import type { Command } from '../command.js';
 import { Launch } from '../generated/core.js';
-import { type Control, Runner } from '../runner.js';
+import { type Control, type Observer, Runner } from '../runner.js';
 import type { Exit, Stream } from '../types.js';
 import type { Context } from './context.js';
 
 export type ProcessEvent = { output: [Stream, Uint8Array][] } | 'waitingForInput';
 
-function launchOf({ command, cwd, env, seed, terminal, limits }: Command): Launch {
+export function launchOf({ command, cwd, env, seed, terminal, limits }: Command): Launch {
   const launch = new Launch(command, cwd, env, seed);
   if (terminal) launch.useTerminal(terminal.columns, terminal.rows);
   for (const [name, value] of limits) launch.limit(name, value);
   return launch;
 }
 
-export async function spawn(context: Context<ProcessEvent, Control>, command: Command): Promise<Exit> {
-  const runner = new Runner(context.workspace.spawn(launchOf(command)), {
+export function observerOf(context: Pick<Context<ProcessEvent>, 'emit' | 'noteChanges' | 'loaded'>): Observer {
+  return {
     output: (output) => context.emit({ output }),
     wantsInput(isIdle) {
       if (!isIdle) return;
@@ -24,7 +24,11 @@ export async function spawn(context: Context<ProcessEvent, Control>, command: Co
       context.emit('waitingForInput');
     },
     loaded: () => context.loaded(),
-  });
+  };
+}
+
+export async function spawn(context: Context<ProcessEvent, Control>, command: Command): Promise<Exit> {
+  const runner = new Runner(context.workspace.spawn(launchOf(command)), observerOf(context));
   context.onControl = (control): void => runner.control(control);
   // On one thread, this lets `spawn` return before any of its callbacks runs.
   await Promise.resolve();

@@ -1,0 +1,13 @@
+# data.c
+break 63
+run
+print add(2, 3) * 2
+print halve(5)
+print length(first)
+call operation(4, sum)
+print make_point(8)
+print add(1)
+set var shape.layer = 11
+print shape
+next
+continue

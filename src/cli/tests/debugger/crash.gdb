@@ -1,0 +1,8 @@
+# events.c
+run crash
+bt
+print list
+print *list
+up
+print mode
+continue

@@ -1,0 +1,14 @@
+# data.c
+break 63
+run
+x/6dw primes
+x/3xh grid
+x/4xb bytes
+x/s buffer
+x/2s words[0]
+x/3c buffer
+x/gf &ratio
+x/2uw inside
+x
+x/tb &letter
+x/d 0

@@ -1,0 +1,10 @@
+# events.c
+break reads
+run reads < input.txt
+next
+next
+next
+print age
+next
+info locals
+continue

@@ -1,0 +1,9 @@
+# flow.c
+break 22
+run
+continue
+info locals
+info args
+up
+print steps
+bt full 1

@@ -1,0 +1,7 @@
+# events.c musl
+break 66
+run jumps
+break 65
+next
+bt
+continue

@@ -1,0 +1,8 @@
+# flow.c
+tbreak factorial
+run
+next
+next
+print n
+next
+bt

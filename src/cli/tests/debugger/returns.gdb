@@ -1,0 +1,13 @@
+# data.c
+break make_point
+break make_pair
+break halve
+break add
+run
+finish
+continue
+finish
+continue
+finish
+continue
+finish

@@ -1,0 +1,31 @@
+# data.c
+break 63
+run
+print primes
+print zeros
+print counting
+print grid
+print buffer
+print words
+print bytes
+print ratio
+print third
+print huge
+print tiny
+print largest
+print shape
+print *first
+print operation
+print add
+print rights
+print is_done
+print letter
+print inside
+print &primes
+print &shape
+print pair
+print half
+print origin
+set print pretty on
+print shape
+print middle

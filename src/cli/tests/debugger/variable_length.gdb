@@ -1,0 +1,7 @@
+# data.c
+break 45
+run
+print table
+print table[1]
+print sizeof table
+info args
