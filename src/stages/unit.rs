@@ -80,22 +80,27 @@ impl Builder<'_, '_> {
                 let expanded = self.expand_assembly(unit, source)?;
                 self.assemble(unit, &expanded, wants("map"))
             }
-            // The map from bytes to lines comes from assembling the text, which gives the same bytes more slowly.
-            _ if wants("assembly") || wants("map") && needs_object => {
-                let codegen = &self.driver.options.codegen;
-                let (target, mut listing) = (codegen.target, Listing::new(codegen.target, codegen.syntax));
-                self.compile(unit, source, language, &mut listing, &wants)?;
-                unit.assembly =
-                    Some(Assembly::compiled(derived_name(&unit.path, "s"), listing.text(), &listing.origins, target));
-                if !needs_object {
-                    return Ok(None);
-                }
-                self.assemble_listing(unit, listing.text())
-            }
             _ => {
-                let codegen = &self.driver.options.codegen;
-                let mut object = ObjectBuilder::new(codegen.target, codegen.syntax);
-                self.compile(unit, source, language, &mut object, &wants)?;
+                let (target, syntax) = (self.driver.options.codegen.target, self.driver.options.codegen.syntax);
+                let mut object = ObjectBuilder::new(target, syntax);
+                if wants("assembly") || wants("map") && needs_object {
+                    let mut listing = Listing::new(target, syntax);
+                    self.compile(unit, source.clone(), language, &mut listing, &wants)?;
+                    let assembly =
+                        Assembly::compiled(derived_name(&unit.path, "s"), listing.text(), &listing.origins, target);
+                    if wants("map") && needs_object {
+                        unit.pieces = self.pieces_of_listing(listing.text(), &assembly);
+                    }
+                    unit.assembly = Some(assembly);
+                    if !needs_object {
+                        return Ok(None);
+                    }
+                    // The listing would assemble to the same sections, but to symbols in another order than `cc` gives.
+                    self.driver.compile(&unit.path, source, language, &mut object, &mut |_| {})?;
+                    self.driver.invocation.stderr.clear();
+                } else {
+                    self.compile(unit, source, language, &mut object, &wants)?;
+                }
                 object.finish().map_err(|errors| self.driver.report_assembly(&errors))
             }
         };
@@ -180,60 +185,27 @@ impl Builder<'_, '_> {
         outcome.map(|()| expanded).map_err(|_| self.fail(Stage::Preprocessed))
     }
 
-    fn run_assembler(
-        &mut self,
-        name: &str,
-        text: &[u8],
-        options: &tabcc_assemble::Options,
-    ) -> Outcome<(Vec<u8>, Vec<Placement>)> {
-        let driver = &mut self.driver;
-        let assembled =
-            tabcc_assemble::assemble(driver.options.codegen.target, name, text, options, driver.invocation.files);
-        let failure = driver.report_assembly(&assembled.messages);
-        Ok((assembled.object.ok_or(failure)?, assembled.placements))
-    }
-
     /// Assembles a file that the user wrote, whose lines are their own source.
     fn assemble(&mut self, unit: &mut Unit, assembly: &[u8], wants_map: bool) -> Outcome<Vec<u8>> {
-        let listing = Assembly::written(&unit.path, text(assembly), self.driver.options.codegen.target);
-        let options = tabcc_assemble::Options { wants_placements: wants_map, ..self.driver.assembler_options() };
-        let assembled = self.run_assembler(&unit.path, assembly, &options);
+        let driver = &mut self.driver;
+        let target = driver.options.codegen.target;
+        let options = tabcc_assemble::Options { wants_placements: wants_map, ..driver.assembler_options() };
+        let assembled = tabcc_assemble::assemble(target, &unit.path, assembly, &options, driver.invocation.files);
         let is_as_written = unit.path.ends_with(".s");
-        unit.assembly = Some(listing);
-        let (object, placements) = assembled?;
-        unit.pieces = pieces(placements, |placement| {
+        unit.assembly = Some(Assembly::written(&unit.path, text(assembly), target));
+        unit.pieces = pieces(assembled.placements, |placement| {
             let source = Place { file: placement.file.to_string(), line: placement.line, column: 1 };
             ((is_as_written && source.file == unit.path).then_some(source.line), Some(source))
         });
-        Ok(object)
+        assembled.object.ok_or(driver.report_assembly(&assembled.messages))
     }
 
-    fn assemble_listing(&mut self, unit: &mut Unit, listing: &[u8]) -> Outcome<Vec<u8>> {
-        let options = tabcc_assemble::Options { wants_placements: self.request.wants("map"), ..Default::default() };
-        let Ok((object, placements)) = self.run_assembler(&derived_name(&unit.path, "s"), listing, &options) else {
-            return Err(self.blame_inline_assembly(unit));
-        };
-        let assembly = unit.assembly.as_ref();
-        unit.pieces = pieces(placements, |placement| {
-            (Some(placement.line), assembly.and_then(|assembly| assembly.source_of(placement.line)).cloned())
-        });
-        Ok(object)
-    }
-
-    /// Replaces errors in the listing with those that `cc` gives, which name the lines of the `asm` statements.
-    fn blame_inline_assembly(&mut self, unit: &Unit) -> tabcc_driver::Failed {
-        let driver = &mut self.driver;
-        let mut object = ObjectBuilder::new(driver.options.codegen.target, driver.options.codegen.syntax);
-        let about_listing = std::mem::take(&mut driver.invocation.stderr);
-        let compiled = driver
-            .read(&unit.path)
-            .and_then(|source| driver.compile(&unit.path, source, Language::C, &mut object, &mut |_| {}));
-        driver.invocation.stderr.clear();
-        match object.finish() {
-            Err(errors) if compiled.is_ok() => _ = driver.report_assembly(&errors),
-            _ => driver.invocation.stderr = about_listing,
-        }
-        tabcc_driver::Failed
+    /// Learns where each line's bytes go, by assembling the text. Its errors are left for the object to report.
+    fn pieces_of_listing(&mut self, listing: &[u8], assembly: &Assembly) -> Vec<(Rc<str>, Piece)> {
+        let options = tabcc_assemble::Options { wants_placements: true, ..Default::default() };
+        let (target, files) = (self.driver.options.codegen.target, &mut *self.driver.invocation.files);
+        let placements = tabcc_assemble::assemble(target, "", listing, &options, files).placements;
+        pieces(placements, |placement| (Some(placement.line), assembly.source_of(placement.line).cloned()))
     }
 }
 

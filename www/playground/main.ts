@@ -1,130 +1,255 @@
-/** The playground: edit, build, run and download one C file, through the package's public API. */
+/** The playground. This file decides which project is open, keeps it saved, and connects the page's buttons. */
 
-import { type Process, type Target, createToolchain } from 'tabcc';
-import { createEditor } from './editor.js';
-import { Output } from './output.js';
+import { type Toolchain, createToolchain } from 'tabcc';
+import { type IconName, icon } from '../views/icons.js';
+import { adopt } from '../views/theme.js';
+import { addFiles, askForNewFile } from './file-list.js';
+import { isNarrow, setUpDivider, setUpTheme, showSidebar } from './layout.js';
+import type { LessonActions } from './lesson-panel.js';
+import { workOffline } from './offline.js';
+import { askToConfirm, attempt, element, messageOf, notify, saveAs, withdraw } from './page.js';
+import { showDownload, whileShowing } from './progress.js';
+import { InputError, type Project, checkFiles, newProject } from './project.js';
+import { fromFragment } from './share-format.js';
+import { Saver, lastProject } from './store.js';
+import { type StoredProject, fromStored } from './stored-format.js';
+import { type Upload, dropped, readUploads, withoutWrapping } from './upload.js';
+import { Workbench } from './workbench.js';
+import type { Change } from './workspace.js';
 
-const HELLO = '#include <stdio.h>\n\nint main(void) {\n    printf("Hello, world!\\n");\n    return 0;\n}\n';
-const END_OF_INPUT = '\x04';
-/** Sites on one origin share storage, so the name includes the path. */
-const STORAGE_KEY = `tabcc:${new URL('.', location.href).pathname}:main.c`;
+/** The rest of the site is fetched for offline use after the first run, or after this long without one. */
+const MILLISECONDS_BEFORE_OFFLINE = 5000;
 
-function element<T extends HTMLElement>(id: string): T {
-  return document.getElementById(id) as T;
+adopt(document.body);
+for (const button of document.querySelectorAll<HTMLElement>('[data-icon]'))
+  button.prepend(icon(button.dataset.icon as IconName));
+
+let root: Promise<Toolchain> | undefined;
+let saver: Saver | undefined;
+let fileCount = 0;
+const workbench = new Workbench(connect, noteChange);
+
+/** Each project has files of its own, on the one worker. */
+async function connect(): Promise<Toolchain> {
+  root ??= createToolchain({ preload: workbench.workspace.settings.target, onProgress: showDownload });
+  root.catch(() => (root = undefined));
+  return (await root).createSibling();
 }
 
-const target = element<HTMLSelectElement>('target');
-const level = element<HTMLSelectElement>('level');
-const input = element<HTMLInputElement>('input');
-const status = element('status');
-const output = new Output(element('output'));
-const toolchain = createToolchain({ preload: target.value as Target });
-let stopper = new AbortController();
-let program: Process | undefined;
-
-function savedSource(): string {
-  try {
-    return localStorage.getItem(STORAGE_KEY) ?? HELLO;
-  } catch {
-    return HELLO;
-  }
+function noteChange(change: Change): void {
+  if (change !== 'open' && change !== 'products') saver?.noteChange();
+  if (change !== 'text') drawProject();
 }
 
-function save(text: string): void {
-  try {
-    localStorage.setItem(STORAGE_KEY, text);
-  } catch {
-    status.textContent = 'This browser refuses to save your file: copy it somewhere before you leave.';
-  }
+const lessonActions: LessonActions = {
+  start: (project) => open(project),
+  type: (command) => workbench.typeInTerminal(command),
+  show: (step, path) => workbench.showStep(step, path),
+};
+let drawnLesson = '';
+
+function drawProject(): void {
+  const { name, lesson, target, files } = workbench.workspace.project;
+  element('project-name').textContent = name;
+  document.title = `${name} · tabcc`;
+  if (fileCount <= 1 && files.size > 1 && !isNarrow()) showSidebar(true);
+  fileCount = files.size;
+  if (drawnLesson === `${lesson} ${target}`) return;
+  drawnLesson = `${lesson} ${target}`;
+  element('lesson').hidden = lesson === undefined;
+  if (lesson !== undefined)
+    void attempt(async () => (await import('./lesson-panel.js')).drawLesson(lesson, target, lessonActions));
 }
 
-const editor = createEditor(element('editor'), savedSource(), { change: save, run: () => act(run) });
-
-function buildCommand(): string[] {
-  return ['cc', `--target=${target.value}`, level.value, '-g', '-Wall', 'main.c', '-o', 'main'];
+/** Gives whether it is safe to leave the open project. */
+async function saveOrGiveUp(): Promise<boolean> {
+  await saver?.save();
+  return (
+    !saver?.hasUnsaved ||
+    askToConfirm('Not saved', 'This project could not be saved, so its latest changes would be lost.', 'Go on')
+  );
 }
 
-function showCommand(): void {
-  element('command').textContent = `$ ${buildCommand().join(' ')} && ./main`;
+async function exportZip(): Promise<void> {
+  const { name, files } = workbench.workspace.project;
+  const zip = await whileShowing(
+    'Making the zip…',
+    import('./zip.js').then(({ toZip }) => toZip(files)),
+  );
+  saveAs(`${name.replaceAll('/', '-')}.zip`, zip);
 }
 
-function setProgram(process: Process | undefined): void {
-  program = process;
-  for (const id of ['stop', 'input', 'end-input']) element<HTMLButtonElement>(id).disabled = !process;
-}
-
-/** Starts an action, ending the one before it. */
-function act(action: (signal: AbortSignal) => Promise<void>): void {
-  stopper.abort();
-  stopper = new AbortController();
-  setProgram(undefined);
-  action(stopper.signal).catch((error: unknown) => {
-    output.report(error instanceof Error ? error.message : String(error));
-    status.textContent = 'Something went wrong.';
+function reportUnsaved(error: unknown): void {
+  const isFull = error instanceof DOMException && error.name === 'QuotaExceededError';
+  const cause = isFull ? "This browser's storage for the site is full." : 'This browser refuses to store it.';
+  element('saved').textContent = 'Not saved';
+  notify(`Your work is not being saved. ${cause}`, {
+    topic: 'storage',
+    isError: true,
+    action: ['Export a zip', exportZip],
   });
 }
 
-/** Whether there is now a program to use. */
-async function build(signal: AbortSignal): Promise<boolean> {
-  output.clear();
-  status.textContent = 'Compiling…';
-  await (await toolchain).writeFile('main.c', editor.state.doc.toString());
-  const { exitCode, stderr, report } = await (await toolchain).exec(buildCommand());
-  if (signal.aborted) return false;
-  output.write(stderr);
-  if (report !== undefined) output.report(report);
-  if (exitCode !== 0) status.textContent = 'The program did not compile.';
-  return exitCode === 0;
+/** A reload opens the same project, and no longer the link that it may have come from. */
+function remember(id: string | undefined): void {
+  if (location.hash || (history.state as { id?: string } | null)?.id !== id)
+    history.replaceState({ id }, '', location.pathname + location.search);
 }
 
-async function run(signal: AbortSignal): Promise<void> {
-  if (!(await build(signal))) return;
-  status.textContent = 'Running…';
-  const decoder = new TextDecoder();
-  const process = (await toolchain).spawn(['./main'], {
-    terminal: true,
-    signal,
-    onOutput: (_, bytes) => signal.aborted || output.write(decoder.decode(bytes, { stream: true })),
-    onWaitingForInput() {
-      status.textContent = 'Waiting for input';
-      input.focus();
+async function open(project: Project, stored?: StoredProject): Promise<void> {
+  if (!(await saveOrGiveUp())) return;
+  workbench.open(project);
+  const { workspace } = workbench;
+  let hasAskedToPersist = false;
+  saver = new Saver(stored, {
+    project: () => workspace.project,
+    saved(id) {
+      remember(id);
+      withdraw('storage');
+      element('saved').textContent = 'Saved in this browser';
+      if (!hasAskedToPersist) void navigator.storage?.persist?.();
+      hasAskedToPersist = true;
     },
+    failed: reportUnsaved,
+    forked(name) {
+      workspace.configure({ name });
+      notify(`Another tab changed this project too. Both versions are kept, and this one is now “${name}”.`, {
+        topic: 'fork',
+        isError: true,
+      });
+    },
+    replaced: (latest) => workspace.replace(latest),
   });
-  setProgram(process);
-  const { exitCode, report } = await process.exited;
-  if (program !== process) return;
-  setProgram(undefined);
-  if (report !== undefined && !signal.aborted) output.report(report);
-  status.textContent = signal.aborted ? 'Stopped.' : `Exited with status ${exitCode}.`;
+  if (stored || project.lesson !== undefined) remember(stored?.id);
+  element('saved').textContent = stored ? 'Saved in this browser' : '';
+  showSidebar(project.lesson !== undefined || (project.files.size > 1 && !isNarrow()));
+  drawProject();
 }
 
-async function download(signal: AbortSignal): Promise<void> {
-  if (!(await build(signal))) return;
-  const file = new Blob([await (await toolchain).readFile('main')], { type: 'application/x-executable' });
-  const href = URL.createObjectURL(file);
-  Object.assign(document.createElement('a'), { href, download: 'main' }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  status.textContent = `On ${target.selectedOptions[0]?.text ?? ''} Linux, run it with: chmod +x main && ./main`;
+async function create(project: Project): Promise<void> {
+  await open(project);
+  saver?.noteChange();
 }
 
-function send(ending: string): void {
-  status.textContent = 'Running…';
-  program?.write(input.value + ending);
-  input.value = '';
+async function openLast(): Promise<void> {
+  const stored = await lastProject().catch(reportUnsaved);
+  try {
+    await open(stored ? fromStored(stored) : newProject(), stored ?? undefined);
+  } catch (error) {
+    await open(newProject());
+    notify(messageOf(error), { isError: true });
+  }
 }
 
-element('run').onclick = () => act(run);
-element('download').onclick = () => act(download);
-element('stop').onclick = () => stopper.abort();
-element('end-input').onclick = () => send(END_OF_INPUT);
-element('input-form').onsubmit = (event) => {
-  event.preventDefault();
-  send('\n');
-};
-input.onkeydown = (event) => {
-  if (!event.ctrlKey || event.key !== 'd') return;
-  event.preventDefault();
-  send(END_OF_INPUT);
-};
-target.onchange = level.onchange = showCommand;
-showCommand();
+/** Gives whether the address held a project. */
+async function openLink(): Promise<boolean> {
+  const project = await fromFragment(location.hash).catch((error: unknown) =>
+    notify(messageOf(error), { topic: 'link', isError: true }),
+  );
+  if (!project) return false;
+  await open(project);
+  notify('This project came from a link. Nothing has been run, and your own projects are as they were.', {
+    topic: 'link',
+  });
+  return true;
+}
+
+/** A zip or a folder becomes a project of its own. Loose files join the open one. */
+async function take(uploads: Upload[]): Promise<void> {
+  const isZip = ([path]: Upload): boolean => /^[^/]*\.zip$/i.test(path);
+  const loose = uploads.filter((upload) => !isZip(upload));
+  if (uploads.length === 0) throw new InputError('There were no files in that.');
+  const files = await readUploads(loose);
+  const unwrapped = withoutWrapping(files);
+  checkFiles(files);
+  if (unwrapped !== files) await create(newProject(loose[0]?.[0].split('/')[0], unwrapped));
+  else if (files.size > 0) await addFiles(workbench.workspace, files);
+  for (const [name, file] of uploads.filter(isZip)) {
+    const reading = import('./zip.js').then(({ fromZip }) => fromZip(file, name));
+    await create(
+      newProject(name.slice(0, -'.zip'.length).normalize(), await whileShowing(`Reading ${name}…`, reading)),
+    );
+  }
+}
+
+async function openProjects(): Promise<void> {
+  await saver?.save();
+  await (
+    await import('./dialogs.js')
+  ).openProjects({
+    get current() {
+      return { id: saver?.id ?? '', name: workbench.workspace.settings.name };
+    },
+    open: (stored) => open(fromStored(stored), stored),
+    create,
+    rename: (name) => workbench.workspace.configure({ name }),
+    leave: openLast,
+    pickZip: () => element('picker').click(),
+    exportZip,
+  });
+}
+
+function connectPage(): void {
+  const { runner } = workbench;
+  const goOffline = (): Promise<void> => workOffline(saveOrGiveUp);
+  const actions: Record<string, () => unknown> = {
+    run: () => runner.run().then(goOffline),
+    debug: () => runner.debug(),
+    download: () => runner.download(),
+    stop: () => runner.stop(),
+    projects: openProjects,
+    lessons: async () =>
+      (await import('./lesson-panel.js')).openLessons(workbench.workspace.settings.target, lessonActions),
+    share: async () => (await import('./dialogs.js')).openShare(workbench.workspace.project),
+    'new-file': () => askForNewFile(workbench.workspace, () => workbench.source.editor.goTo({ line: 1, column: 1 })),
+    upload: () => element('picker').click(),
+    'toggle-sidebar': () => showSidebar(element('sidebar').hidden),
+  };
+  for (const [id, action] of Object.entries(actions)) element(id).onclick = (): Promise<void> => attempt(action);
+
+  const picker = element<HTMLInputElement>('picker');
+  picker.onchange = async (): Promise<void> => {
+    await attempt(() => take([...(picker.files ?? [])].map((file) => [file.name, file])));
+    picker.value = '';
+  };
+  const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
+  const onDrag = (event: DragEvent): void => {
+    if (!hasFiles(event)) return;
+    // The editor would otherwise paste the file's text.
+    event.preventDefault();
+    event.stopPropagation();
+    document.body.classList.toggle('dropping', event.type === 'dragover');
+    const { dataTransfer } = event;
+    if (event.type === 'drop' && dataTransfer) void attempt(async () => take(await dropped(dataTransfer)));
+  };
+  for (const type of ['dragover', 'dragleave', 'drop'] as const) addEventListener(type, onDrag, { capture: true });
+
+  addEventListener('keydown', (event) => {
+    if (event.defaultPrevented || document.querySelector('dialog')) return;
+    const key = event.ctrlKey || event.metaKey ? event.key : '';
+    if (key === 'Enter') element('run').click();
+    else if (key === 's') void saver?.save();
+    else if (!runner.press(event)) return;
+    event.preventDefault();
+  });
+  addEventListener('hashchange', () => void attempt(openLink));
+  addEventListener('beforeunload', (event) => saver?.hasUnsaved && (void saver.save(), event.preventDefault()));
+  document.addEventListener('visibilitychange', () => void saver?.save());
+  setUpDivider(element('column-divider'), '--left');
+  setUpDivider(element('row-divider'), '--top');
+  if (navigator.serviceWorker?.controller) void goOffline();
+  else
+    void workbench.workspace.toolchain().then(
+      () => setTimeout(goOffline, MILLISECONDS_BEFORE_OFFLINE),
+      () => {},
+    );
+}
+
+async function start(): Promise<void> {
+  setUpTheme(() => workbench.console.restyle());
+  if (!(await openLink())) await openLast();
+  connectPage();
+  document.body.classList.remove('starting');
+}
+
+void start();

@@ -12,7 +12,7 @@ import { css, mount } from './theme.js';
 
 const MOST_REGIONS = 300;
 /** The characters in a row of 16 bytes. */
-const WIDE_ROW = 76;
+const WIDE_ROW = 71;
 
 const STYLES = css`
   .tabcc-elf-map {
@@ -42,13 +42,16 @@ const STYLES = css`
     }
     .regions {
       display: grid;
-      flex: 0 0 clamp(220px, 42%, 320px);
+      flex: 0 0 clamp(200px, 30%, 260px);
       grid-template-columns: minmax(0, 1fr) auto;
       align-content: start;
       gap: 2px 0;
       padding: 8px 12px;
       overflow: auto;
       border-right: 1px solid var(--border);
+      &:has(.segment) {
+        flex-basis: clamp(250px, 40%, 340px);
+      }
       button {
         grid-column: 1;
         justify-content: space-between;
@@ -92,6 +95,9 @@ const STYLES = css`
         white-space: pre;
       }
     }
+    .tabcc-rows {
+      font-size: calc(var(--code-size) - 1px);
+    }
     .byte {
       display: inline-block;
       padding: 0 0.5ch;
@@ -119,7 +125,8 @@ const STYLES = css`
       .halves {
         flex-direction: column;
       }
-      .regions {
+      .regions,
+      .regions:has(.segment) {
         flex: 0 1 42%;
         border-right: none;
         border-bottom: 1px solid var(--border);

@@ -111,9 +111,14 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
   let [isCut, isDue] = [false, false];
   let program: { write(input: string): void } | undefined;
 
-  const log = h('pre', { role: 'log', ariaLabel: 'Output' });
+  const log = h('pre');
   const after = h('div.after');
-  const scroller = h('div.scroller', { tabIndex: 0 }, log, after, placeholder && h('p.tabcc-empty', placeholder));
+  const scroller = h(
+    'div.scroller',
+    { tabIndex: 0 },
+    h('div', { role: 'log', ariaLabel: 'Output' }, log, after),
+    placeholder && h('p.tabcc-empty', placeholder),
+  );
   const input = h('input', { ariaLabel: 'Program input', placeholder: 'Type input, then Enter', attributes: VERBATIM });
   const finish = h('button', { type: 'button', title: 'Ctrl+D', onclick: () => send(END_OF_INPUT) }, 'End input');
   const form = h('form', { hidden: true }, input, finish);

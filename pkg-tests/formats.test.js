@@ -1,0 +1,142 @@
+// Share links and zips: as people make them, past their limits, and damaged at random.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { deflateSync, inflateSync } from 'node:zlib';
+import { strToU8, zipSync } from 'fflate';
+import { InputError, checkFiles, newProject } from '../www/playground/project.ts';
+import { fromFragment, toFragment } from '../www/playground/share-format.ts';
+import { fromZip, toZip } from '../www/playground/zip.ts';
+
+const ROUNDS = Number(process.env.TABCC_FUZZ_ROUNDS ?? 400);
+
+const files = new Map([
+  ['main.c', '\ufeff#include "lib/é.h"\r\nint main(void) { return "🙂"[0]; }'],
+  ['lib/é.h', '// naïve\n'.repeat(20)],
+  ['__proto__', ''],
+  ['data.bin', Uint8Array.of(0, 255, 128, 10)],
+]);
+const project = { ...newProject('Week 1', files), run: './main < data.bin' };
+
+const unzip = (bytes) => fromZip(new Blob([bytes]), 'a.zip');
+const zipOf = (entries) =>
+  zipSync(Object.fromEntries(Object.entries(entries).map(([name, text]) => [name, strToU8(text)])));
+const linkOf = (bytes) => `#p1=${deflateSync(bytes).toString('base64url')}`;
+const refusal = (pattern) => (error) => error instanceof InputError && pattern.test(error.message);
+
+function* mutations(bytes) {
+  let state = 12345;
+  const below = (limit) => ((state = (Math.imul(state, 1103515245) + 12345) >>> 0) % (limit << 8)) >> 8;
+  for (let round = 0; round < ROUNDS; round++) {
+    const copy = [...bytes];
+    for (let edits = 1 + below(3); edits > 0; edits--) {
+      const at = below(copy.length + 1);
+      const edit = [
+        [1, below(256)],
+        [1, copy[below(copy.length + 1)] ?? 0],
+        [below(8)],
+        [0, below(256)],
+        [below(20) ? 0 : Infinity],
+      ];
+      copy.splice(at, ...edit[below(edit.length)]);
+    }
+    yield Buffer.from(copy);
+  }
+}
+
+/** Gives what was read, or nothing after a refusal that is worded for the user. */
+const orRefused = (reading) => reading.catch((error) => assert.ok(error instanceof InputError, error));
+
+test('a link gives back the project, even after a mail program has been at it', async () => {
+  const fragment = await toFragment(project);
+  for (const link of [fragment, `${fragment}).`, fragment.replace(/.{60}/g, '$&%0A'), fragment.replace('=', '%3D')]) {
+    assert.deepEqual(await fromFragment(link), project);
+  }
+  assert.equal(await fromFragment('#section-2'), undefined);
+  await assert.rejects(fromFragment(fragment.replace('p1', 'p2')), refusal(/newer version/));
+});
+
+test('a link is refused if it would be too long, unpacks to too much, or names a file outside the project', async () => {
+  const noise = Uint8Array.from({ length: 1e6 }, () => Math.random() * 256);
+  await assert.rejects(toFragment(newProject('Big', new Map([['noise', noise]]))), refusal(/too large/));
+  await assert.rejects(fromFragment(linkOf(Buffer.alloc(20e6, ' '))), refusal(/damaged/));
+  for (const path of ['../a.c', '/etc/passwd', 'a//b', 'a\nb', '']) {
+    await assert.rejects(
+      fromFragment(linkOf(JSON.stringify({ ...project, files: [[path, '']] }))),
+      refusal(/name of a file/),
+    );
+  }
+});
+
+test('a damaged link is refused or unchanged, and damaged contents never give an unsound project', async () => {
+  const text = (await toFragment(project)).slice('#p1='.length);
+  for (const damaged of mutations(Buffer.from(text))) {
+    assert.deepEqual((await orRefused(fromFragment(`#p1=${damaged.toString('latin1')}`))) ?? project, project);
+  }
+  for (const json of mutations(inflateSync(Buffer.from(text, 'base64url')))) {
+    const opened = await orRefused(fromFragment(linkOf(json)));
+    if (opened) checkFiles(opened.files);
+    assert.ok(!opened || opened.files.size === 0 || opened.files.has(opened.open));
+  }
+});
+
+test('a zip gives back the same bytes', async () => {
+  assert.deepEqual(await unzip(await toZip(files)), files);
+});
+
+test('zips as people make them', async () => {
+  const expected = new Map([
+    ['main.c', 'a'],
+    ['données/é.h', 'b'],
+  ]);
+  const litter = {
+    '__MACOSX/lab/._main.c': 'x',
+    'lab/.DS_Store': 'x',
+    'lab/.git/HEAD': 'x',
+    'lab/Thumbs.db': 'x',
+    'lab/': '',
+  };
+  const made = [
+    { 'main.c': 'a', 'données/é.h': 'b' },
+    { './main.c': 'a', './données/é.h': 'b' },
+    { 'lab (1)/lab/main.c': 'a', 'lab (1)/lab/données/é.h': 'b' },
+    { 'lab\\main.c': 'a', 'lab\\données\\é.h': 'b' },
+    { ...litter, 'lab/main.c': 'a', ['lab/données/é.h'.normalize('NFD')]: 'b' },
+  ];
+  for (const entries of made) assert.deepEqual(await unzip(zipOf(entries)), expected);
+
+  // With no flag on them, Windows writes names in code page 437, and macOS in UTF-8.
+  const named = (placeholder, bytes) =>
+    Buffer.from(
+      Buffer.from(zipOf({ [placeholder]: 'a' }))
+        .toString('latin1')
+        .replaceAll(placeholder, bytes),
+      'latin1',
+    );
+  for (const zip of [named('X.c', '\x82.c'), named('XX.c', '\xc3\xa9.c')])
+    assert.deepEqual([...(await unzip(zip)).keys()], ['é.c']);
+});
+
+test('a zip is refused past the limits, or if a name leads outside it', async () => {
+  const many = Object.fromEntries(Array.from({ length: 2001 }, (_, index) => [`${index}.c`, '']));
+  await assert.rejects(unzip(zipOf(many)), refusal(/2,000 files/));
+  const claiming = (size) => {
+    const zip = Buffer.from(zipOf({ 'a.c': ' '.repeat(100_000) }));
+    zip.writeUInt32LE(size, 22);
+    zip.writeUInt32LE(size, zip.lastIndexOf('PK\x01\x02') + 24);
+    return zip;
+  };
+  await assert.rejects(unzip(claiming(65e6)), refusal(/64 MB/));
+  await assert.rejects(unzip(claiming(10)), refusal(/damaged/));
+  for (const path of ['../a.c', '/a.c', 'a/../../b'])
+    await assert.rejects(unzip(zipOf({ [path]: '' })), refusal(/name of a file/));
+  await assert.rejects(unzip(zipOf({ a: '', 'a/b': '' })), refusal(/both a file and a folder/));
+  await assert.rejects(unzip(zipOf({ '.DS_Store': '' })), refusal(/no files/));
+});
+
+test('a damaged zip is refused, or gives only contents that it was made with', async () => {
+  const originals = [...files.values()].map(String);
+  for (const damaged of mutations(new Uint8Array(await (await toZip(files)).arrayBuffer()))) {
+    const opened = await orRefused(unzip(damaged));
+    for (const contents of opened?.values() ?? []) assert.ok(originals.includes(String(contents)));
+  }
+});

@@ -1,0 +1,63 @@
+// The terminal, and the lessons that type in it.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { eventually, playground, texts } from './support.js';
+
+const screenOf = (page) => async () => (await texts(page.locator('.xterm-rows > div'))).join('\n').trim();
+
+test("the terminal shares the editor's files, and has history, completion and job control", async () => {
+  const { page, editor, open, shows } = await playground();
+  const screen = screenOf(page);
+  const enter = async (line, expected) => {
+    await page.keyboard.type(line);
+    await page.keyboard.press('Enter');
+    await eventually(screen, expected);
+  };
+  await editor.fill(
+    '#include <stdio.h>\nint main(void) { int n; printf("n? "); scanf("%d", &n); printf("%d\\n", n * 2); }\n',
+  );
+  await open('Terminal');
+  await eventually(screen, '~ $');
+  await page.keyboard.type('cc ma');
+  await page.keyboard.press('Tab');
+  await eventually(screen, '~ $ cc main.c');
+  await enter('&& ./a.out', /n\?$/);
+  await enter('21', /^~ \$ cc main\.c && \.\/a\.out\nn\? 21\n42\n~ \$$/);
+  await page.keyboard.press('ArrowUp');
+  await enter('', /42\n~ \$ cc main\.c && \.\/a\.out\nn\?$/);
+  await page.keyboard.press('Control+z');
+  await eventually(screen, /Stopped.*\n~ \$$/);
+  await enter('kill -9 %1; X=kept; mkdir sub; cd sub', /~\/sub \$$/);
+  await page.keyboard.type('never');
+  await page.keyboard.press('Control+c');
+  await eventually(screen, /never\^C\n(.*Killed.*\n)?~\/sub \$$/);
+  await enter('echo "$X" > note.txt; sed -i s/2/3/ ../main.c', /main\.c\n(.*Killed.*\n)?~\/sub \$$/);
+  await shows('textbox', 'n * 3');
+  await page.getByRole('button', { name: 'note.txt', exact: true }).click();
+  assert.equal(await editor.textContent(), 'kept');
+
+  await page.locator('.xterm-screen').click();
+  await enter('rm -r ../sub; cd; yes', /y\ny\ny/);
+  await page.keyboard.press('Control+c');
+  await eventually(screen, /~ \$$/);
+  await page.getByRole('button', { name: 'note.txt', exact: true }).waitFor({ state: 'detached' });
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('Tab');
+  assert.equal(await page.evaluate(() => document.activeElement.closest('.xterm')), null);
+});
+
+test("a lesson's steps type commands for the chosen target, and open views", async () => {
+  const { page, press, sees, shows } = await playground();
+  await page.getByLabel('Target').selectOption('aarch64-linux');
+  await press('Lessons');
+  await press('The four stages');
+  const commands = page.getByRole('region', { name: 'Lesson' }).locator('.command');
+  await commands.first().waitFor();
+  for (const command of await commands.all()) await command.click();
+  await eventually(screenOf(page), /bl printf[^]*U printf[^]*Hello, world!\n~ \$$/);
+  await press('Show Source');
+  await sees('R_AARCH64_CALL26 printf');
+  await press('Next: Macros');
+  await page.getByRole('button', { name: 'Show Preprocessed › Macros' }).last().click();
+  await shows('group', '((n++) > (3) ? (n++) : (3))');
+});

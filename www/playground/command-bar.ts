@@ -1,0 +1,59 @@
+/** The target and level switches, and the two command lines. Editing either keeps the other in step. */
+
+import type { Target } from 'tabcc';
+import { iconButton } from '../views/icons.js';
+import { atLevel, forTarget, settingsOf } from './commands.js';
+import { element } from './page.js';
+import type { Workspace } from './workspace.js';
+
+/** Gives the function that draws them. */
+export function setUpCommandBar(workspace: () => Workspace, run: () => void): () => void {
+  const [target, level] = [element<HTMLSelectElement>('target'), element<HTMLSelectElement>('level')];
+  const fields = {
+    build: element<HTMLTextAreaElement>('build-command'),
+    run: element<HTMLTextAreaElement>('run-command'),
+  };
+
+  target.onchange = (): void => {
+    const [{ build }, chosen] = [workspace().settings, target.value as Target];
+    workspace().configure({ target: chosen, build: build && forTarget(build, chosen) });
+  };
+  level.onchange = (): void => {
+    const { build } = workspace().settings;
+    workspace().configure({ level: level.value, build: build && atLevel(build, level.value) });
+  };
+
+  const checks = element<HTMLInputElement>('checks');
+  checks.onchange = (): void => workspace().configure({ checks: checks.checked });
+
+  const lines = (['build', 'run'] as const).map((name) => {
+    const field = fields[name];
+    const reset = iconButton('undo', `Go back to the usual ${name === 'run' ? 'start' : name} command`, () => {
+      workspace().configure({ [name]: undefined });
+      field.focus();
+    });
+    field.after(reset);
+    field.oninput = (): void => {
+      const line = field.value.replace(/\\?\n/g, ' ');
+      workspace().configure(name === 'build' ? { build: line, ...settingsOf(line) } : { run: line });
+    };
+    field.onkeydown = (event): void => {
+      if (event.key !== 'Enter' || event.isComposing) return;
+      event.preventDefault();
+      run();
+    };
+    return { name, field, reset };
+  });
+
+  return () => {
+    const { settings, buildCommand, runCommand } = workspace();
+    [target.value, level.value, checks.checked] = [settings.target, settings.level, settings.checks];
+    checks.disabled = settings.build !== undefined && settings.run !== undefined;
+    level.disabled = !/\b(cc|gcc|clang)\s/.test(buildCommand.replace(/CC='.*?'/, ''));
+    for (const { name, field, reset } of lines) {
+      const line = name === 'build' ? buildCommand : runCommand;
+      if (field.value !== line) field.value = line;
+      reset.hidden = settings[name] === undefined;
+    }
+  };
+}

@@ -1,0 +1,74 @@
+/** Compiles the open file for the views and the problem list. It writes nothing, and runs nothing. */
+
+import type { Compilation, Product } from 'tabcc';
+import { isSameFile } from '../views/selection.js';
+import { compilerFlags } from './commands.js';
+import { whileShowing } from './progress.js';
+import type { Workspace } from './workspace.js';
+
+/** The flags of a real build that change what a file means. */
+const MEANINGFUL = /^-([IDU].|std=|W(?!l,)|f|O|pthread$|l.|L.)/;
+
+export class Compiler {
+  /** What `make`, or a script, was last seen to give the compiler. */
+  #learnt: string[] = [];
+
+  constructor(private readonly workspace: Workspace) {}
+
+  /** Whether the stages follow the build command itself, and not a guess at what it does. */
+  get isExact(): boolean {
+    return this.#exactFlags() !== undefined;
+  }
+
+  /** Takes the compiler's flags from the commands that a build printed. */
+  learn(printed: string): void {
+    const flags = printed.split(/\r?\n/).flatMap((line) => compilerFlags(line) ?? []);
+    if (flags.length > 0) this.#learnt = [...new Set(flags.filter((flag) => MEANINGFUL.test(flag)))];
+  }
+
+  async compile(products: Product[], extraFlags: string[] = []): Promise<Compilation> {
+    const { workspace } = this;
+    const flags = [...(this.#exactFlags() ?? [...workspace.usualFlags, ...this.#learnt]), ...extraFlags];
+    const work = workspace
+      .toolchain()
+      .then((toolchain) => toolchain.compile({ flags, products, only: workspace.unit }));
+    return whileShowing('Compiling…', work);
+  }
+
+  #exactFlags(): string[] | undefined {
+    const [flags, unit] = [compilerFlags(this.workspace.buildCommand), this.workspace.unit];
+    return unit === undefined || flags?.some((flag) => isSameFile(flag, unit)) ? flags : undefined;
+  }
+}
+
+/**
+ * Runs `work` after each request, one run at a time. It first waits for a pause of at least `pause` milliseconds,
+ * and for longer if the last run was slow, so that a large file is not compiled at every key.
+ */
+export function paced(work: () => Promise<void>, pause: number): () => void {
+  const QUICK = 100;
+  let [isRunning, isWanted, duration] = [false, false, 0];
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  async function run(): Promise<void> {
+    const start = performance.now();
+    [isRunning, isWanted] = [true, false];
+    try {
+      await work();
+    } finally {
+      [isRunning, duration] = [false, performance.now() - start];
+      if (isWanted) request();
+    }
+  }
+
+  function request(): void {
+    isWanted = true;
+    clearTimeout(timer);
+    const delay = Math.max(pause, duration > QUICK ? Math.min(duration, 1000) : 0);
+    if (isRunning) return;
+    if (delay === 0) void run();
+    else timer = setTimeout(() => void run(), delay);
+  }
+
+  return request;
+}

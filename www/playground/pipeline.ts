@@ -1,0 +1,257 @@
+/** The strip of stages, and the views under each. A view's code is fetched when it is first opened. */
+
+import type { Compilation, Product, Range, Stage } from 'tabcc';
+import type { AssemblyOptions, AssemblyView } from '../views/assembly.js';
+import type { BinarySource } from '../views/binary.js';
+import { h } from '../views/dom.js';
+import { baseName } from '../views/format.js';
+import { icon, iconButton } from '../views/icons.js';
+import type { StageView } from '../views/stage.js';
+import { createTabs } from '../views/tabs.js';
+import { attempt, element, saveAs } from './page.js';
+import { InputError } from './project.js';
+
+export const STAGES = ['Source', 'Preprocessed', 'Assembly', 'Object', 'Executable', 'Run'] as const;
+export type StageName = (typeof STAGES)[number];
+
+type Create = (parent: HTMLElement, host: AssemblyOptions) => Promise<StageView>;
+
+export function elfViews(source: BinarySource): Record<string, Create> {
+  const tables = (): Promise<typeof import('../views/elf-tables.js')> => import('../views/elf-tables.js');
+  return {
+    Map: async (parent, host) => (await import('../views/elf-map.js')).createElfMapView(parent, host, source),
+    Disassembly: async (parent, host) => (await tables()).createDisassemblyView(parent, host, source),
+    Symbols: async (parent, host) => (await tables()).createSymbolsView(parent, host, source),
+    Relocations: async (parent, host) => (await tables()).createRelocationsView(parent, host, source),
+  };
+}
+
+const VIEWS: Record<Exclude<StageName, 'Run'>, Record<string, Create>> = {
+  Source: {
+    'Follow a line': async (parent, host) => (await import('../views/journey.js')).createJourneyView(parent, host),
+  },
+  Preprocessed: {
+    Text: async (parent, host) => (await import('../views/preprocessed.js')).createPreprocessedView(parent, host),
+    Macros: async (parent, host) => (await import('../views/macros.js')).createMacrosView(parent, host),
+    Phases: async (parent, host) => (await import('../views/phases.js')).createPhasesView(parent, host),
+    Tokens: async (parent, host) => (await import('../views/syntax.js')).createTokensView(parent, host),
+    Tree: async (parent, host) => (await import('../views/syntax.js')).createTreeView(parent, host),
+    IR: async (parent, host) => (await import('../views/syntax.js')).createIrView(parent, host),
+  },
+  Assembly: {
+    Listing: async (parent, host) => (await import('../views/assembly.js')).createAssemblyView(parent, host),
+  },
+  Object: elfViews('object'),
+  Executable: {
+    Linking: async (parent, host) => (await import('../views/linking.js')).createLinkingView(parent, host),
+    Patches: async (parent, host) => (await import('../views/patches.js')).createPatchesView(parent, host),
+    ...elfViews('executable'),
+  },
+};
+
+/** Views behind a row of tabs, of which only the one in sight is kept up to date. */
+export class Panel {
+  readonly element: HTMLElement;
+  readonly end = h('div.tabcc-end');
+  readonly #views = new Map<string, { holder: HTMLElement; view: Promise<StageView> }>();
+  readonly #bar = h('div.tabcc-bar');
+  readonly #tabs;
+  #chosen: string;
+  #selection: Range | undefined;
+
+  constructor(
+    parent: HTMLElement,
+    label: string,
+    private readonly creators: Record<string, Create>,
+    private readonly host: AssemblyOptions,
+  ) {
+    const names = Object.keys(creators);
+    this.element = parent.appendChild(h('div.panel', this.#bar));
+    this.#tabs = createTabs(
+      this.#bar,
+      label,
+      Object.fromEntries(names.map((name) => [name, name])),
+      (name) => void attempt(() => this.show(name)),
+    );
+    this.#bar.append(this.end);
+    this.#chosen = names[0] ?? '';
+  }
+
+  async show(name = this.#chosen): Promise<StageView> {
+    this.#tabs.mark((this.#chosen = name));
+    const pending = this.#view(name);
+    for (const [other, { holder }] of this.#views) holder.hidden = other !== name;
+    const view = await pending;
+    await view.refresh();
+    view.select(this.#selection);
+    return view;
+  }
+
+  async refresh(): Promise<void> {
+    await (await this.#view(this.#chosen)).refresh();
+  }
+
+  select(range: Range | undefined): void {
+    this.#selection = range;
+    if (!this.element.hidden)
+      this.#views.get(this.#chosen)?.view.then(
+        (view) => view.select(range),
+        () => {},
+      );
+  }
+
+  #view(name: string): Promise<StageView> {
+    const known = this.#views.get(name);
+    if (known) return known.view;
+    const holder = this.element.appendChild(h('div.holder'));
+    const view = (this.creators[name] as Create)(holder, this.host);
+    this.#views.set(name, { holder, view });
+    view.then(
+      (made) => {
+        // A view that is alone and has a toolbar of its own takes the panel's buttons into it.
+        if (!('bar' in made)) return;
+        (made as AssemblyView).bar.append(this.end);
+        this.#bar.hidden = true;
+      },
+      () => (this.#views.delete(name), holder.remove()),
+    );
+    return view;
+  }
+}
+
+export interface PipelineHost extends AssemblyOptions {
+  /** Another stage has been chosen. */
+  onStage(): void;
+  /** Its view has been drawn. */
+  onShown(): void;
+  saveSource(): void;
+  /** The user wants to go on from this assembly. */
+  editAssembly(text: string): unknown;
+}
+
+const FAILED_AT: Record<Stage, StageName> = {
+  command: 'Source',
+  preprocessed: 'Preprocessed',
+  assembly: 'Assembly',
+  object: 'Object',
+  executable: 'Executable',
+};
+
+export class Pipeline {
+  stage: StageName = 'Run';
+  readonly #panels = new Map<StageName, Panel>();
+  readonly #steps = STAGES.map((name) => ({
+    name,
+    mark: h('span.mark'),
+    file: h('code.file'),
+    state: h('span.tabcc-unseen'),
+  }));
+  readonly #tabs;
+  #selection: Range | undefined;
+
+  constructor(private readonly host: PipelineHost) {
+    const labels = this.#steps.map(({ name, mark, file, state }) => [
+      name,
+      h('span.step', mark, h('span.name', name), file, state),
+    ]);
+    const choose = (name: StageName): void => void attempt(() => this.show(name));
+    this.#tabs = createTabs(
+      element('strip'),
+      'Stages',
+      Object.fromEntries(labels) as Record<StageName, HTMLElement>,
+      choose,
+    );
+    this.#tabs.mark(this.stage);
+  }
+
+  async show(stage: StageName, view?: string): Promise<StageView | undefined> {
+    this.#tabs.mark((this.stage = stage));
+    const panel = stage === 'Run' ? undefined : this.#panel(stage);
+    for (const other of this.#panels.values()) other.element.hidden = other !== panel;
+    this.host.onStage();
+    panel?.select(this.#selection);
+    const shown = await panel?.show(view);
+    this.host.onShown();
+    return shown;
+  }
+
+  async refresh(): Promise<void> {
+    await this.#panels.get(this.stage)?.refresh();
+  }
+
+  select(range: Range | undefined): void {
+    this.#selection = range;
+    this.#panels.get(this.stage)?.select(range);
+  }
+
+  /** Drops the views, which show another project or file. */
+  reset(): void {
+    for (const panel of this.#panels.values()) panel.element.remove();
+    this.#panels.clear();
+    this.#selection = undefined;
+  }
+
+  /** Names the file that each stage makes. */
+  label(unit: string | undefined, program: string | undefined): void {
+    const [name, isC] = [baseName(unit ?? ''), !/\.[sS]$/.test(unit ?? '')];
+    const made = (extension: string): string => name.replace(/\.\w+$/, extension);
+    const files = [
+      name,
+      name.endsWith('.s') ? '' : made(isC ? '.i' : '.s'),
+      made('.s'),
+      made('.o'),
+      baseName(program ?? ''),
+    ];
+    this.#steps.forEach(({ file }, index) => (file.textContent = files[index] ?? ''));
+  }
+
+  /** Marks how far the build gets. */
+  mark(compilation: Compilation | undefined): void {
+    const { failedStage, executable } = compilation ?? {};
+    const failed = failedStage ? STAGES.indexOf(FAILED_AT[failedStage]) : Infinity;
+    for (const [index, name] of STAGES.slice(0, -1).entries()) {
+      const isMade = compilation && index < failed && (name !== 'Executable' || executable !== undefined);
+      this.setState(name, index === failed ? 'failed' : isMade ? 'done' : undefined);
+    }
+  }
+
+  setState(stage: StageName, state: 'done' | 'failed' | undefined): void {
+    const step = this.#steps[STAGES.indexOf(stage)];
+    if (!step || step.state.textContent === (state ? `, ${state}` : '')) return;
+    this.#tabs.buttons[stage].dataset.state = state ?? '';
+    step.state.textContent = state ? `, ${state}` : '';
+    step.mark.replaceChildren(state ? icon(state === 'done' ? 'check' : 'close') : '');
+  }
+
+  #panel(stage: Exclude<StageName, 'Run'>): Panel {
+    let panel = this.#panels.get(stage);
+    if (panel) return panel;
+    panel = new Panel(element('stage'), `Views of the ${stage.toLowerCase()} stage`, VIEWS[stage], this.host);
+    this.#panels.set(stage, panel);
+    if (stage === 'Assembly') {
+      const onclick = (): Promise<void> =>
+        attempt(async () => this.host.editAssembly((await this.#product(stage, ['-g0']))[1] as string));
+      panel.end.append(
+        h('button.tabcc-plain', { title: 'Edit this assembly, and build from it', onclick }, icon('pencil'), 'Edit'),
+      );
+    }
+    const save = async (): Promise<void> =>
+      stage === 'Source' ? this.host.saveSource() : saveAs(...(await this.#product(stage)));
+    panel.end.append(iconButton('save', `Save the ${stage.toLowerCase()} file`, () => void attempt(save)));
+    return panel;
+  }
+
+  async #product(
+    stage: StageName,
+    flags: string[] = [],
+  ): Promise<[name: string, contents: string | Uint8Array<ArrayBuffer>]> {
+    const listing = stage === 'Assembly' ? ((await this.#panel(stage).show()) as AssemblyView) : undefined;
+    const { units, executable } = await this.host.compile(
+      [stage.toLowerCase() as Product],
+      [...flags, ...(listing?.flags() ?? [])],
+    );
+    const made = executable ?? units[0]?.object ?? units[0]?.assembly ?? units[0]?.preprocessed;
+    if (!made) throw new InputError('There is no such file yet, since the build stops before this stage.');
+    return [made.name, 'text' in made ? made.text : made.bytes];
+  }
+}

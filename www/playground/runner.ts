@@ -1,0 +1,235 @@
+/** Run, Debug and Download. Each builds first, and ends whichever came before it. */
+
+import type { Exit, Position, SpawnOptions } from 'tabcc';
+import type { DebuggerView } from '../views/debugger.js';
+import { argumentsOf, plainWords } from './commands.js';
+import type { Console } from './console.js';
+import { element, messageOf, notify, saveAs } from './page.js';
+import { whileShowing } from './progress.js';
+import { InputError } from './project.js';
+import type { Workspace } from './workspace.js';
+
+export interface RunnerHost {
+  workspace(): Workspace;
+  console: Console;
+  /** The console is about to matter. */
+  reveal(): void;
+  built(printed: string): void;
+  finished(state: 'done' | 'failed' | undefined): void;
+  /** Marks the line where the program has stopped or crashed, or no line. */
+  point(position: Position | undefined, kind?: 'stop' | 'crash'): void;
+  goTo(position: Position): void;
+  /** As `file:line`. */
+  breakpoints(): string[];
+  /** The debugger has been opened or closed. */
+  debugging(isOpen: boolean): void;
+}
+
+export class Runner {
+  #stopper = new AbortController();
+  #debugger: DebuggerView | undefined;
+  /** Makes the session's breakpoints those of the editor. */
+  syncBreakpoints: (() => Promise<void>) | undefined;
+
+  constructor(private readonly host: RunnerHost) {}
+
+  stop(): void {
+    this.#stopper.abort();
+  }
+
+  reset(): void {
+    this.stop();
+    this.#stopper = new AbortController();
+    this.#end('');
+  }
+
+  /** Gives whether the debugger took the key. */
+  press(event: KeyboardEvent): boolean {
+    return Boolean(this.syncBreakpoints && this.#debugger?.press(event));
+  }
+
+  run(): Promise<void> {
+    this.host.reveal();
+    return this.#act(async (signal) => {
+      const command = await this.#commandToRun(signal);
+      const toolchain = await this.host.workspace().toolchain();
+      const process = toolchain.spawn(argumentsOf(command), { ...this.#streams(signal), signal });
+      this.host.console.output.connect({ write: (input) => (this.#say('Running…'), process.write(input)) });
+      this.#say('Running…');
+      const exit = await process.exited;
+      signal.throwIfAborted();
+      return this.#report(exit);
+    });
+  }
+
+  download(): Promise<void> {
+    return this.#act(async (signal) => {
+      await this.#build(signal);
+      const workspace = this.host.workspace();
+      const { program } = workspace;
+      if (program === undefined) throw new InputError('The build made no program.');
+      const bytes = await (await workspace.toolchain()).readFile(program);
+      saveAs(program, bytes);
+      const [name, machine] = [program.split('/').at(-1), bytes[18] === 0xb7 ? 'AArch64' : 'x86-64'];
+      notify(`On ${machine} Linux, start it with: chmod +x ${name} && ./${name}`);
+      return '';
+    });
+  }
+
+  debug(): Promise<void> {
+    this.host.reveal();
+    return this.#act(async (signal) => {
+      const { host } = this;
+      const [words, { createDebuggerView }] = await Promise.all([
+        this.#commandToRun(signal).then(plainWords),
+        import('../views/debugger.js'),
+      ]);
+      if (!words)
+        throw new InputError('The debugger needs a plain command, such as ./main 12, with no pipes or redirections.');
+      if (words[0] === 'valgrind')
+        words.splice(
+          0,
+          words.findIndex((word, index) => index > 0 && !word.startsWith('-')),
+        );
+      const toolchain = await host.workspace().toolchain();
+      const session = await toolchain.debug(words, this.#streams(signal));
+      try {
+        signal.throwIfAborted();
+        host.console.output.connect(session);
+        const ids = new Map<string, Promise<number | undefined>>();
+        this.syncBreakpoints = async (): Promise<void> => {
+          const wanted = host.breakpoints();
+          for (const [place, id] of ids) {
+            if (!wanted.includes(place) && ids.delete(place))
+              void id.then((id) => (id === undefined ? undefined : session.removeBreakpoint(id)));
+          }
+          const refused = (place: string): undefined =>
+            void notify(`There is no code at ${place} or after it, so that breakpoint is not set.`);
+          for (const place of wanted.filter((place) => !ids.has(place))) {
+            ids.set(
+              place,
+              session.setBreakpoint(place).then(
+                ({ id }) => id,
+                () => refused(place),
+              ),
+            );
+          }
+          await Promise.all(ids.values());
+        };
+        await this.syncBreakpoints();
+        const hasBreakpoint = (await Promise.all(ids.values())).some((id) => id !== undefined);
+        const hasStart =
+          hasBreakpoint || (await session.setBreakpoint('main', { temporary: true }).then(Boolean, () => false));
+        this.#debugger ??= createDebuggerView(element('debugger'), {
+          onPosition: (position, stop) => (
+            host.point(position, stop?.report ? 'crash' : 'stop'),
+            stop && this.#say('Debugging')
+          ),
+          goTo: host.goTo,
+          onClose: () => this.stop(),
+        });
+        host.debugging(true);
+        this.#say('Debugging');
+        void this.#debugger.start(session, hasStart);
+        if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
+        return '';
+      } finally {
+        session.close();
+      }
+    });
+  }
+
+  #say(status: string): void {
+    element('status').textContent = status;
+  }
+
+  #end(status: string): void {
+    if (this.syncBreakpoints) this.host.point(undefined);
+    this.syncBreakpoints = undefined;
+    this.host.debugging(false);
+    this.host.console.output.connect();
+    // The focus must not be lost with the button.
+    if (document.activeElement === element('stop')) element('run').focus();
+    element('stop').hidden = true;
+    this.#say(status);
+  }
+
+  /** `action` gives the status to end with. */
+  async #act(action: (signal: AbortSignal) => Promise<string>): Promise<void> {
+    this.reset();
+    const stopper = this.#stopper;
+    const { host } = this;
+    host.console.output.clear();
+    host.point(undefined);
+    host.finished(undefined);
+    element('stop').hidden = false;
+    const status = await action(stopper.signal).catch((error: unknown) => {
+      if (stopper.signal.aborted) return 'Stopped.';
+      host.reveal();
+      if (error instanceof InputError) return error.message;
+      host.console.output.write(messageOf(error), 'report');
+      return 'Something went wrong.';
+    });
+    if (stopper === this.#stopper) this.#end(status);
+  }
+
+  #streams(signal: AbortSignal): SpawnOptions {
+    const { output } = this.host.console;
+    return {
+      terminal: true,
+      onOutput: (_, bytes) => signal.aborted || output.write(bytes),
+      onWaitingForInput: () => {
+        if (signal.aborted) return;
+        this.#say('Waiting for input');
+        output.focusInput();
+      },
+    };
+  }
+
+  async #build(signal: AbortSignal): Promise<void> {
+    const workspace = this.host.workspace();
+    const command = workspace.buildCommand;
+    if (command.trim() === '') return;
+    this.#say('Building…');
+    const [{ output }, decoder] = [this.host.console, new TextDecoder()];
+    let printed = '';
+    const onOutput = (_: unknown, bytes: Uint8Array): void => {
+      if (printed.length < 1e6) printed += decoder.decode(bytes, { stream: true });
+      if (!signal.aborted) output.write(bytes);
+    };
+    const toolchain = await whileShowing('Loading the toolchain…', workspace.toolchain());
+    workspace.isBuilding = true;
+    const process = toolchain.spawn(argumentsOf(command), { terminal: true, signal, onOutput });
+    process.end();
+    const { exitCode, report } = await whileShowing('Building…', process.exited).finally(
+      () => (workspace.isBuilding = false),
+    );
+    await workspace.settled();
+    signal.throwIfAborted();
+    this.host.built(printed);
+    if (report !== undefined) output.write(report, 'report');
+    if (exitCode !== 0) throw new InputError('The program did not build.');
+  }
+
+  async #commandToRun(signal: AbortSignal): Promise<string> {
+    await this.#build(signal);
+    const command = this.host.workspace().runCommand;
+    if (command.trim() === '')
+      throw new InputError('The build made no program. Type a command to start under the editor.');
+    return command;
+  }
+
+  async #report({ exitCode, report, reports = [] }: Exit): Promise<string> {
+    const { host } = this;
+    const { output } = host.console;
+    host.finished(exitCode === 0 && reports.length === 0 ? 'done' : 'failed');
+    if (reports.length === 0 && report !== undefined) output.write(report, 'report');
+    if (reports.length > 0) {
+      const { drawReport } = await import('../views/report.js');
+      const [first] = reports.map((found) => drawReport(output.after, found, host.goTo));
+      requestAnimationFrame(() => first?.scrollIntoView({ block: 'nearest' }));
+      host.point(reports.find((found) => found.position)?.position, 'crash');
+    }
+    return `Exited with status ${exitCode}.`;
+  }
+}
