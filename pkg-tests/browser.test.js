@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { after, test } from 'node:test';
+import { after, afterEach, test } from 'node:test';
 import { launch, serve } from '../benches/browser.ts';
 import { folders, lua, root } from '../benches/programs.ts';
 import { runForReal, scratchFolder, targets } from './support.js';
@@ -11,13 +11,17 @@ import { runForReal, scratchFolder, targets } from './support.js';
 const [browser, server] = await Promise.all([launch(), serve(root)]);
 const scratch = scratchFolder();
 after(() => Promise.all([browser.close(), server.close()]));
+afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 
 async function playground(source, target = 'x86_64') {
-  const page = await browser.newPage();
+  const page = await browser.newPage({ serviceWorkers: 'block' });
   await page.goto(`${server.url}/www/dist/`);
   assert.equal(await page.evaluate(() => crossOriginIsolated), false);
   await page.getByLabel('Target').selectOption(`${target}-linux`);
-  if (source) await page.getByLabel('Source of main.c').fill(source);
+  if (source) {
+    await page.getByLabel('Source of main.c').press('Control+a');
+    await page.keyboard.insertText(source);
+  }
   const press = (name) => page.getByRole('button', { name }).click();
   const shows = (role, text) => page.getByRole(role).filter({ hasText: text }).waitFor();
   return { page, press, shows };

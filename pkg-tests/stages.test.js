@@ -70,10 +70,10 @@ for (const name of targets) {
           );
         }
       }
-      const prints = link.patches.filter((patch) => patch.symbol === 'printf' && patch.source);
-      assert.ok(prints.length > 3);
-      for (const { source: place, offset, after } of prints) {
-        assert.match(source[place.line - 1], /printf/);
+      const calls = link.patches.filter((patch) => /^(malloc|calloc|printf|free)$/.test(patch.symbol) && patch.source);
+      assert.ok(calls.length >= 2);
+      for (const { source: place, symbol, offset, after } of calls) {
+        assert.ok(source[place.line - 1].includes(symbol), symbol);
         assert.deepEqual([...executable.bytes.subarray(offset, offset + after.length)], after);
       }
     });
@@ -140,7 +140,7 @@ test("a macro's steps follow one from another, and end where gcc does", async ()
     'XS(N)',
     'S(N)',
     'CAT(N, N)',
-    'CAT(F, )(3)',
+    'CAT(F,)(3)',
     'V(F, N)',
     'V(g)',
     'F(NIL)',

@@ -15,18 +15,18 @@ test('an error is explained as it is typed, the strip shows its stage, and one c
       .getByRole('tab', { name: /failed/ })
       .locator('.name')
       .allTextContents();
-  await editor.fill('#include <stdio.h>\nint main(void) {\n    /* é🙂 */ puts("fixed")\n}\n');
+  await editor.write('#include <stdio.h>\nint main(void) {\n    /* é🙂 */ puts("fixed")\n}\n');
   await shows('listitem', /expected ';'.*ends with a semicolon/);
   assert.deepEqual(await failed(), ['Assembly']);
   await press('Insert ;');
   await shows('textbox', '/* é🙂 */ puts("fixed");');
   await run('fixed');
 
-  await editor.fill('#include <nowhere.h>\n');
+  await editor.write('#include <nowhere.h>\n');
   await eventually(failed, ['Preprocessed']);
-  await editor.fill('int main(void) { asm("nonsense"); }\n');
+  await editor.write('int main(void) { asm("nonsense"); }\n');
   await eventually(failed, ['Object']);
-  await editor.fill('int area(void);\nint main(void) { return area(); }\n');
+  await editor.write('int area(void);\nint main(void) { return area(); }\n');
   await eventually(failed, ['Executable']);
   await sees("undefined reference to `area'");
   assert.deepEqual(await texts(page.locator('.cm-lintRange-error')), ['area']);
@@ -68,7 +68,7 @@ test('files in folders are made, built together, renamed and deleted, and their 
 test('the command lines can be edited, and the switches follow them', async () => {
   const source = '#include <stdio.h>\nint main(int c, char **v) { printf("%d %s %d\\n", N, v[1], (char)-1); }\n';
   const { page, press, run } = await playground({ files: { 'main.c': source } });
-  const build = page.getByLabel('Build command', { exact: true });
+  const build = page.getByLabel('Build command');
   assert.equal(await build.inputValue(), 'cc --target=x86_64-linux -O0 -g -Wall main.c -o main');
   await build.fill('gcc -O2 -DN=7 main.c -o seven');
   assert.equal(await page.getByLabel('Optimisation level').inputValue(), '-O2');
@@ -77,7 +77,7 @@ test('the command lines can be edited, and the switches follow them', async () =
   await run('7 A B -1');
   await page.getByLabel('Target').selectOption('aarch64-linux');
   await run('7 A B 255');
-  await press('usual build command');
+  await press('usual way to build');
   assert.equal(await build.inputValue(), 'cc --target=aarch64-linux -O2 -g -Wall main.c -o main');
 });
 
@@ -99,9 +99,12 @@ test('a zipped handout is built by its Makefile for either target, and exports a
   await run('élève 255');
 
   await press('Projects');
-  const { name, bytes } = await saved(() => press('Export as a zip'));
+  const { name, bytes } = await saved(() => press('Export zip'));
   assert.equal(name, 'lab 1.zip');
-  assert.deepEqual(unzipSync(bytes), { Makefile: strToU8(handout.Makefile), 'lab.c': strToU8(handout['lab.c']) });
+  assert.deepEqual(
+    { ...unzipSync(bytes) },
+    { Makefile: strToU8(handout.Makefile), 'lab.c': strToU8(handout['lab.c']) },
+  );
   await upload({ 'notes.zip': 'not a zip' });
   await sees('notes.zip was not opened. It is damaged');
 });

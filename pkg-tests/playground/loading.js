@@ -81,7 +81,7 @@ test('after one visit it works with the server stopped, and an update is offered
     const { page, editor, open, press, run, sees, shows } = await playground({ context, url });
     await sees('A new version of tabcc is ready');
     assert.equal(await version(page), null);
-    await editor.fill(
+    await editor.write(
       '#include <stdio.h>\n#include <math.h>\nint main(int n, char **v) { printf("%.2f %d\\n", cbrt(n + 7), (char)-1); }',
     );
     await press('Update');

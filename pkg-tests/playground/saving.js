@@ -58,14 +58,14 @@ test('a project from a newer version is refused, and left as it is', async () =>
   await plant(context, { version: 2, id: 'a', revision: 1, modified: 1, name: 'Future', files: [['a.c', 'kept']] });
   const { page, editor, sees } = await playground({ context });
   await sees('“Future” was saved by a newer version');
-  await editor.fill('new');
+  await editor.write('new');
   await eventually(() => stored(page), { Future: 'kept', Hello: 'new' });
 });
 
 test('typing is saved, a second tab follows it, and tabs that both change keep both versions', async () => {
   const context = await newContext();
   const first = await playground({ context });
-  await first.editor.fill('one');
+  await first.editor.write('one');
   await first.page.getByLabel('Target').selectOption('aarch64-linux');
   await first.sees('Saved in this browser');
   await first.page.reload();
@@ -79,9 +79,9 @@ test('typing is saved, a second tab follows it, and tabs that both change keep b
     before: () => Object.defineProperty(BroadcastChannel.prototype, 'onmessage', { set() {} }),
   });
   await frozen.shows('textbox', 'one');
-  await first.editor.fill('two');
+  await first.editor.write('two');
   await second.shows('textbox', 'two');
-  await frozen.editor.fill('three');
+  await frozen.editor.write('three');
   await frozen.sees('Both versions are kept');
   await eventually(() => stored(first.page), { Hello: 'two', 'Hello (copy)': 'three' });
 
@@ -99,10 +99,10 @@ test('a full store is reported, and saving goes on once there is room', async ()
   const { page, editor, sees } = await playground();
   const session = await page.context().newCDPSession(page);
   await session.send('Storage.overrideQuotaForOrigin', { origin: server.url, quotaSize: 1 });
-  await editor.fill('too much');
+  await editor.write('too much');
   await sees('storage for the site is full');
   await session.send('Storage.overrideQuotaForOrigin', { origin: server.url });
-  await editor.fill('room again');
+  await editor.write('room again');
   await eventually(() => stored(page), { Hello: 'room again' });
   await page.getByRole('alert').waitFor({ state: 'detached' });
 });
@@ -116,12 +116,12 @@ test('a refused store is reported, and the page still works and exports', async 
   const { press, run, saved, sees } = await playground({ before });
   await sees('This browser refuses to store it');
   await run('Hello');
-  assert.equal((await saved(() => press('Export a zip'))).name, 'Hello.zip');
+  assert.equal((await saved(() => press('Export zip'))).name, 'Hello.zip');
 });
 
 test('a share link opens beside local work and runs nothing, and a damaged one says so', async () => {
   const { page, editor, press, run, sees, shows } = await playground();
-  await editor.fill(program('mine'));
+  await editor.write(program('mine'));
   await press('Share');
   const link = await page.getByRole('textbox', { name: 'Link' }).inputValue();
   await (await playground({ url: link })).run('mine');

@@ -15,8 +15,8 @@ int main(void) { /* gone */
   'helper.c': 'int helper(int n) { return n - 9; }\n',
 };
 
-const litRows = (page) => texts(page.locator('#stage').getByRole('option', { selected: true }));
-const rows = async (page) => (await texts(page.locator('#stage').getByRole('option'))).join('\n');
+const litRows = (page) => texts(page.locator('#stage').getByRole('listbox').getByRole('option', { selected: true }));
+const rows = async (page) => (await texts(page.locator('#stage').getByRole('listbox').getByRole('option'))).join('\n');
 const litSource = async (page) => (await page.locator('.cm-content .tabcc-mark').allTextContents()).join('');
 
 test('the preprocessor: folded headers, steps of a macro, the phases, tokens, the tree and the IR', async () => {
@@ -74,9 +74,9 @@ test('assembly: colours, the filter, help, Intel syntax, and two builds side by 
     .getByRole('option', { name: /jmp\s+helper/ })
     .waitFor();
 
-  await editor.fill('int main(void) { return 12345; }');
+  await editor.write('int main(void) { return 12345; }');
   await shows('option', '12345');
-  await editor.fill('int main(void) { return 12345 }');
+  await editor.write('int main(void) { return 12345 }');
   await sees('Out of date: the compiler stopped at an error');
 });
 
@@ -96,7 +96,7 @@ test('a call in the source lights its expansion, instructions, relocation and by
   const litBytes = async () => (await texts(page.locator('#stage .byte.lit').filter({ visible: true }))).join(' ');
   await eventually(litBytes, 'bf 09 00 00 00 e8 00 00 00 00');
   await open('Relocations');
-  await eventually(async () => (await litRows(page)).join(), /^\.text\+0x\w+ R_X86_64_PLT32 helper-0x4$/);
+  await eventually(async () => (await litRows(page)).join(), /^\.text\+0x\w+ helper-0x4 R_X86_64_PLT32$/);
   await open('Executable');
   await eventually(() => texts(page.locator('.symbol.lit')), ['helper']);
   await page.getByRole('button', { name: 'helper: needed by main.o, from helper.o' }).waitFor();
@@ -117,7 +117,7 @@ test('a call in the source lights its expansion, instructions, relocation and by
   await page.getByRole('option', { name: /R_X86_64_PLT32 helper/ }).click();
   await eventually(() => litSource(page), call);
   await open('Symbols');
-  await shows('option', /U\s+global\s+undefined\s+puts/);
+  await shows('option', /U\s+puts\s+global\s+undefined/);
   await open('Map');
   await page.getByRole('button', { name: /^\.rodata/ }).click();
   await sees('constants and string literals');

@@ -28,11 +28,15 @@ export function linkTo(files, settings = {}) {
 /** `files` and `settings` are given in a share link. */
 export async function playground({ files, settings, context, url = address, before } = {}) {
   const page = await (context ?? (await newContext())).newPage();
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(10_000);
   page.on('pageerror', (error) => uncaught.push(error.stack));
   if (before) await page.addInitScript(before);
   await page.goto(url + (files ? await linkTo(files, settings) : ''));
   const editor = page.getByRole('textbox', { name: /^Source of/ });
+  editor.write = async (text) => {
+    await editor.press('Control+a');
+    await page.keyboard.insertText(text);
+  };
   const press = (name) => page.getByRole('button', { name }).click();
   const shows = (role, text) => page.getByRole(role).filter({ hasText: text }).first().waitFor();
   return {
@@ -82,7 +86,7 @@ export async function playground({ files, settings, context, url = address, befo
 export async function eventually(read, expected) {
   const check = (value) =>
     expected instanceof RegExp ? assert.match(value, expected) : assert.deepEqual(value, expected);
-  for (const deadline = Date.now() + 20_000; ; await new Promise((resolve) => setTimeout(resolve, 20))) {
+  for (const deadline = Date.now() + 10_000; ; await new Promise((resolve) => setTimeout(resolve, 20))) {
     try {
       return check(await read());
     } catch (error) {

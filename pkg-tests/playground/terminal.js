@@ -13,7 +13,7 @@ test("the terminal shares the editor's files, and has history, completion and jo
     await page.keyboard.press('Enter');
     await eventually(screen, expected);
   };
-  await editor.fill(
+  await editor.write(
     '#include <stdio.h>\nint main(void) { int n; printf("n? "); scanf("%d", &n); printf("%d\\n", n * 2); }\n',
   );
   await open('Terminal');

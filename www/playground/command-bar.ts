@@ -28,7 +28,7 @@ export function setUpCommandBar(workspace: () => Workspace, run: () => void): ()
 
   const lines = (['build', 'run'] as const).map((name) => {
     const field = fields[name];
-    const reset = iconButton('undo', `Go back to the usual ${name === 'run' ? 'start' : name} command`, () => {
+    const reset = iconButton('undo', `Go back to the usual way to ${name === 'run' ? 'start' : name}`, () => {
       workspace().configure({ [name]: undefined });
       field.focus();
     });

@@ -46,8 +46,8 @@ export async function openProjects(actions: ProjectActions): Promise<void> {
       'div.actions.start',
       h('button.primary', { onclick: closing(create) }, icon('plus'), 'New'),
       h('button', { onclick: closing(rename) }, icon('pencil'), 'Rename'),
-      h('button', { onclick: closing(actions.pickZip) }, icon('upload'), 'Import a zip'),
-      h('button', { onclick: closing(actions.exportZip) }, icon('save'), 'Export as a zip'),
+      h('button', { onclick: closing(actions.pickZip) }, icon('upload'), 'Import zip'),
+      h('button', { onclick: closing(actions.exportZip) }, icon('save'), 'Export zip'),
     ),
     list,
     h(

@@ -395,7 +395,7 @@ int main(void) {
         command: 'cc main.c -L. -lshapes -o main && ./main && nm main | grep -w -e area -e volume',
       },
       {
-        text: 'The third cause is a definition that is misspelt or `static`. Make `area` static in `area.c` and `shapes.h`, and see what the drawing shows.',
+        text: 'The third cause is a definition that is misspelt or `static`. Open the drawing, and then change a letter of the name in `area.c`.',
         view: ['Executable', 'Linking'],
         line: 5,
       },

@@ -86,7 +86,7 @@ function reportUnsaved(error: unknown): void {
   notify(`Your work is not being saved. ${cause}`, {
     topic: 'storage',
     isError: true,
-    action: ['Export a zip', exportZip],
+    action: ['Export zip', exportZip],
   });
 }
 
@@ -232,7 +232,6 @@ function connectPage(): void {
     else if (!runner.press(event)) return;
     event.preventDefault();
   });
-  addEventListener('hashchange', () => void attempt(openLink));
   addEventListener('beforeunload', (event) => saver?.hasUnsaved && (void saver.save(), event.preventDefault()));
   document.addEventListener('visibilitychange', () => void saver?.save());
   setUpDivider(element('column-divider'), '--left');
@@ -252,4 +251,5 @@ async function start(): Promise<void> {
   document.body.classList.remove('starting');
 }
 
-void start();
+const started = start();
+addEventListener('hashchange', () => void attempt(() => started.then(openLink)));

@@ -25,6 +25,13 @@ export interface RunnerHost {
   debugging(isOpen: boolean): void;
 }
 
+function stopOf(signal: AbortSignal): Promise<never> {
+  return new Promise((_, reject) => {
+    signal.throwIfAborted();
+    signal.addEventListener('abort', reject);
+  });
+}
+
 export class Runner {
   #stopper = new AbortController();
   #debugger: DebuggerView | undefined;
@@ -131,8 +138,7 @@ export class Runner {
         host.debugging(true);
         this.#say('Debugging');
         void this.#debugger.start(session, hasStart);
-        if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
-        return '';
+        return await stopOf(signal).catch(() => '');
       } finally {
         session.close();
       }
@@ -201,9 +207,9 @@ export class Runner {
     workspace.isBuilding = true;
     const process = toolchain.spawn(argumentsOf(command), { terminal: true, signal, onOutput });
     process.end();
-    const { exitCode, report } = await whileShowing('Building…', process.exited).finally(
-      () => (workspace.isBuilding = false),
-    );
+    const exited = whileShowing('Building…', process.exited).finally(() => (workspace.isBuilding = false));
+    // The compiler hears of a stop only when it has finished its file, which the user need not wait for.
+    const { exitCode, report } = await Promise.race([exited, stopOf(signal)]);
     await workspace.settled();
     signal.throwIfAborted();
     this.host.built(printed);

@@ -1,7 +1,15 @@
 import { createHash } from 'node:crypto';
-import { readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Plugin, defineConfig } from 'vite';
+
+const LICENCES = 'THIRD-PARTY.txt';
+
+/** Vite lists the licences of the page's own libraries. This adds those of the package. */
+function packageLicences(): Plugin {
+  const text = (): Buffer => readFileSync(join(import.meta.dirname, '../../dist', LICENCES));
+  return { name: 'package-licences', writeBundle: ({ dir = '' }) => appendFileSync(join(dir, LICENCES), text()) };
+}
 
 /** Writes the service worker, with the list of this build's files. */
 function serviceWorker(): Plugin {
@@ -30,7 +38,7 @@ function serviceWorker(): Plugin {
 export default defineConfig({
   // Relative URLs let the site work under any path.
   base: './',
-  plugins: [serviceWorker()],
+  plugins: [packageLicences(), serviceWorker()],
   build: {
     outDir: '../dist',
     emptyOutDir: true,
@@ -38,6 +46,6 @@ export default defineConfig({
     chunkSizeWarningLimit: 700,
     reportCompressedSize: false,
     modulePreload: { polyfill: false },
-    license: { fileName: 'THIRD-PARTY-PAGE.md' },
+    license: { fileName: LICENCES },
   },
 });

@@ -45,7 +45,7 @@ const STYLES = css`
 `;
 
 const COMPARISONS = {
-  '': 'Compare with…',
+  '': 'Compare…',
   '--target=x86_64-linux': 'x86-64',
   '--target=aarch64-linux': 'AArch64',
   ...Object.fromEntries(['-O0', '-O1', '-O2', '-O3', '-Os'].map((level) => [level, level])),
@@ -187,9 +187,10 @@ export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): A
     },
   });
 
-  function compareWith(flag: string): Promise<void> {
+  async function compareWith(flag: string): Promise<void> {
     comparisons.value = comparison = flag;
-    return view.refresh();
+    await view.refresh();
+    view.select(selection);
   }
 
   explain(undefined, undefined);

@@ -92,6 +92,8 @@ export function createEditor(parent: ParentNode, options: EditorOptions = {}): E
   let file: (Numbering & { settings: string }) | undefined;
   // A site's own hotkeys must not take what is typed here.
   element.onkeydown = element.onkeyup = (event): void => void (event.key.length === 1 && event.stopPropagation());
+  // A list of errors, or a phone's keyboard, may take the room that the cursor was in.
+  new ResizeObserver(() => view.hasFocus && view.dispatch({ scrollIntoView: true })).observe(element);
 
   function extensions(numbering: Numbering, readOnly: boolean): Extension {
     const { extension, usesTabs } = languageOf(numbering.path);

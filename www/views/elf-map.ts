@@ -26,7 +26,7 @@ const STYLES = css`
       border-radius: 4px;
       i {
         min-width: 2px;
-        background: hsl(var(--hue) 62% 60%);
+        background: var(--colour);
         cursor: pointer;
       }
     }
@@ -50,7 +50,7 @@ const STYLES = css`
       overflow: auto;
       border-right: 1px solid var(--border);
       &:has(.segment) {
-        flex-basis: clamp(250px, 40%, 340px);
+        flex-basis: clamp(250px, 33%, 340px);
       }
       button {
         grid-column: 1;
@@ -58,12 +58,12 @@ const STYLES = css`
         min-height: 24px;
         padding: 0 8px;
         border: none;
-        border-left: 4px solid hsl(var(--hue) 62% 60%);
+        border-left: 4px solid var(--colour);
         border-radius: 4px;
-        background: hsl(var(--hue) 70% 60% / 0.15);
+        background: color-mix(in srgb, var(--colour) 15%, transparent);
         &:hover,
         &[aria-current='true'] {
-          box-shadow: inset 0 0 0 1.5px hsl(var(--hue) 62% 55%);
+          box-shadow: inset 0 0 0 1.5px var(--colour);
         }
         code {
           overflow: hidden;
@@ -73,7 +73,11 @@ const STYLES = css`
       }
       .absent {
         border-left-style: dotted;
-        background: repeating-linear-gradient(-45deg, hsl(var(--hue) 70% 60% / 0.18) 0 3px, transparent 3px 7px);
+        background: repeating-linear-gradient(
+          -45deg,
+          color-mix(in srgb, var(--colour) 18%, transparent) 0 3px,
+          transparent 3px 7px
+        );
       }
     }
     .segment {
@@ -101,7 +105,7 @@ const STYLES = css`
     .byte {
       display: inline-block;
       padding: 0 0.5ch;
-      background: hsl(var(--hue) 70% 60% / 0.13);
+      background: color-mix(in srgb, var(--colour) 13%, transparent);
       &.outside {
         background: none;
         color: var(--quiet);
@@ -183,7 +187,7 @@ export function createElfMapView(parent: ParentNode, host: StageHost, source: Bi
   function drawByte(offset: number, byte: number): HTMLElement {
     const region = holderOf(stored, offset);
     const span = h('span.byte', { attributes: { 'data-offset': String(offset) } }, hex(byte, 2));
-    if (region) span.style.setProperty('--hue', String(region.hue));
+    if (region) span.style.setProperty('--colour', region.colour);
     span.classList.toggle('outside', !region);
     span.classList.toggle('lit', Boolean(holderOf(lit, offset)));
     span.classList.toggle('patched', Boolean(holderOf(relocations, offset)));
@@ -248,9 +252,12 @@ export function createElfMapView(parent: ParentNode, host: StageHost, source: Bi
 
   function showBytes(): void {
     const letterWidth = parseFloat(getComputedStyle(rows.element).fontSize) * 0.61;
-    width = rows.element.clientWidth > (WIDE_ROW + 3) * letterWidth ? 16 : 8;
+    const room = halves.clientWidth - (list.offsetWidth < halves.clientWidth ? list.offsetWidth : 0);
+    const [old, top] = [width, rows.element.scrollTop];
+    if (room > 0) width = room > (WIDE_ROW + 2) * letterWidth ? 16 : 8;
     const length = Math.ceil((file?.bytes.length ?? 0) / width);
     rows.show({ length, at: (index) => (index < length ? index * width : undefined) });
+    if (width !== old) rows.element.scrollTop = (top * old) / width;
   }
   new ResizeObserver(showBytes).observe(halves);
 
@@ -267,7 +274,7 @@ export function createElfMapView(parent: ParentNode, host: StageHost, source: Bi
     buttons = drawn.map((region, row) => {
       const size = region.section?.size ?? region.size;
       const style = {
-        '--hue': String(region.hue),
+        '--colour': region.colour,
         'grid-row': String(row + 1),
         height: `${Math.min(56, 24 + Math.sqrt(size) / 5)}px`,
       };
@@ -285,7 +292,7 @@ export function createElfMapView(parent: ParentNode, host: StageHost, source: Bi
       h('i', {
         title: region.name,
         onclick: () => chooseRegion(region),
-        style: { '--hue': String(region.hue), 'flex-grow': String(region.size) },
+        style: { '--colour': region.colour, 'flex-grow': String(region.size) },
       });
     fill(whole, ...stored.slice(0, MOST_REGIONS).map(slice));
     title.textContent = summary(file);

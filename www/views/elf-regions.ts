@@ -2,7 +2,14 @@
 
 import type { Elf, ElfSection } from 'tabcc';
 
-const HUES = { header: 265, code: 212, constants: 150, variables: 15, linking: 330, debugging: 48 };
+const COLOURS = {
+  header: '#935ad8',
+  code: '#5a95d8',
+  constants: '#3fbf7f',
+  variables: '#e07f4f',
+  linking: '#d85a99',
+  debugging: '#8f98a8',
+};
 
 const PURPOSES: [RegExp, string][] = [
   [/^ELF header/, 'says what kind of file this is, for which processor, and where its tables are'],
@@ -33,7 +40,7 @@ const PURPOSES: [RegExp, string][] = [
 export interface Region {
   name: string;
   purpose: string;
-  hue: number;
+  colour: string;
   offset: number;
   /** In the file. */
   size: number;
@@ -42,11 +49,12 @@ export interface Region {
   segment?: number;
 }
 
-function hueOf({ name, flags, type }: ElfSection): number {
-  if (flags.includes('X')) return HUES.code;
-  if (name.startsWith('.debug') || name.startsWith('.rela.debug') || name.includes('.eh_frame')) return HUES.debugging;
-  if (!flags.includes('A') || /SYM|STRTAB|RELA|HASH|DYNAMIC|VER/.test(type)) return HUES.linking;
-  return flags.includes('W') ? HUES.variables : HUES.constants;
+function colourOf({ name, flags, type }: ElfSection): string {
+  if (flags.includes('X')) return COLOURS.code;
+  if (name.startsWith('.debug') || name.startsWith('.rela.debug') || name.includes('.eh_frame'))
+    return COLOURS.debugging;
+  if (!flags.includes('A') || /SYM|STRTAB|RELA|HASH|DYNAMIC|VER/.test(type)) return COLOURS.linking;
+  return flags.includes('W') ? COLOURS.variables : COLOURS.constants;
 }
 
 export function regionsOf({ headers, sections, segments }: Elf): Region[] {
@@ -54,14 +62,14 @@ export function regionsOf({ headers, sections, segments }: Elf): Region[] {
   const purpose = (name: string): string => PURPOSES.find(([pattern]) => pattern.test(name))?.[1] ?? '';
   const tables = headers.map((table): Region => {
     const load = loads.find(({ offset, fileSize }) => offset <= table.offset && table.offset < offset + fileSize);
-    return { ...table, purpose: purpose(table.name), hue: HUES.header, segment: load?.index };
+    return { ...table, purpose: purpose(table.name), colour: COLOURS.header, segment: load?.index };
   });
   const contents = sections.flatMap((section, index): Region[] => {
     const { name, offset, fileSize, size } = section;
     const segment = loads.find((load) => load.sections.includes(index))?.index;
     return size === 0
       ? []
-      : [{ name, purpose: purpose(name), hue: hueOf(section), offset, size: fileSize, section, segment }];
+      : [{ name, purpose: purpose(name), colour: colourOf(section), offset, size: fileSize, section, segment }];
   });
   return [...tables, ...contents].sort((a, b) => a.offset - b.offset || a.size - b.size);
 }

@@ -138,27 +138,22 @@ function explainSymbol({ letter, binding, section }: ElfSymbol): string {
 export function createSymbolsView(parent: ParentNode, host: StageHost, source: BinarySource): StageView {
   const element = mount(parent, 'tabcc-symbols');
   const line = (...cells: string[]): string[] =>
-    cells.map((cell, index) => cell.padEnd([8, 7, 3, 8, 12][index] ?? 0) + ' ');
+    cells.map((cell, index) => `${cell.padEnd([2, 22, 8, 6, 7][index] ?? 0)} `);
   const view = table<ElfSymbol>(element, host, {
     label: 'Symbols',
     load: () => loadBinary(host, source),
     items: ({ elf }) => elf.symbols.toSorted((a, b) => (a.section ?? -1) - (b.section ?? -1) || a.value - b.value),
     draw({ name, letter, binding, section, value, size }, { elf }) {
       const place = elf.sections[section ?? -1]?.name ?? (/[Uwv]/.test(letter) ? 'undefined' : '');
-      const [address, ...cells] = line(
+      const [kind, title, address, ...rest] = line(
+        letter,
+        name,
         place === 'undefined' ? '' : hex(value),
         size ? String(size) : '',
-        letter,
         binding,
         place,
       );
-      return [
-        h('span.tabcc-number', address),
-        cells[0],
-        h('span.tabcc-keyword', cells[1]),
-        h('span.tabcc-quiet', ...cells.slice(2)),
-        name,
-      ];
+      return [h('span.tabcc-keyword', kind), title, h('span.tabcc-number', address), h('span.tabcc-quiet', ...rest)];
     },
     explain: (symbol) =>
       symbol
@@ -166,7 +161,7 @@ export function createSymbolsView(parent: ParentNode, host: StageHost, source: B
         : ['The names that this file defines or needs, with the letters that nm gives them.'],
     whenEmpty: () => 'This file has no symbols. It may have been stripped.',
   });
-  addHeading(view.rows).textContent = `${line('Value', 'Size', 'nm', 'Binding', 'Section').join('')}Name`;
+  addHeading(view.rows).textContent = line('', 'Name', 'Value', 'Size', 'Binding', 'Section').join('');
   return view;
 }
 
@@ -206,10 +201,10 @@ export function createRelocationsView(parent: ParentNode, host: StageHost, sourc
     draw: ({ section, address, type, symbol, addend }, { elf }) => [
       h(
         'span.tabcc-quiet',
-        `${section === null ? '' : `${elf.sections[section]?.name ?? ''}+`}0x${hex(address)} `.padEnd(18),
+        `${section === null ? '' : `${elf.sections[section]?.name ?? ''}+`}0x${hex(address)} `.padEnd(14),
       ),
-      h('span.tabcc-keyword', `${type} `.padEnd(30)),
-      withAddend(symbol, addend),
+      `${withAddend(symbol, addend)} `.padEnd(18),
+      h('span.tabcc-keyword', type),
     ],
     explain: (relocation) =>
       relocation
@@ -220,6 +215,6 @@ export function createRelocationsView(parent: ParentNode, host: StageHost, sourc
         ? 'Nothing here refers to an address that is still unknown.'
         : 'None are left: the linker has filled in every address.',
   });
-  addHeading(view.rows).textContent = `${'Place'.padEnd(18)}${'Type'.padEnd(30)}Symbol`;
+  addHeading(view.rows).textContent = `${'Place'.padEnd(14)}${'Symbol'.padEnd(18)}Type`;
   return view;
 }

@@ -108,7 +108,7 @@ function steps({ compilation: { units, link }, object: elf }: Journey, range: Ra
       h('div.tabcc-quiet', (arithmetic(patch) + origin).trim()),
     ];
   });
-  const expansion = drawTokens(tokens, (token) => h('span', ...highlight(token.text, 'c')), false);
+  const expansion = drawTokens(tokens, (token) => h('span', ...highlight(token.text, 'c')), { indents: false });
   return [
     ...(preprocessed ? [step('Preprocessed', 'the tokens that the compiler sees', [expansion])] : []),
     step(

@@ -77,6 +77,7 @@ const STYLES = css`
       }
     }
     ul {
+      max-width: 720px;
       padding: 0;
       list-style: none;
     }
@@ -89,7 +90,6 @@ const STYLES = css`
       display: flex;
       align-items: center;
       gap: 8px;
-      max-width: 720px;
       padding: 1px 4px;
       white-space: nowrap;
       .why {

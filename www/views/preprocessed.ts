@@ -16,6 +16,9 @@ const STYLES = css`
     .tabcc-row.lit {
       background: none;
     }
+    .tabcc-mark {
+      border-radius: 0;
+    }
     .made {
       border-bottom: 1px dotted var(--accent);
     }
@@ -55,12 +58,17 @@ function linesOf({ text, includes, tokens }: Preprocessed, unfolded: Set<string>
 }
 
 /** Tokens with the gaps between them, which are all spaces. */
-export function drawTokens(tokens: Token[], draw: (token: Token, index: number) => Child, indents = true): Child[] {
+export function drawTokens(
+  tokens: Token[],
+  draw: (token: Token, index: number) => Child,
+  { indents = true, isLit }: { indents?: boolean; isLit?(token: Token): boolean },
+): Child[] {
   let column = indents ? 1 : (tokens[0]?.column ?? 1);
   const parts = tokens.slice(0, MOST_TOKENS_IN_A_LINE).flatMap((token, index) => {
-    const gap = token.kind === 'pragma' ? '#pragma ' : ' '.repeat(token.column < column ? 1 : token.column - column);
+    const spaces = token.kind === 'pragma' ? '#pragma ' : ' '.repeat(token.column < column ? 1 : token.column - column);
     column = token.column + new TextEncoder().encode(token.text).length;
-    return [gap, draw(token, index)];
+    const previous = tokens[index - 1];
+    return [previous && isLit?.(previous) && isLit(token) ? h('span.tabcc-mark', spaces) : spaces, draw(token, index)];
   });
   return [...parts, tokens.length > MOST_TOKENS_IN_A_LINE && ' …'];
 }
@@ -71,11 +79,12 @@ export function createPreprocessedView(parent: ParentNode, host: StageHost): Sta
   let shown: Preprocessed | undefined;
   let last = 0;
   let selection: Range | undefined;
+  const isLit = (token: Token): boolean => holds(selection, token.source);
 
   function drawToken(token: Token, index: number): HTMLElement {
     const span = h('span', { attributes: { 'data-token': String(index) } }, ...highlight(token.text, 'c'));
     span.classList.toggle('made', token.isFromMacro);
-    span.classList.toggle('tabcc-mark', holds(selection, token.source));
+    span.classList.toggle('tabcc-mark', isLit(token));
     return span;
   }
 
@@ -86,10 +95,10 @@ export function createPreprocessedView(parent: ParentNode, host: StageHost): Sta
         const [arrow, length] = [unfolded.has(fold.header) ? '▾' : '▸', count(fold.last - fold.first + 1, 'line')];
         return [gutter('', last), h('span.fold', `${arrow} ${baseName(fold.header)} `, h('span.tabcc-quiet', length))];
       }
-      if (tokens.length > 0) return [gutter(number, last), ...drawTokens(tokens, drawToken)];
+      if (tokens.length > 0) return [gutter(number, last), ...drawTokens(tokens, drawToken, { isLit })];
       return [gutter(number, last), ...(text.startsWith('# ') ? [h('span.tabcc-quiet', text)] : highlight(text, 'c'))];
     },
-    isLit: (line) => line.tokens.some((token) => holds(selection, token.source)),
+    isLit: (line) => line.tokens.some(isLit),
     onChoose({ tokens }, hit) {
       const source = tokens[Number(hit?.closest('[data-token]')?.getAttribute('data-token') ?? 0)]?.source;
       if (source) host.onSelect?.(source);

@@ -1,7 +1,7 @@
 /** What the views of stages have in common. Each asks its host for the products that it draws. */
 
 import type { Compilation, Elf, InspectOptions, Place, Product, Range, Stage, Unit } from 'tabcc';
-import { h } from './dom.js';
+import { fill, h } from './dom.js';
 
 export interface StageHost {
   /** Compiles the file in question, with `flags` after the usual ones. */
@@ -58,6 +58,7 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
   const bar = element.querySelector(':scope > .tabcc-bar');
   if (bar) bar.after(notice);
   else element.prepend(notice);
+  const say = (text: string): void => void (notice.textContent !== text && fill(notice, text && h('span', text)));
   let [latest, hasDrawn] = [0, false];
   let selection: Range | undefined;
   return {
@@ -67,13 +68,13 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
       const result = await parts.load();
       if (request !== latest) return;
       if ('data' in result) {
-        notice.textContent = result.isCut ? 'This file is very large, so only its start is listed.' : '';
+        say(result.isCut ? 'This file is very large, so only its start is listed.' : '');
         parts.draw(result.data);
         if (!hasDrawn && selection) parts.light(selection);
         hasDrawn = true;
       } else {
         const reason = result.failedStage ? FAILURES[result.failedStage] : 'this file does not pass through this stage';
-        notice.textContent = `${hasDrawn ? 'Out of date' : 'Nothing to show'}: ${reason}.`;
+        say(`${hasDrawn ? 'Out of date' : 'Nothing to show'}: ${reason}.`);
       }
     },
     select(range) {

@@ -6,10 +6,9 @@ import { adopt, css } from './theme.js';
 const STYLES = css`
   .tabcc-tabs {
     display: flex;
+    flex-wrap: wrap;
     gap: 2px;
     min-width: 0;
-    overflow-x: auto;
-    scrollbar-width: none;
   }
   .tabcc-tab {
     border-color: transparent;

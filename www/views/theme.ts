@@ -179,13 +179,19 @@ const THEME = css`
     text-align: center;
   }
   .tabcc-notice {
-    flex: none;
-    padding: 5px 12px;
-    border-bottom: 1px solid var(--border);
-    background: color-mix(in srgb, var(--warning) 10%, var(--background));
-    color: var(--warning);
-    &:empty {
-      display: none;
+    /* It floats, so that an error in a half-typed line does not shift what is under it. */
+    z-index: 2;
+    height: 0;
+    text-align: right;
+    pointer-events: none;
+    span {
+      display: inline-block;
+      margin: 8px 14px;
+      padding: 3px 12px;
+      border: 1px solid color-mix(in srgb, var(--warning) 45%, transparent);
+      border-radius: 14px;
+      background: color-mix(in srgb, var(--warning) 10%, var(--background));
+      color: var(--warning);
     }
   }
   .tabcc-unseen {
