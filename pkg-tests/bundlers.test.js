@@ -59,7 +59,7 @@ test('a webpack build runs under a sub-path', async () => {
   const output = { path: join(folder, 'webpack') };
   const settings = { mode: 'production', context: folder, entry: './main.js', output, performance: false };
   const stats = await promisify(webpack)({ ...settings, optimization: { minimize: false } });
-  assert.equal(stats.toString('errors-warnings'), '');
+  assert.equal(stats.toString('errors-warnings'), 'webpack compiled successfully');
   writeTree(folder, { 'webpack/index.html': html('main.js').replace('type="module"', 'defer') });
   await expectGreetings(`${site.url}/webpack/`);
 });

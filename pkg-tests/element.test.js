@@ -27,7 +27,11 @@ async function open(context, ...examples) {
   const [page, problems] = [await browser.newPage(), []];
   page.setDefaultTimeout(15_000);
   page.on('pageerror', (error) => problems.push(error.message));
-  page.on('console', (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
+  // The browser's own editing adds a style when a selection is typed over, which no script of ours asked for.
+  page.on('console', (message) => {
+    const isOurs = message.location().url.includes('/tabcc/');
+    if (isOurs && message.text().includes('Content Security Policy')) problems.push(message.text());
+  });
   context.after(() => page.close().then(() => assert.deepEqual(problems, [])));
   await page.goto(server.url);
   return [page, ...examples.map((_, index) => page.locator('tabcc-example').nth(index))];
@@ -38,7 +42,7 @@ async function output(element) {
   await press(element, 'Run');
   await element.getByText(/Exited with status|did not build/).waitFor();
   await element.page().evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50))));
-  return element.getByRole('log', { includeHidden: true }).textContent();
+  return element.getByRole('log').textContent();
 }
 async function retype(element, text) {
   await element.getByRole('textbox', { name: /Source of/ }).fill(text);

@@ -54,7 +54,10 @@ test('MkDocs Material runs the examples under a sub-path, after instant navigati
     'docs/lesson.md': lesson,
   });
   cpSync(join(root, 'dist'), join(cwd, 'docs/tabcc'), { recursive: true });
-  execFileSync(join(root, '.cache/mkdocs/bin/mkdocs'), ['build', '-q', '-d', join(folder, 'mkdocs/course')], { cwd });
+  execFileSync(join(root, '.cache/mkdocs/bin/mkdocs'), ['build', '-q', '-d', join(folder, 'mkdocs/course')], {
+    cwd,
+    stdio: 'pipe',
+  });
   await runLesson('mkdocs/course/');
 });
 
@@ -101,6 +104,9 @@ test('check-docs names stale output, a failed build, a crash and a page with not
     stderr,
     /^a\.md:1: error: the stated output .*\n- Goodbye\n\+ Hello\na\.md:14: error: it does not build/,
   );
-  assert.match(stderr, /a\.md:22: error: Segmentation fault[^]*a\.md:30: error: \$ echo \$\?: .*\n- 0\n\+ 1\n$/);
+  assert.match(
+    stderr,
+    /a\.md:22: error: main\.c:1: Segmentation fault[^]*a\.md:30: error: \$ echo \$\?: .*\n- 0\n\+ 1\n$/,
+  );
   assert.match(checkDocs({ 'a.md': fenced('c', hello) }, 'a.md').stderr, /no examples .* --upgrade/);
 });

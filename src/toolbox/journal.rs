@@ -10,6 +10,9 @@ pub struct Journal(BTreeMap<String, Record>);
 impl Journal {
     /// What is new, different or gone (`None`) at or under an absolute path, since it was last looked at.
     pub fn changes(&mut self, files: &mut View, path: &str) -> io::Result<Vec<(String, Option<Record>)>> {
+        // A file may have come with new folders above it.
+        let mut folders = path.match_indices('/').skip(1).map(|(end, _)| &path[..end]);
+        let path = folders.find(|folder| !self.0.contains_key(*folder)).unwrap_or(path);
         let found = files.survey(path)?;
         let folder = format!("{}/", path.trim_end_matches('/'));
         let under = self.0.range(folder.clone()..).take_while(|(known, _)| known.starts_with(&folder));

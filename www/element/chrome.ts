@@ -18,19 +18,12 @@ const STYLES = css`
     border: 1px solid var(--border);
     border-radius: var(--tabcc-radius, 8px);
     background: var(--background);
-    &:not(:has(.source > *)) {
-      border-top-left-radius: 0;
-      border-top-right-radius: 0;
-    }
-  }
-  ::slotted(*) {
-    margin-block: 0 !important;
   }
   .actions {
     border-bottom: none;
   }
   .source:has(*) + .actions,
-  .results:has(*) {
+  .results > * {
     border-top: 1px solid var(--border);
   }
   .run {

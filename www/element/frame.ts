@@ -18,7 +18,8 @@ const STYLES = css`
     padding: 10px 14px;
     overflow: auto;
     border: 1px solid var(--border);
-    border-bottom: none;
+    border-radius: 8px;
+    margin: 0 0 6px;
     background: var(--background);
     font: var(--code-size) / 20px var(--mono) !important;
   }

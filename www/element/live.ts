@@ -134,7 +134,6 @@ export class Live {
       started: (process) => output.connect(process),
     }).finally(() => output.connect());
     if (exit?.report && !signal.aborted) output.write(exit.report, 'report');
-    if (!exit && !signal.aborted) results.showOutput();
     this.#say(signal.aborted ? 'Stopped.' : exit ? `Exited with status ${exit.exitCode}.` : 'It did not build.');
     await refreshed;
   }
