@@ -4,7 +4,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { lua } from '../benches/programs.ts';
+import { lua, root } from '../benches/programs.ts';
 import { hello, installPackage, native, runForReal, targets } from './support.js';
 
 const { folder: cwd } = installPackage();
@@ -124,3 +124,13 @@ for (const [name, command] of Object.entries(commands)) {
     assert.equal(status, 1);
   });
 }
+
+test("the reference's examples print what their comments say", () => {
+  const examples = [...readFileSync(join(root, 'docs/package.md'), 'utf8').matchAll(/^```js\n([^]*?)^```/gm)];
+  assert.ok(examples.length >= 3);
+  for (const [, script] of examples) {
+    const printed = execFileSync(process.execPath, ['--input-type=module'], { cwd, input: script, encoding: 'utf8' });
+    const stated = [...script.matchAll(/\/\/ prints (.*)/g)].map((match) => match[1]);
+    assert.deepEqual(printed.trimEnd().split(/ *\n/), stated);
+  }
+});

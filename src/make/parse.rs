@@ -107,13 +107,14 @@ impl Session {
         let failure = contents.as_ref().err().map(|reason| (self.place.clone(), reason.clone()));
         self.makefiles.push(Makefile { name: name.clone(), is_optional, failure });
         let Ok(bytes) = contents else { return Ok(()) };
-        if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            return self.stop(&format!("{name} is encoded as UTF-16: save it as UTF-8"));
-        }
+        let bytes = match tabcc_platform::source_text(bytes) {
+            Ok(bytes) => bytes,
+            Err(reason) => return self.stop(&format!("{name} {reason}")),
+        };
         let list = words::join([&self.value_of("MAKEFILE_LIST").await?, &name]);
         self.variables.define("MAKEFILE_LIST", &list, false, Origin::File);
         let outer = std::mem::replace(&mut self.place, Place(Some((name.into(), 0))));
-        self.evaluate(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), true).await?;
+        self.evaluate(&String::from_utf8_lossy(&bytes), true).await?;
         self.place = outer;
         Ok(())
     }
@@ -142,6 +143,12 @@ impl Session {
         reader: &mut Reader,
     ) -> Outcome {
         let is_active = reader.conditions.iter().all(|condition| condition.0);
+        if is_active
+            && raw.contains(char::REPLACEMENT_CHARACTER)
+            && without_comment(raw).contains(char::REPLACEMENT_CHARACTER)
+        {
+            return self.stop("this line has a letter that is not in UTF-8; save the file as UTF-8");
+        }
         if let (Some(command), Some(rule)) = (raw.strip_prefix('\t'), &mut reader.rule) {
             if is_active {
                 rule.lines.get_or_insert_default().push((self.place.clone(), command.replace("\n\t", "\n")));

@@ -5,12 +5,14 @@ mod files;
 mod invocation;
 mod sort;
 mod target;
+mod text;
 
 pub use bytes::Bytes;
 pub use files::{Files, MemoryFiles, describe_error, normalize_path};
 pub use invocation::Invocation;
 pub use sort::{sort_by, sort_by_key};
 pub use target::Target;
+pub use text::source_text;
 
 /// The version that every tool reports.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

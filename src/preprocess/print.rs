@@ -1,7 +1,6 @@
 //! Text forms of the preprocessor's work: `-E`, `-dM`, the token dump and the source after the early phases.
 
 use crate::define::Form;
-use crate::include::normalize;
 use crate::lex::{Lexer, Mode, scan_clean, splice_length, trigraph};
 use crate::token::{LINE_START, PASTE_LEFT, SPACE_BEFORE, SPACING, STRINGIFY};
 use crate::{Options, Preprocessor, Token, TokenKind, literal};
@@ -204,7 +203,7 @@ pub enum Phase {
 
 /// One file as it stands after a phase. The compiler itself does all three at once.
 pub fn source_after(phase: Phase, text: Bytes, options: &Options) -> Vec<u8> {
-    let text = normalize(text).unwrap_or_default();
+    let text = tabcc_platform::source_text(text).unwrap_or_default();
     let mut mode = Mode::new(options);
     let (mut result, mut rest) = (Vec::new(), &text[..]);
     while let Some(&byte) = rest.first() {

@@ -111,12 +111,8 @@ fn scrub(text: &mut [u8], target: Target) {
 impl Parser<'_> {
     /// Starts on the text of a file.
     pub(super) fn open(&mut self, text: &[u8], location: Location) -> Outcome {
-        if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") {
-            return Err("the file is encoded as UTF-16: save it as UTF-8".into());
-        } else if text.starts_with(b"\x7fELF") {
-            return Err("this is an ELF file, not assembly text".into());
-        }
-        let mut text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).to_vec();
+        let text = tabcc_platform::source_text(text.to_vec().into()).map_err(|reason| format!("the file {reason}"))?;
+        let mut text = Vec::from(text);
         scrub(&mut text, self.builder.target);
         self.push(text, location, 1, None)
     }

@@ -7,5 +7,6 @@ mod debug_info;
 mod debugger;
 mod language;
 mod optimizer;
+mod saved_forms;
 mod support;
 mod tools;

@@ -100,7 +100,8 @@ impl Reader {
             (_, "i") => Some(Language::PreprocessedC),
             (_, "s") => Some(Language::Assembly),
             (_, "S" | "sx") => Some(Language::AssemblyWithMacros),
-            (_, "cc" | "cp" | "cxx" | "cpp" | "CPP" | "c++" | "C" | "hpp") => {
+            (_, "C") => return Err(format!("{path}: a capital .C means C++, which is not supported; rename it to .c")),
+            (_, "cc" | "cp" | "cxx" | "cpp" | "CPP" | "c++" | "hpp") => {
                 return Err(format!("{path}: this is a C compiler, and C++ is not supported"));
             }
             _ => None,
