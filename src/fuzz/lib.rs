@@ -1,5 +1,5 @@
 //! Feeds arbitrary bytes to each parser. Any result will do, but a panic or a hang is a fault.
-//! `scripts/fuzz.sh` links this with libFuzzer. The test runs `cases/TARGET/*`: inputs that once were faults.
+//! `scripts/fuzz.sh` links this with libFuzzer. The test runs `cases/TARGET/*`: samples, and inputs that once were faults.
 
 mod emulator;
 
@@ -48,7 +48,8 @@ pub fn fuzz(target: &str, input: &[u8]) {
             run_tools("a.c", input, &[&format!("cc -E {flags} a.c")])
         }
         "c" => {
-            let flags = pick(input, &["-g -Wall -Wextra -Wconversion", "-O2 -std=gnu89 -fpermissive", "-O3 -std=gnu23"]);
+            let flags =
+                pick(input, &["-g -Wall -Wextra -Wconversion", "-O2 -std=gnu89 -fpermissive", "-O3 -std=gnu23"]);
             run_tools("a.c", input, &[&format!("cc -c {machine} {flags} a.c")])
         }
         "assembler" => run_tools("a.s", input, &[&format!("as {machine} a.s")]),
@@ -74,7 +75,7 @@ pub unsafe extern "C" fn test_one_input(data: *const u8, size: usize) -> i32 {
 }
 
 #[test]
-fn past_faults_stay_mended() {
+fn saved_inputs_cause_no_panic() {
     let entries = |folder: &std::path::Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let mut count = 0;
     for folder in entries(concat!(env!("CARGO_MANIFEST_DIR"), "/cases").as_ref()) {
