@@ -84,5 +84,7 @@ fn attempt(
     }
     let bytes = bytes.filter(|_| link.is_sound());
     let report = options.wants_report.then(|| link.report(bytes.as_deref()));
-    Linked { bytes, messages: link.explain(files), trace: link.trace, report }
+    // A quiet link then does not fetch the code that explains.
+    let is_quiet = link.is_sound() && link.warnings.is_empty();
+    Linked { bytes, messages: if is_quiet { String::new() } else { link.explain(files) }, trace: link.trace, report }
 }
