@@ -2,20 +2,19 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import axe from 'axe-core';
-import { list } from './debugging.js';
-import { eventually, newContext, playground, texts } from './support.js';
+import { eventually, list, newContext, playground, texts } from './support.js';
 
 const VIEWS = [
   ['Source', 'It comes from'],
-  ['Preprocessed', 'lines'],
+  ['Preprocessed', 'printf'],
   ['Macros', 'Step 1'],
   ['Phases', 'trigraphs'],
   ['Tokens', 'punctuator'],
-  ['Tree', 'TranslationUnitDecl'],
+  ['Tree', 'CallExpr'],
   ['IR', 'each value is set once'],
-  ['Assembly', 'push:'],
+  ['Assembly', 'printf'],
   ['Object', 'relocatable object'],
-  ['Disassembly', 'push:'],
+  ['Disassembly', 'printf'],
   ['Symbols', 'undefined'],
   ['Relocations', 'R_X86_64'],
   ['Executable', 'Who supplies'],

@@ -1,25 +1,7 @@
 // The debugger, and reports that lead to their lines.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, playground, texts } from './support.js';
-
-export const list = `#include <stdio.h>
-#include <stdlib.h>
-struct node { int value; struct node *next; };
-struct node *push(struct node *rest, int value) {
-    struct node *node = malloc(sizeof *node);
-    node->value = value;
-    node->next = rest;
-    return node;
-}
-int main(void) {
-    struct node *head = push(NULL, 10);
-    head = push(head, 20);
-    printf("first %d\\n", head->value);
-    free(head);
-    return head->value;
-}
-`;
+import { eventually, list, playground, texts } from './support.js';
 
 for (const target of ['x86_64-linux', 'aarch64-linux']) {
   test(`${target}: the debugger stops at a breakpoint, steps both ways, and draws memory`, async () => {

@@ -99,3 +99,22 @@ export async function eventually(read, expected) {
 export async function texts(locator) {
   return (await locator.allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());
 }
+
+/** A program with a linked list, and a use of it after a free. */
+export const list = `#include <stdio.h>
+#include <stdlib.h>
+struct node { int value; struct node *next; };
+struct node *push(struct node *rest, int value) {
+    struct node *node = malloc(sizeof *node);
+    node->value = value;
+    node->next = rest;
+    return node;
+}
+int main(void) {
+    struct node *head = push(NULL, 10);
+    head = push(head, 20);
+    printf("first %d\\n", head->value);
+    free(head);
+    return head->value;
+}
+`;

@@ -52,7 +52,7 @@ export class Console {
   reset(): void {
     this.#terminal?.then((terminal) => terminal.dispose()).catch(() => {});
     this.#terminal = undefined;
-    this.output.clear();
+    this.output.clear(true);
     this.#show('output');
     element('console').classList.remove('used');
   }

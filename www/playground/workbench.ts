@@ -105,7 +105,8 @@ export class Workbench {
   }
 
   /** Opens the view that a lesson's step speaks of. */
-  async showStep({ view: [stage, name] = ['Run'], line, compare = '' }: Step, path: string): Promise<void> {
+  async showStep({ view: names = ['Run'], line, compare = '' }: Step, path: string): Promise<void> {
+    const [stage, name] = names;
     const { workspace } = this;
     if (line !== undefined && workspace.project.files.has(path) && workspace.settings.open !== path)
       workspace.open(path);

@@ -52,6 +52,10 @@ const STYLES = css`
       font: var(--code-size) / 22px var(--mono);
       overflow-wrap: anywhere;
     }
+    .variable .tabcc-quiet {
+      margin-left: 1ch;
+      font-style: italic;
+    }
     summary {
       margin-left: -14px;
       cursor: pointer;
@@ -178,9 +182,13 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
     ],
     isLit: ({ address }) => address === session?.stop.frames[0]?.pc,
   });
-  const registers = new Rows<{ name: string; text: string; isChanged: boolean }>(panels.machine, {
+  const registers = new Rows<{ name: string; value: string; text: string; isChanged: boolean }>(panels.machine, {
     label: 'Registers',
-    draw: ({ name, text }) => [h('span.tabcc-name', name.padEnd(7)), text],
+    draw({ name, value, text }) {
+      // A long number is an address, whose decimal form says nothing.
+      const meaning = /^-?\d{8,}$/.test(text) ? '' : text.replace(value, '').trim();
+      return [h('span.tabcc-name', name.padEnd(7)), value, h('span.tabcc-quiet', `  ${meaning}`)];
+    },
     isLit: ({ isChanged }) => isChanged,
   });
 
@@ -231,14 +239,8 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
         : await Promise.all([session.disassemble(), session.registers()]);
       code.show(instructions, 'The program has ended.');
       code.light();
-      const hex = values.map(({ name, value, text }) => ({
-        name,
-        text: text === value || !/^-?\d{1,10}$/.test(text) ? text : `${text}  ${value}`,
-      }));
-      registers.show(
-        hex.map(({ name, text }) => ({ name, text, isChanged: (registerTexts.get(name) ?? text) !== text })),
-      );
-      registerTexts = new Map(hex.map(({ name, text }) => [name, text]));
+      registers.show(values.map((register) => ({ ...register, isChanged: (registerTexts.get(register.name) ?? register.text) !== register.text })));
+      registerTexts = new Map(values.map(({ name, text }) => [name, text]));
       return;
     }
     const state = hasEnded ? { frames: [], globals: [], heap: [], isPartial: false } : await session.picture();

@@ -129,6 +129,17 @@ function arrow(from: DOMRect, to: DOMRect, origin: DOMRect): SVGElement[] {
   ];
 }
 
+/** To an element in the middle of an array, which has room only above and below it. */
+function arrowToElement(from: DOMRect, to: DOMRect, origin: DOMRect): SVGElement[] {
+  const [x, y] = [from.left + from.width / 2 - origin.left, from.top + from.height / 2 - origin.top];
+  const side = from.top > to.top ? 1 : -1;
+  const [endX, endY] = [to.left + to.width / 2 - origin.left, (side > 0 ? to.bottom : to.top) - origin.top - side * 2];
+  return [
+    svg('path', { d: `M${x} ${y}Q${endX} ${y} ${endX} ${endY + side * 6}` }),
+    svg('path', { d: `M${endX} ${endY}l-3 ${side * 6}h6z` }),
+  ];
+}
+
 export function createMemoryPicture(parent: Element): { draw(picture: MemoryPicture): void } {
   adopt(parent, STYLES);
   const element = parent.appendChild(h('div.tabcc-picture'));
@@ -198,9 +209,10 @@ export function createMemoryPicture(parent: Element): { draw(picture: MemoryPict
     const groups = pointers.map(({ value, element: cell }) => {
       const target = targetOf(value.target ?? '0')?.element;
       const kind = value.targetState === 'freed' ? 'dangling' : '';
+      const draw = target?.parentElement?.matches('.elements') ? arrowToElement : arrow;
       return (
         target &&
-        svg('g', { class: kind }, ...arrow(cell.getBoundingClientRect(), target.getBoundingClientRect(), origin))
+        svg('g', { class: kind }, ...draw(cell.getBoundingClientRect(), target.getBoundingClientRect(), origin))
       );
     });
     fill(arrows, ...groups);

@@ -63,7 +63,7 @@ const STYLES = css`
 export type OutputKind = 'program' | 'report' | 'note';
 
 export interface OutputOptions {
-  /** Shown while there is no output. */
+  /** Shown until there has been output, or a `clear`. */
   placeholder?: string;
 }
 
@@ -71,7 +71,8 @@ export interface OutputView {
   readonly element: HTMLElement;
   /** A place under the text for a page's own elements. `clear` empties it. */
   readonly after: HTMLElement;
-  clear(): void;
+  /** With `isFresh`, the placeholder comes back. */
+  clear(isFresh?: boolean): void;
   /** Bytes may end in the middle of a character. Anything but a program's output starts a line of its own. */
   write(output: string | Uint8Array, kind?: OutputKind): void;
   /** Shows the input line, for a process that was spawned with `terminal`. Without a process, hides it. */
@@ -113,11 +114,12 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
 
   const log = h('pre');
   const after = h('div.after');
+  const hint = h('p.tabcc-empty', { hidden: placeholder === '' }, placeholder);
   const scroller = h(
     'div.scroller',
     { tabIndex: 0 },
     h('div', { role: 'log', ariaLabel: 'Output' }, log, after),
-    placeholder && h('p.tabcc-empty', placeholder),
+    hint,
   );
   const input = h('input', { ariaLabel: 'Program input', placeholder: 'Type input, then Enter', attributes: VERBATIM });
   const finish = h('button', { type: 'button', title: 'Ctrl+D', onclick: () => send(END_OF_INPUT) }, 'End input');
@@ -172,7 +174,8 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
   return {
     element,
     after,
-    clear() {
+    clear(isFresh = false) {
+      hint.hidden = !isFresh || placeholder === '';
       [runs, isCut, decoder] = [[], false, new TextDecoder()];
       fill(log);
       fill(after);

@@ -65,7 +65,8 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
     element,
     async refresh() {
       const request = ++latest;
-      const result = await parts.load();
+      element.ariaBusy = 'true';
+      const result = await parts.load().finally(() => request === latest && (element.ariaBusy = 'false'));
       if (request !== latest) return;
       if ('data' in result) {
         say(result.isCut ? 'This file is very large, so only its start is listed.' : '');
