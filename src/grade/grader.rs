@@ -1,0 +1,131 @@
+//! Takes one submission through the checks, a slice of fuel at a time.
+
+use crate::assignment::Check;
+use crate::results::{CheckResult, Failure, Grade};
+use crate::trial::{FOLDER, Trial};
+use crate::{Assignment, Tree};
+use std::io;
+use std::rc::Rc;
+use tabcc_linux::{Ending, Status, System};
+use tabcc_platform::describe_error;
+
+/// Of what the compiler says.
+const MOST_LINES: usize = 30;
+const LONGEST_LINE: usize = 300;
+
+/// Makes an empty system that has the tools, and a `FixedClock` for its host.
+pub type Systems = Rc<dyn Fn() -> io::Result<System>>;
+
+pub enum Progress {
+    Working,
+    /// A pack is being fetched.
+    Loading,
+    Done,
+}
+
+struct Built {
+    files: Tree,
+    messages: String,
+}
+
+pub struct Grader {
+    assignment: Rc<Assignment>,
+    submission: Tree,
+    systems: Systems,
+    /// Each distinct build, with the first check that needed it.
+    builds: Vec<(usize, Result<Built, Failure>)>,
+    trial: Option<Trial>,
+    results: Vec<CheckResult>,
+}
+
+fn shorten(messages: &str) -> String {
+    let lines = messages.lines().take(MOST_LINES).map(|line| line.chars().take(LONGEST_LINE).collect::<String>());
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+impl Grader {
+    #[inline(never)]
+    pub fn new(assignment: Rc<Assignment>, submission: Tree, systems: Systems) -> Grader {
+        Grader { assignment, submission: submission.without_binaries(), systems, builds: Vec::new(), trial: None, results: Vec::new() }
+    }
+
+    #[inline(never)]
+    pub fn run(&mut self, fuel: u64) -> Progress {
+        let assignment = self.assignment.clone();
+        let Some(check) = assignment.checks.get(self.results.len()) else { return Progress::Done };
+        let build = self.builds.iter().position(|(first, _)| assignment.checks[*first].build == check.build);
+        let Some(mut trial) = self.trial.take() else {
+            match build {
+                Some(build) => self.start_run(check, build),
+                None => self.start_build(check),
+            }
+            return Progress::Working;
+        };
+        let verdict = match (trial.advance(fuel), check.run.as_ref().filter(|_| build.is_some())) {
+            (Status::Ended(ending), None) => {
+                self.builds.push((self.results.len(), finish_build(trial, check, &ending)));
+                return Progress::Working;
+            }
+            (Status::Ended(ending), Some(run)) => trial.judge(run, Some(&ending)),
+            (Status::WaitingForInput { .. }, Some(run)) if let verdict @ (Ok(false) | Err(_)) = trial.take_turn(run) => {
+                verdict.and_then(|_| trial.judge(run, None))
+            }
+            (status, _) => {
+                self.trial = Some(trial);
+                return if status == Status::Loading { Progress::Loading } else { Progress::Working };
+            }
+        };
+        self.results.push(CheckResult::new(check, verdict.err(), Some(trial.instructions())));
+        Progress::Working
+    }
+
+    fn new_system(&self) -> Result<System, Failure> {
+        (self.systems)().map_err(|error| Failure::new("The system could not be set up.", describe_error(&error)))
+    }
+
+    fn start_build(&mut self, check: &Check) {
+        let mut files = self.submission.clone();
+        files.overlay(&check.build.sources);
+        match self.new_system().and_then(|system| Trial::start(system, &files, &check.build.command, None)) {
+            Ok(trial) => self.trial = Some(trial),
+            Err(failure) => self.builds.push((self.results.len(), Err(failure))),
+        }
+    }
+
+    fn start_run(&mut self, check: &Check, build: usize) {
+        let started = self.builds[build].1.as_ref().map_err(Failure::clone).and_then(|built| {
+            if check.forbids_warnings && built.messages.lines().any(|line| line.contains(": warning: ")) {
+                return Err(Failure::new("It builds with warnings.", shorten(&built.messages)));
+            }
+            let Some(run) = &check.run else { return Ok(None) };
+            let mut files = built.files.clone();
+            run.writes.iter().for_each(|(path, _)| files.remove(path));
+            files.overlay(&run.files);
+            Trial::start(self.new_system()?, &files, &run.command, Some(run)).map(Some)
+        });
+        match started {
+            Ok(Some(trial)) => self.trial = Some(trial),
+            other => self.results.push(CheckResult::new(check, other.err(), None)),
+        }
+    }
+
+    pub(crate) fn finish(&mut self) -> Grade {
+        Grade::new(std::mem::take(&mut self.results))
+    }
+
+    /// Once `run` has given `Done`.
+    #[inline(never)]
+    pub fn take_json(&mut self) -> String {
+        self.finish().to_json()
+    }
+}
+
+fn finish_build(mut trial: Trial, check: &Check, ending: &Ending) -> Result<Built, Failure> {
+    let messages = String::from_utf8_lossy(&trial.stderr).into_owned() + &ending.message().unwrap_or_default();
+    if ending.exit_code() != 0 {
+        return Err(Failure::new("It does not build.", shorten(&messages)));
+    }
+    let mut files = Tree::from_system(&mut trial.system, FOLDER);
+    check.build.sources.paths().for_each(|path| files.remove(path));
+    Ok(Built { files, messages })
+}
