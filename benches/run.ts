@@ -3,7 +3,9 @@
 import { cpus } from 'node:os';
 import { codeQuality, instructionCounts } from './code-quality.js';
 import { coldStart, editAndBuild, sqlite } from './compiling.js';
+import { backwardSteps } from './debugging.js';
 import { emulation } from './emulation.js';
+import { grading } from './grading.js';
 import { sections } from './measure.js';
 import { binaryTools } from './tools.js';
 
@@ -15,6 +17,8 @@ const all: Record<string, (() => unknown) | undefined> = {
   instructions: instructionCounts,
   emulation,
   tools: binaryTools,
+  backward: backwardSteps,
+  grading,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);

@@ -50,16 +50,20 @@ async function converse(start) {
   return { echoes: transcript.match(/\^[CZ]/g), text: transcript.replaceAll(/\^[CZ]/g, '') };
 }
 
+const onRealTerminal = (command) => (show) => {
+  const child = spawn(build('terminal', 'x86_64', { gcc: true }), command, { cwd: scratch });
+  child.stdout.on('data', show);
+  return { press: (keys) => child.stdin.write(keys), ended: once(child, 'close') };
+};
+
 const onRealKernel = (name) => runForReal('x86_64', build(name, 'x86_64', { gcc: true }), [], { cwd: scratchFolder() });
 
 for (const target of targets) {
   test(`${target}: a job-control shell gives the real kernel's transcript`, { timeout: 60_000 }, async () => {
-    const expected = await converse((show) => {
-      const [terminal, shell] = ['terminal', 'job_shell'].map((name) => build(name, 'x86_64', { gcc: true }));
-      const child = spawn(terminal, [shell]);
-      child.stdout.on('data', show);
-      return { press: (keys) => child.stdin.write(keys), ended: once(child, 'close') };
-    });
+    const expected = await converse(onRealTerminal([build('job_shell', 'x86_64', { gcc: true })]));
+    for (const host of Object.values(hosts)) {
+      assert.deepEqual(await converse(onRealTerminal([...host, 'run', build('job_shell', target)])), expected);
+    }
     const toolchain = await createToolchain();
     await toolchain.writeFile('shell', readFileSync(build('job_shell', target)));
     const actual = await converse((show) => {

@@ -39,7 +39,9 @@ pub fn lead(mut batch: Box<Batch>, args: &[String]) -> Started {
         for sender in vec![sender; batch.worker_count(std::thread::available_parallelism().map_or(1, usize::from))] {
             scope.spawn(move || {
                 let mut worker = None;
-                for index in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count) {
+                for index in
+                    std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count)
+                {
                     let answer = ask(&mut worker, args, index);
                     if answer.is_none() {
                         dismiss(&mut worker);
@@ -49,7 +51,9 @@ pub fn lead(mut batch: Box<Batch>, args: &[String]) -> Started {
                 dismiss(&mut worker);
             });
         }
-        answers.iter().for_each(|(index, answer)| eprint!("{}", batch.record(index, &answer, io::stderr().is_terminal())));
+        answers
+            .iter()
+            .for_each(|(index, answer)| eprint!("{}", batch.record(index, &answer, io::stderr().is_terminal())));
     });
     let (stdout, stderr) = batch.finish();
     Started::Finished { status: (!stderr.is_empty()).into(), stdout: stdout.into(), stderr: stderr.into() }

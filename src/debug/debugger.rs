@@ -81,8 +81,15 @@ impl State {
         })
     }
 
+    /// How the run ended, if this is its end.
+    pub fn ending(&self) -> Option<&Ending> {
+        let Some((_, Reason::Exited(ending))) = &self.standing else { return None };
+        self.timeline.is_present().then_some(ending)
+    }
+
+    /// After a deadlock or a limit the threads are still there to look at.
     pub fn has_exited(&self) -> bool {
-        self.timeline.is_present() && matches!(self.standing, Some((_, Reason::Exited(_))))
+        self.ending().is_some_and(|ending| !matches!(ending, Ending::Aborted(_)))
     }
 
     /// Those that are alive, each with its number from 1.

@@ -23,9 +23,15 @@ thread_local! {
     static FIRST: LazyCell<System> = LazyCell::new(|| System::new(Box::new(StillHost)));
 }
 
-pub fn run(program: Vec<u8>) {
+/// The program is `/a`.
+pub fn system_with(program: Vec<u8>) -> System {
     let mut system = FIRST.with(|first| first.sibling(Box::new(StillHost)));
     system.files("/").and_then(|mut files| files.write("a", program.into(), true)).expect("the root is writable");
+    system
+}
+
+pub fn run(program: Vec<u8>) {
+    let mut system = system_with(program);
     let mut command = Command { seed: Some(1), ..Command::new(vec!["/a".into()]) };
     command.limits.instructions = Some(FUEL);
     if let Ok(mut job) = system.spawn(command) {

@@ -1,6 +1,7 @@
 //! Feeds arbitrary bytes to each parser. Any result will do, but a panic or a hang is a fault.
 //! `scripts/fuzz.sh` links this with libFuzzer. The test runs `cases/TARGET/*`: samples, and inputs that once were faults.
 
+mod debugger;
 mod emulator;
 
 use std::sync::LazyLock;
@@ -59,6 +60,8 @@ pub fn fuzz(target: &str, input: &[u8]) {
             emulator::run(input.to_vec());
         }
         "instructions" => emulator::decode_and_run(input, machine.ends_with("x86_64")),
+        "expressions" => drop(debugger::run_commands(input)),
+        "dwarf" => drop(debugger::damage_dwarf(input)),
         "make" => make(input),
         _ => panic!("there is no fuzz target named {target}"),
     }

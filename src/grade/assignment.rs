@@ -131,7 +131,9 @@ fn decode<'a>(bytes: &'a [u8], advice: &str) -> Outcome<&'a str> {
 
 fn command(written: &Value, key: &str) -> Outcome<Vec<String>> {
     let words = match written.as_str() {
-        Some(line) if !line.contains(|letter| SHELL_LETTERS.contains(letter)) => line.split_whitespace().map(String::from).collect(),
+        Some(line) if !line.contains(|letter| SHELL_LETTERS.contains(letter)) => {
+            line.split_whitespace().map(String::from).collect()
+        }
         Some(line) if key == "build" => vec!["sh".into(), "-c".into(), line.into()],
         Some(_) => return Err(format!("\"{key}\" is not given to a shell, so write it as an array of words")),
         None => Vec::deserialize(written).unwrap_or_default(),
@@ -153,7 +155,8 @@ impl Reader<'_> {
         if is_binary {
             return Ok(bytes);
         }
-        let text = as_typed(decode(&bytes, ", or add \"binary\": true").map_err(|problem| format!("{name}: {problem}"))?);
+        let text =
+            as_typed(decode(&bytes, ", or add \"binary\": true").map_err(|problem| format!("{name}: {problem}"))?);
         Ok(if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }.into())
     }
 
@@ -168,13 +171,16 @@ impl Reader<'_> {
     fn contents(&mut self, written: &Value, key: &str) -> Outcome<Bytes> {
         match Reader::written_text(written, key)? {
             WrittenText { equals: Some(text), .. } if written.is_string() => Ok(text.into()),
-            WrittenText { file: Some(name), equals: None, contains: None, matches: None, binary, .. } => self.file(&name, binary),
+            WrittenText { file: Some(name), equals: None, contains: None, matches: None, binary, .. } => {
+                self.file(&name, binary)
+            }
             _ => Err(format!("\"{key}\" must be a string or {{\"file\": NAME}}")),
         }
     }
 
     fn expectation(&mut self, written: &Value, key: &str) -> Outcome<Expectation> {
-        let WrittenText { equals, contains, matches, file, binary, ignore_case, ignore_spaces } = Reader::written_text(written, key)?;
+        let WrittenText { equals, contains, matches, file, binary, ignore_case, ignore_spaces } =
+            Reader::written_text(written, key)?;
         let rule = match (equals, contains, matches, file) {
             (Some(text), None, None, None) => Rule::Equals(text.into()),
             (None, Some(text), None, None) => Rule::Contains(text),
@@ -184,7 +190,11 @@ impl Reader<'_> {
             }
             (None, None, None, Some(name)) if binary => Rule::Equals(self.file(&name, true)?),
             (None, None, None, Some(name)) => Rule::Lines(self.file(&name, false)?),
-            _ => return Err(format!("\"{key}\" must have exactly one of \"equals\", \"contains\", \"matches\" and \"file\"")),
+            _ => {
+                return Err(format!(
+                    "\"{key}\" must have exactly one of \"equals\", \"contains\", \"matches\" and \"file\""
+                ));
+            }
         };
         Ok(Expectation { rule, ignores_case: ignore_case, ignores_spaces: ignore_spaces })
     }
@@ -206,19 +216,27 @@ impl Reader<'_> {
             return Err("only the last turn of a dialogue may have nothing to \"send\"".into());
         }
         let line = |text: &String| if text.ends_with('\n') { text.clone() } else { format!("{text}\n") };
-        turns.iter().map(|turn| Ok(Turn { expect: self.optional(&turn.expect, "expect")?, send: turn.send.as_ref().map(line) })).collect()
+        turns
+            .iter()
+            .map(|turn| Ok(Turn { expect: self.optional(&turn.expect, "expect")?, send: turn.send.as_ref().map(line) }))
+            .collect()
     }
 
     /// A check that says nothing about running only builds.
     fn run(&mut self, check: &WrittenCheck) -> Outcome<Option<Run>> {
         let settings = [&check.run, &check.stdin, &check.stdout, &check.stderr, &check.exit_code];
         let runs = settings.iter().any(|setting| setting.is_some())
-            || check.args.is_some() || check.dialogue.is_some() || check.instructions.is_some()
-            || check.no_memory_errors || !check.writes.is_empty() || !check.files.is_empty();
+            || check.args.is_some()
+            || check.dialogue.is_some()
+            || check.instructions.is_some()
+            || check.no_memory_errors
+            || !check.writes.is_empty()
+            || !check.files.is_empty();
         if !runs {
             return Ok(None);
         }
-        let mut words = command(check.run.as_ref().or(self.shared.run.as_ref()).ok_or("it needs a \"run\" command")?, "run")?;
+        let mut words =
+            command(check.run.as_ref().or(self.shared.run.as_ref()).ok_or("it needs a \"run\" command")?, "run")?;
         words.extend(check.args.iter().flatten().cloned());
         if check.no_memory_errors && !words[0].contains('/') {
             return Err("\"noMemoryErrors\" needs \"run\" to name the program itself, such as ./a.out".into());
@@ -234,7 +252,9 @@ impl Reader<'_> {
             None => Exit::Code(0),
             Some(word) if word == "nonzero" => Exit::NonZero,
             Some(word) if word == "any" => Exit::Any,
-            Some(code) => Exit::Code(u8::deserialize(code).map_err(|_| "\"exitCode\" must be 0 to 255, \"nonzero\" or \"any\"")?),
+            Some(code) => {
+                Exit::Code(u8::deserialize(code).map_err(|_| "\"exitCode\" must be 0 to 255, \"nonzero\" or \"any\"")?)
+            }
         };
         Ok(Some(Run {
             command: words,
@@ -244,17 +264,26 @@ impl Reader<'_> {
             stdout: self.optional(&check.stdout, "stdout")?,
             stderr: self.optional(&check.stderr, "stderr")?,
             exit,
-            writes: check.writes.iter().map(|(path, written)| Ok((crate::tree::relative(path)?, self.expectation(written, path)?))).collect::<Outcome<_>>()?,
+            writes: check
+                .writes
+                .iter()
+                .map(|(path, written)| Ok((crate::tree::relative(path)?, self.expectation(written, path)?)))
+                .collect::<Outcome<_>>()?,
             checks_memory: check.no_memory_errors,
             instructions: check.instructions.or(self.shared.instructions).unwrap_or(DEFAULT_INSTRUCTIONS),
         }))
     }
 
     fn check(&mut self, check: &WrittenCheck) -> Outcome<Check> {
-        let command = command(check.build.as_ref().or(self.shared.build.as_ref()).ok_or("it needs a \"build\" command")?, "build")?;
+        let command = command(
+            check.build.as_ref().or(self.shared.build.as_ref()).ok_or("it needs a \"build\" command")?,
+            "build",
+        )?;
         Ok(Check {
             name: check.name.clone(),
-            points: Some(check.points.unwrap_or(1.0)).filter(|points| (0.0..=1e6).contains(points)).ok_or("\"points\" must be from 0 to a million")?,
+            points: Some(check.points.unwrap_or(1.0))
+                .filter(|points| (0.0..=1e6).contains(points))
+                .ok_or("\"points\" must be from 0 to a million")?,
             build: Build { command, sources: self.tree([&self.shared.sources, &check.sources])? },
             forbids_warnings: check.no_warnings,
             run: self.run(check)?,
@@ -266,12 +295,16 @@ impl Assignment {
     /// `folder` is where the files that it names are. It ends in `/`, or is empty.
     #[inline(never)]
     pub fn parse(json: &[u8], files: &mut dyn Files, folder: &str) -> Outcome<Rc<Assignment>> {
-        let shared: WrittenAssignment = serde_json::from_str(&as_typed(decode(json, "")?)).map_err(|error| error.to_string())?;
+        let shared: WrittenAssignment =
+            serde_json::from_str(&as_typed(decode(json, "")?)).map_err(|error| error.to_string())?;
         if shared.checks.is_empty() {
             return Err("there are no checks".into());
         }
         let mut reader = Reader { files, folder, shared: &shared };
-        let checks = shared.checks.iter().map(|check| reader.check(check).map_err(|problem| format!("the check \"{}\": {problem}", check.name)));
+        let checks = shared
+            .checks
+            .iter()
+            .map(|check| reader.check(check).map_err(|problem| format!("the check \"{}\": {problem}", check.name)));
         Ok(Rc::new(Assignment { checks: checks.collect::<Outcome<_>>()? }))
     }
 }

@@ -55,10 +55,17 @@ fn parse_options(args: &[String]) -> Result<Options, String> {
             "-o" => {
                 let path = value()?;
                 let format = path.rsplit_once('.').and_then(|(_, extension)| Format::named(extension));
-                options.outputs.push((path.into(), format.ok_or_else(|| format!("{path} does not end in .json, .xml, .csv or .txt"))?));
+                options.outputs.push((
+                    path.into(),
+                    format.ok_or_else(|| format!("{path} does not end in .json, .xml, .csv or .txt"))?,
+                ));
             }
-            "--format" => options.printed = Some(Format::named(value()?).ok_or("the format is text, json, junit or csv")?),
-            "-j" => options.jobs = Some(value()?.parse().ok().filter(|&jobs| jobs > 0).ok_or("-j needs a number from 1")?),
+            "--format" => {
+                options.printed = Some(Format::named(value()?).ok_or("the format is text, json, junit or csv")?)
+            }
+            "-j" => {
+                options.jobs = Some(value()?.parse().ok().filter(|&jobs| jobs > 0).ok_or("-j needs a number from 1")?)
+            }
             "--one" => options.is_one = true,
             "--quiet" => options.is_quiet = true,
             _ if arg.starts_with('-') => return Err(format!("unknown option {arg}\n{}", USAGE.trim_end())),
@@ -71,12 +78,20 @@ fn parse_options(args: &[String]) -> Result<Options, String> {
 impl Batch {
     /// `open` gives a real folder by its absolute path.
     #[inline(never)]
-    pub fn new(args: &[String], mut files: Box<dyn Files>, open: &dyn Fn(&str) -> Box<dyn Folder>, systems: Systems) -> Result<Box<Batch>, String> {
+    pub fn new(
+        args: &[String],
+        mut files: Box<dyn Files>,
+        open: &dyn Fn(&str) -> Box<dyn Folder>,
+        systems: Systems,
+    ) -> Result<Box<Batch>, String> {
         let options = parse_options(args)?;
-        let [checks, root] = &options.paths[..] else { return Err(format!("name a checks file and a folder\n{}", USAGE.trim_end())) };
+        let [checks, root] = &options.paths[..] else {
+            return Err(format!("name a checks file and a folder\n{}", USAGE.trim_end()));
+        };
         let json = files.read(checks).map_err(|error| format!("{checks}: {}", describe_error(&error)))?;
         let beside = &checks[..checks.rfind('/').map_or(0, |slash| slash + 1)];
-        let assignment = Assignment::parse(&json, &mut *files, beside).map_err(|problem| format!("{checks}: {problem}"))?;
+        let assignment =
+            Assignment::parse(&json, &mut *files, beside).map_err(|problem| format!("{checks}: {problem}"))?;
         let failed = |error| format!("{root}: {}", describe_error(&error));
         let (checks_path, root_path) = (files.canonical(checks).ok(), files.canonical(root).map_err(failed)?);
         if options.outputs.iter().any(|(path, _)| checks_path.is_some() && files.canonical(path).ok() == checks_path) {
@@ -84,11 +99,18 @@ impl Batch {
         }
         let mut folder = open(&root_path);
         let mut names = folder.list("").map_err(failed)?;
-        names.retain(|name| !is_hidden(name) && folder.entry(name).is_ok_and(|entry| entry.kind != EntryKind::File || name.ends_with(".c")));
+        names.retain(|name| {
+            !is_hidden(name)
+                && folder.entry(name).is_ok_and(|entry| entry.kind != EntryKind::File || name.ends_with(".c"))
+        });
         tabcc_platform::sort_by(&mut names, String::cmp);
         let names = if options.is_one { vec![String::new()] } else { names };
         // The answers may be beside the checks, so no submission may hold those.
-        let holds_checks = |name: &&String| checks_path.as_ref().is_some_and(|path| path.starts_with(&format!("{root_path}/{name}/").replace("//", "/")));
+        let holds_checks = |name: &&String| {
+            checks_path
+                .as_ref()
+                .is_some_and(|path| path.starts_with(&format!("{root_path}/{name}/").replace("//", "/")))
+        };
         if let Some(name) = names.iter().find(holds_checks) {
             return Err(format!("{checks} is inside the submission {root}/{name}, which could then read it"));
         }
@@ -112,7 +134,8 @@ impl Batch {
     pub fn grade(&mut self, index: usize) -> String {
         let name = &self.names[index];
         let is_link = self.folder.entry(name).is_ok_and(|entry| matches!(entry.kind, EntryKind::Link(_)));
-        let files = if is_link { Err("it is a symbolic link".into()) } else { Tree::from_folder(&mut *self.folder, name) };
+        let files =
+            if is_link { Err("it is a symbolic link".into()) } else { Tree::from_folder(&mut *self.folder, name) };
         let grade = files.map(|files| {
             let mut grader = Grader::new(self.assignment.clone(), files, self.systems.clone());
             while !matches!(grader.run(FUEL), Progress::Done) {}
@@ -126,7 +149,8 @@ impl Batch {
     pub fn record(&mut self, index: usize, answer: &str, is_terminal: bool) -> String {
         let died = |_| Grade::ungraded(&self.assignment, "tabcc failed on it, which is a fault of tabcc".into());
         let name = if self.options.is_one { &self.options.paths[1] } else { &self.names[index] };
-        self.grades[index] = Some(Grade { submission: Some(name.clone()), ..serde_json::from_str(answer).unwrap_or_else(died) });
+        self.grades[index] =
+            Some(Grade { submission: Some(name.clone()), ..serde_json::from_str(answer).unwrap_or_else(died) });
         let (done, all) = (self.grades.iter().flatten().count(), self.count());
         match () {
             _ if self.options.is_quiet => String::new(),
@@ -147,7 +171,8 @@ impl Batch {
             }
         }
         // Results that could not be saved are not lost.
-        let printed = self.options.printed.or((self.options.outputs.is_empty() || !problems.is_empty()).then_some(Format::Text));
+        let printed =
+            self.options.printed.or((self.options.outputs.is_empty() || !problems.is_empty()).then_some(Format::Text));
         for grade in grades.iter().filter(|grade| grade.error.is_some()) {
             problems += &format!("tabcc: error: {}", Format::Text.write(std::slice::from_ref(grade)));
         }

@@ -29,7 +29,8 @@ fn quote(line: &str, column: usize) -> String {
     let mut text = String::from(if skipped > 0 { "...\"" } else { "\"" });
     let mut letters = line.chars().skip(skipped);
     for letter in letters.by_ref().take(LONGEST_QUOTE) {
-        let is_plain = letter == ' ' || !(letter.is_control() || letter.is_whitespace() || "\\\"\u{feff}\u{200b}".contains(letter));
+        let is_plain = letter == ' '
+            || !(letter.is_control() || letter.is_whitespace() || "\\\"\u{feff}\u{200b}".contains(letter));
         if is_plain { text.push(letter) } else { text.extend(letter.escape_default()) }
     }
     text + if letters.next().is_some() { "\"..." } else { "\"" }
@@ -54,15 +55,28 @@ fn line_difference(expected: &str, found: &str) -> String {
     let [wanted, given] = [expected, found].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
     let same = wanted.iter().zip(&given).take_while(|pair| pair.0 == pair.1).count();
     let [wanted_line, given_line] = [&wanted, &given].map(|lines| lines.get(same).copied());
-    let column = wanted_line.unwrap_or("").chars().zip(given_line.unwrap_or("").chars()).take_while(|pair| pair.0 == pair.1).count();
+    let column = wanted_line
+        .unwrap_or("")
+        .chars()
+        .zip(given_line.unwrap_or("").chars())
+        .take_while(|pair| pair.0 == pair.1)
+        .count();
     let mut text = format!("The first difference is on line {}.", same + 1);
-    text.extend(wanted[same.saturating_sub(LINES_OF_CONTEXT)..same].iter().map(|line| format!("\n            {}", quote(line, 0))));
+    text.extend(
+        wanted[same.saturating_sub(LINES_OF_CONTEXT)..same]
+            .iter()
+            .map(|line| format!("\n            {}", quote(line, 0))),
+    );
     for (label, line) in [("expected:", wanted_line), ("found:   ", given_line)] {
         text += &format!("\n  {label} {}", line.map_or("the end".into(), |line| quote(line, column)));
     }
     text + match () {
-        _ if expected.trim_end_matches('\n') == found.trim_end_matches('\n') => "\nOnly the newlines at the end differ.",
-        _ if expected.split_whitespace().collect::<String>() == found.split_whitespace().collect::<String>() => "\nOnly spaces and newlines differ.",
+        _ if expected.trim_end_matches('\n') == found.trim_end_matches('\n') => {
+            "\nOnly the newlines at the end differ."
+        }
+        _ if expected.split_whitespace().collect::<String>() == found.split_whitespace().collect::<String>() => {
+            "\nOnly spaces and newlines differ."
+        }
         _ if expected.to_lowercase() == found.to_lowercase() => "\nOnly capital letters differ.",
         _ => "",
     }
@@ -70,8 +84,13 @@ fn line_difference(expected: &str, found: &str) -> String {
 
 fn byte_difference(expected: &[u8], found: &[u8]) -> String {
     let same = expected.iter().zip(found).take_while(|pair| pair.0 == pair.1).count();
-    let [wanted, given] = [expected, found].map(|bytes| bytes.get(same).map_or("the end".into(), |byte| format!("{byte:#04x}")));
-    format!("The first difference is at byte {same}: expected {wanted}, found {given}.\nExpected {} bytes, found {}.", expected.len(), found.len())
+    let [wanted, given] =
+        [expected, found].map(|bytes| bytes.get(same).map_or("the end".into(), |byte| format!("{byte:#04x}")));
+    format!(
+        "The first difference is at byte {same}: expected {wanted}, found {given}.\nExpected {} bytes, found {}.",
+        expected.len(),
+        found.len()
+    )
 }
 
 impl Expectation {
@@ -86,9 +105,11 @@ impl Expectation {
         match &self.rule {
             Rule::Contains(part) => (!self.simplify(&found).contains(&self.simplify(part)))
                 .then(|| format!("Expected it to contain {}, but found{}", quote(part, 0), excerpt(&found))),
-            Rule::Matches(pattern) => (!pattern.is_match(&if self.ignores_spaces { squeeze(&found) } else { found.to_string() }))
-                .then(|| format!("Expected it to match /{pattern}/, but found{}", excerpt(&found))),
-            Rule::Lines(expected) if expected.strip_suffix(b"\n") == Some(bytes) => None,
+            Rule::Matches(pattern) => {
+                (!pattern.is_match(&if self.ignores_spaces { squeeze(&found) } else { found.to_string() }))
+                    .then(|| format!("Expected it to match /{pattern}/, but found{}", excerpt(&found)))
+            }
+            Rule::Lines(_) if bytes.last().is_some_and(|&last| last != b'\n') => self.difference(&[bytes, b"\n"].concat()),
             Rule::Equals(expected) | Rule::Lines(expected) => match str::from_utf8(expected) {
                 _ if expected == bytes => None,
                 Ok(text) if !text.contains('\0') && str::from_utf8(bytes).is_ok() => {

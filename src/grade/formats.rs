@@ -16,7 +16,12 @@ fn name_of(grade: &Grade) -> &str {
 
 /// A student's names and output must not drive the instructor's terminal.
 fn printable(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t') || letter >= '\u{fffe}' && letter <= '\u{ffff}', "\u{fffd}")
+    text.replace(
+        |letter: char| {
+            letter.is_control() && !matches!(letter, '\n' | '\t') || letter >= '\u{fffe}' && letter <= '\u{ffff}'
+        },
+        "\u{fffd}",
+    )
 }
 
 fn text(grade: &Grade) -> String {
@@ -45,18 +50,23 @@ fn junit_suite(grade: &Grade) -> String {
     let cases = grade.checks.iter().map(|check| {
         let body = match (&grade.error, &check.failure) {
             (Some(error), _) => format!("<error message=\"{}\"/>", xml(error)),
-            (_, Some(failure)) => format!("<failure message=\"{}\">{}</failure>", xml(&failure.message), xml(&failure.details)),
+            (_, Some(failure)) => {
+                format!("<failure message=\"{}\">{}</failure>", xml(&failure.message), xml(&failure.details))
+            }
             _ => String::new(),
         };
         format!("    <testcase classname=\"{name}\" name=\"{}\">{body}</testcase>\n", xml(&check.name))
     });
     let cases: String = cases.collect();
-    format!("  <testsuite name=\"{name}\" tests=\"{count}\" failures=\"{failures}\" errors=\"{errors}\">\n{cases}  </testsuite>\n")
+    format!(
+        "  <testsuite name=\"{name}\" tests=\"{count}\" failures=\"{failures}\" errors=\"{errors}\">\n{cases}  </testsuite>\n"
+    )
 }
 
 /// A spreadsheet takes a cell that starts with one of these for a formula, even in quotes.
 fn cell(text: &str) -> String {
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with(['\t', '\n']);
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) || text.starts_with(['\t', '\n']);
     format!("\"{}{}\"", if is_formula { "'" } else { "" }, printable(text).replace('"', "\"\""))
 }
 
@@ -64,7 +74,13 @@ fn csv(grades: &[Grade]) -> String {
     let names = grades.iter().take(1).flat_map(|grade| &grade.checks).map(|check| format!(",{}", cell(&check.name)));
     let rows = grades.iter().map(|grade| {
         let scores: String = grade.checks.iter().map(|check| format!(",{}", check.score)).collect();
-        format!("{},{},{}{scores},{}\r\n", cell(name_of(grade)), grade.score, grade.points, grade.error.as_deref().map(cell).unwrap_or_default())
+        format!(
+            "{},{},{}{scores},{}\r\n",
+            cell(name_of(grade)),
+            grade.score,
+            grade.points,
+            grade.error.as_deref().map(cell).unwrap_or_default()
+        )
     });
     format!("submission,score,points{},error\r\n{}", names.collect::<String>(), rows.collect::<String>())
 }

@@ -46,7 +46,14 @@ fn shorten(messages: &str) -> String {
 impl Grader {
     #[inline(never)]
     pub fn new(assignment: Rc<Assignment>, submission: Tree, systems: Systems) -> Grader {
-        Grader { assignment, submission: submission.without_binaries(), systems, builds: Vec::new(), trial: None, results: Vec::new() }
+        Grader {
+            assignment,
+            submission: submission.without_binaries(),
+            systems,
+            builds: Vec::new(),
+            trial: None,
+            results: Vec::new(),
+        }
     }
 
     #[inline(never)]
@@ -67,7 +74,9 @@ impl Grader {
                 return Progress::Working;
             }
             (Status::Ended(ending), Some(run)) => trial.judge(run, Some(&ending)),
-            (Status::WaitingForInput { .. }, Some(run)) if let verdict @ (Ok(false) | Err(_)) = trial.take_turn(run) => {
+            (Status::WaitingForInput { .. }, Some(run))
+                if let verdict @ (Ok(false) | Err(_)) = trial.take_turn(run) =>
+            {
                 verdict.and_then(|_| trial.judge(run, None))
             }
             (status, _) => {

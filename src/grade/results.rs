@@ -56,14 +56,29 @@ impl Failure {
 impl CheckResult {
     pub fn new(check: &Check, failure: Option<Failure>, instructions: Option<u64>) -> CheckResult {
         let (passed, points) = (failure.is_none(), check.points);
-        CheckResult { name: check.name.clone(), passed, score: if passed { points } else { 0.0 }, points, instructions, failure }
+        CheckResult {
+            name: check.name.clone(),
+            passed,
+            score: if passed { points } else { 0.0 },
+            points,
+            instructions,
+            failure,
+        }
     }
 }
 
 impl Grade {
     pub fn new(checks: Vec<CheckResult>) -> Grade {
-        let sum = |part: fn(&CheckResult) -> f64| (checks.iter().map(part).fold(0.0, |sum, part| sum + part) * 1e6).round() / 1e6;
-        Grade { submission: None, score: sum(|check| check.score), points: sum(|check| check.points), error: None, checks }
+        let sum = |part: fn(&CheckResult) -> f64| {
+            (checks.iter().map(part).fold(0.0, |sum, part| sum + part) * 1e6).round() / 1e6
+        };
+        Grade {
+            submission: None,
+            score: sum(|check| check.score),
+            points: sum(|check| check.points),
+            error: None,
+            checks,
+        }
     }
 
     pub fn ungraded(assignment: &Assignment, error: String) -> Grade {

@@ -56,7 +56,7 @@ impl Tree {
         self
     }
 
-    pub(crate) fn install(&self, system: &mut System, folder: &str) -> io::Result<()> {
+    pub fn install(&self, system: &mut System, folder: &str) -> io::Result<()> {
         let mut files = system.files("/")?;
         files.create_folder(folder)?;
         self.0.iter().try_for_each(|(path, contents)| {
@@ -69,7 +69,7 @@ impl Tree {
     /// The files under a folder of a system. It follows no links.
     #[inline(never)]
     pub fn from_system(system: &mut System, folder: &str) -> Tree {
-        let records = system.files("/").and_then(|mut files| files.records(folder)).unwrap_or_default();
+        let records = system.files("/").and_then(|mut files| files.survey(folder)).unwrap_or_default();
         let file = |(path, record): (String, tabcc_linux::Record)| match record.content {
             Content::File(contents) => Some((path.strip_prefix(folder)?.trim_start_matches('/').to_owned(), contents)),
             _ => None,

@@ -4,7 +4,8 @@ use crate::Tree;
 use crate::assignment::{Exit, Run};
 use crate::compare::excerpt;
 use crate::results::Failure;
-use tabcc_linux::{CheckOptions, Command, Ending, Host, Job, Limits, Status, Stream, System};
+use tabcc_elf::{ElfFile, abi};
+use tabcc_linux::{CheckOptions, Command, Ending, Host, Job, Limits, Status, Stream, System, TerminalOptions};
 use tabcc_platform::{Files, describe_error};
 
 pub const FOLDER: &str = "/home/user";
@@ -34,20 +35,38 @@ pub struct Trial {
     heard: usize,
 }
 
+/// The checker finds `malloc` by its symbol, and would pass a program that has none.
+fn is_opaque(system: &mut System, path: &str) -> bool {
+    let bytes = system.files(FOLDER).and_then(|mut files| files.read(path));
+    bytes.is_ok_and(|bytes| !ElfFile::parse(bytes).is_ok_and(|elf| elf.section_of_kind(abi::SHT_SYMTAB).is_some()))
+}
+
 impl Trial {
     /// Without a run, it is a build.
     pub fn start(mut system: System, files: &Tree, words: &[String], run: Option<&Run>) -> Result<Trial, Failure> {
-        files.install(&mut system, FOLDER).map_err(|error| Failure::new("The files could not be set up.", describe_error(&error)))?;
+        files
+            .install(&mut system, FOLDER)
+            .map_err(|error| Failure::new("The files could not be set up.", describe_error(&error)))?;
+        if run.is_some_and(|run| run.checks_memory) && is_opaque(&mut system, &words[0]) {
+            return Err(Failure::new("The program is stripped or is a script, so its memory cannot be checked.", ""));
+        }
         let instructions = Some(run.map_or(BUILD_INSTRUCTIONS, |run| run.instructions));
         let mut command = Command {
             directory: FOLDER.into(),
             seed: Some(0),
+            // Only on a terminal does the C library show a prompt before it reads.
+            terminal: run.is_some_and(|run| !run.dialogue.is_empty()).then_some(TerminalOptions {
+                streams: [false, true, false],
+                host_edits_lines: true,
+                ..TerminalOptions::default()
+            }),
             limits: Limits { output: Some(MOST_OUTPUT), instructions, ..Limits::default() },
             check: run.is_some_and(|run| run.checks_memory).then(CheckOptions::default),
             ..Command::new(words.to_vec())
         };
         command.environment.push(format!("HOME={FOLDER}"));
-        let mut job = system.spawn(command).map_err(|error| Failure::new("The command could not be started.", error.message))?;
+        let mut job =
+            system.spawn(command).map_err(|error| Failure::new("The command could not be started.", error.message))?;
         run.into_iter().for_each(|run| job.write_input(&run.stdin));
         if run.is_none_or(|run| run.dialogue.is_empty()) {
             job.close_input();
@@ -75,13 +94,19 @@ impl Trial {
 
     /// The program is waiting for input. This says whether the check goes on.
     pub fn take_turn(&mut self, run: &Run) -> Result<bool, Failure> {
+        if !self.job.wants_input() {
+            return Err(Failure::new(format!("{}, the program waited for a signal that never came.", self.occasion(run)), ""));
+        }
         let said = &self.stdout[std::mem::replace(&mut self.heard, self.stdout.len())..];
         let Some(turn) = run.dialogue.get(self.turns) else {
             let message = format!("{}, the program waited for more.", self.occasion(run));
             return Err(Failure::new(message, format!("It printed{}", excerpt(&String::from_utf8_lossy(said)))));
         };
         if let Some(difference) = turn.expect.as_ref().and_then(|expected| expected.difference(said)) {
-            return Err(Failure::new(format!("{}, the prompt is not what was expected.", self.occasion(run)), difference));
+            return Err(Failure::new(
+                format!("{}, the prompt is not what was expected.", self.occasion(run)),
+                difference,
+            ));
         }
         self.turns += 1;
         turn.send.iter().for_each(|line| self.job.write_input(line.as_bytes()));
@@ -93,10 +118,15 @@ impl Trial {
         self.judge_health(run, ending)?;
         if self.turns < run.dialogue.len() {
             let message = format!("{}, the program ended when it should have waited for input.", self.occasion(run));
-            return Err(Failure::new(message, format!("It printed{}", excerpt(&String::from_utf8_lossy(&self.stdout[self.heard..])))));
+            return Err(Failure::new(
+                message,
+                format!("It printed{}", excerpt(&String::from_utf8_lossy(&self.stdout[self.heard..]))),
+            ));
         }
         // After a dialogue, only what follows the last input is left to judge.
-        for (name, expected, bytes) in [("output", &run.stdout, &self.stdout[self.heard..]), ("error output", &run.stderr, &self.stderr[..])] {
+        for (name, expected, bytes) in
+            [("output", &run.stdout, &self.stdout[self.heard..]), ("error output", &run.stderr, &self.stderr[..])]
+        {
             if let Some(difference) = expected.as_ref().and_then(|expected| expected.difference(bytes)) {
                 return Err(Failure::new(format!("The {name} is not what was expected."), difference));
             }
@@ -113,22 +143,31 @@ impl Trial {
             (Some(0), Exit::NonZero) => (0, "another".into()),
             _ => return Ok(()),
         };
-        let details = (!self.stderr.is_empty()).then(|| format!("Its error output was{}", excerpt(&String::from_utf8_lossy(&self.stderr))));
-        Err(Failure::new(format!("The program exited with status {code}, and not {wanted}."), details.unwrap_or_default()))
+        let details = (!self.stderr.is_empty())
+            .then(|| format!("Its error output was{}", excerpt(&String::from_utf8_lossy(&self.stderr))));
+        Err(Failure::new(
+            format!("The program exited with status {code}, and not {wanted}."),
+            details.unwrap_or_default(),
+        ))
     }
 
     /// A limit, a crash or a memory error explains whatever else is wrong, so it comes first.
     fn judge_health(&self, run: &Run, ending: Option<&Ending>) -> Result<(), Failure> {
-        let finding = self.job.reports().first().filter(|_| run.checks_memory || ending.is_some_and(|ending| run.exit != Exit::Code(ending.exit_code()) && matches!(run.exit, Exit::Code(_))));
+        // A sanitizer's report explains a wrong status, even if the check did not ask for one.
+        let has_wrong_status = matches!((run.exit, ending), (Exit::Code(code), Some(ending)) if code != ending.exit_code());
+        let finding = self.job.reports().first().filter(|_| run.checks_memory || has_wrong_status);
         Err(match (ending, finding) {
             (Some(Ending::Aborted(_)), _) if self.instructions() >= run.instructions => {
                 Failure::new(format!("The program did not finish within {} instructions.", run.instructions), "")
             }
             (Some(Ending::Aborted(reason)), _) => Failure::new("The program did not finish.", reason),
-            (Some(ending @ Ending::Signalled { .. }), _) if run.exit != Exit::Code(ending.exit_code()) => {
-                Failure::new("The program crashed.", finding.map(ToString::to_string).or(ending.message()).unwrap_or_default())
+            (Some(ending @ Ending::Signalled { .. }), _) if run.exit != Exit::Code(ending.exit_code()) => Failure::new(
+                "The program crashed.",
+                finding.map(ToString::to_string).or(ending.message()).unwrap_or_default(),
+            ),
+            (_, Some(report)) if report.kind == "memory-leak" => {
+                Failure::new("The program leaks memory.", report.to_string())
             }
-            (_, Some(report)) if report.kind == "memory-leak" => Failure::new("The program leaks memory.", report.to_string()),
             (_, Some(report)) => Failure::new("The program has a memory error.", report.to_string()),
             _ => return Ok(()),
         })

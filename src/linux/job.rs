@@ -129,17 +129,20 @@ impl Job {
     /// Signals the foreground process group. `signal::KILL` ends the whole job at the next `run`.
     pub fn signal(&mut self, number: u8) {
         let group = self.console.borrow().foreground;
-        let has_shell = self.processes.get(&FIRST_PID).is_some_and(|first| first.group != group);
         match number {
             signal::KILL => self.end(Ending::Signalled { signal: number, crash: None }),
-            // Nothing would ever continue the first process.
-            signal::TSTP
-                if !has_shell && self.processes.get(&FIRST_PID).is_none_or(|first| first.stops_for(number)) => {}
+            signal::TSTP if self.would_suspend() => {}
             1..=signal::LAST => {
                 _ = self.signal_where(SignalInfo::from_kernel(number), |_, process| process.group == group)
             }
             _ => {}
         }
+    }
+
+    /// Whether Ctrl-Z would stop the first process. Nothing here could continue it, so the host stops itself instead.
+    pub fn would_suspend(&self) -> bool {
+        let group = self.console.borrow().foreground;
+        self.processes.get(&FIRST_PID).is_none_or(|first| first.group == group && first.stops_for(signal::TSTP))
     }
 
     pub fn resize_terminal(&mut self, columns: u16, rows: u16) {

@@ -29,18 +29,18 @@ pub enum Started {
 }
 
 impl Started {
-    pub(crate) fn failed(status: u8, message: impl std::fmt::Display) -> Started {
+    pub fn failed(status: u8, message: impl std::fmt::Display) -> Started {
         Started::Finished { status, stdout: Vec::new(), stderr: format!("tabcc: error: {message}\n").into_bytes() }
     }
 
-    pub(crate) fn printed(text: String) -> Started {
+    pub fn printed(text: String) -> Started {
         Started::Finished { status: 0, stdout: text.into_bytes(), stderr: Vec::new() }
     }
 }
 
 fn usage() -> String {
     let tools = Toolbox::names().join(", ");
-    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, sh, run, check-docs.\nEach takes --help.\n")
+    format!("Usage: tabcc TOOL [ARGUMENT...]\nTools: {tools}, sh, run, grade, check-docs.\nEach takes --help.\n")
 }
 
 /// `args` does not include the program's own name.
@@ -52,6 +52,8 @@ pub fn start(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Starte
         "--version" => Started::printed(format!("tabcc {VERSION}\n")),
         "--help" | "-h" | "help" => Started::printed(usage()),
         "check-docs" => Started::failed(1, "check-docs is only in the npm package: run `npx tabcc check-docs`"),
+        // Without `--help`, the host opens a batch instead, since it must start the workers.
+        "grade" => Started::printed(tabcc_grade::USAGE.into()),
         "run" => run::start(args, computer, &bundle),
         "gdb" => run::start_debugger(args, computer, &bundle),
         "sh" | "make" | "valgrind" => run::start_installed(tool, args, computer, &bundle),

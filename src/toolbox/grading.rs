@@ -23,7 +23,8 @@ pub fn systems_like(model: &mut System, bundle: Bundle, toolbox: Toolbox) -> Sys
 /// `args` follow the word `grade`.
 pub fn open_batch(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Result<Box<Batch>, String> {
     let toolbox = Toolbox::default();
-    let mut model = new_system(computer.host(), computer.jit(), &bundle, &toolbox).map_err(|error| describe_error(&error))?;
+    let mut model =
+        new_system(computer.host(), computer.jit(), &bundle, &toolbox).map_err(|error| describe_error(&error))?;
     let files = HostFiles { root: computer.folder("/"), bundle: bundle.clone(), directory: computer.directory() };
     Batch::new(args, Box::new(files), &|path| computer.folder(path), systems_like(&mut model, bundle, toolbox))
 }

@@ -19,8 +19,16 @@ impl Workspace {
         let (system, mut submission) = (&mut *self.system.borrow_mut(), Tree::default());
         let failed = |problem: String| JsError::new(&format!("tabcc: {problem}"));
         let assignment = Assignment::parse(checks, &mut system.files(HOME)?, "").map_err(failed)?;
-        paths.iter().zip(contents).try_for_each(|(path, bytes)| submission.insert(path, bytes.to_vec().into())).map_err(failed)?;
-        Ok(Grading(Grader::new(assignment, submission, systems_like(system, self.bundle.clone(), self.toolbox.clone()))))
+        paths
+            .iter()
+            .zip(contents)
+            .try_for_each(|(path, bytes)| submission.insert(path, bytes.to_vec().into()))
+            .map_err(failed)?;
+        Ok(Grading(Grader::new(
+            assignment,
+            submission,
+            systems_like(system, self.bundle.clone(), self.toolbox.clone()),
+        )))
     }
 }
 
@@ -46,8 +54,15 @@ pub struct Batch(Box<grade::Batch>);
 #[wasm_bindgen]
 impl Batch {
     #[wasm_bindgen(constructor)]
-    pub fn new(arguments: Vec<String>, computer: &JsComputer, index: &[u8], assets: JsAssets) -> Result<Batch, JsError> {
-        open_batch(&arguments, computer, host::bundle(index, assets)?).map(Batch).map_err(|problem| JsError::new(&problem))
+    pub fn new(
+        arguments: Vec<String>,
+        computer: &JsComputer,
+        index: &[u8],
+        assets: JsAssets,
+    ) -> Result<Batch, JsError> {
+        open_batch(&arguments, computer, host::bundle(index, assets)?)
+            .map(Batch)
+            .map_err(|problem| JsError::new(&problem))
     }
 
     pub fn count(&self) -> usize {

@@ -5,6 +5,7 @@
 mod computer;
 mod debug;
 mod files;
+mod grade;
 mod host;
 mod jit;
 mod parts;

@@ -114,6 +114,16 @@ impl Process {
         self.job().into_iter().for_each(Job::close_input);
     }
 
+    #[wasm_bindgen(js_name = isRaw)]
+    pub fn is_raw(&mut self) -> bool {
+        self.job().is_some_and(|job| job.terminal_is_raw())
+    }
+
+    #[wasm_bindgen(js_name = wouldSuspend)]
+    pub fn would_suspend(&mut self) -> bool {
+        self.job().is_some_and(|job| job.would_suspend())
+    }
+
     pub fn resize(&mut self, columns: u16, rows: u16) {
         self.job().into_iter().for_each(|job| job.resize_terminal(columns, rows));
     }

@@ -4,6 +4,7 @@ import * as check from './arguments.js';
 import { checkedLimits, checkedSeed } from './command.js';
 import { stageMethods } from './compile.js';
 import { debugMethods } from './debug.js';
+import { gradeMethods } from './grade.js';
 import { processMethods } from './process.js';
 import type { Line } from './remote.js';
 import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.js';
@@ -58,6 +59,7 @@ export async function openToolchain(
     },
     ...processMethods(remote, defaults),
     ...debugMethods(remote, defaults),
+    ...gradeMethods(remote),
     ...stageMethods(remote),
     createSibling: async (given = {}) => openToolchain(() => line, check.options(given, OPTIONS)),
     dispose: () => remote.close(),

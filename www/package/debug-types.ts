@@ -31,7 +31,7 @@ export interface DebugStop {
   history: [number, number];
   /** The id of the thread that stopped. */
   thread: number;
-  /** The innermost first, and at most 200. There are none once the program has exited. */
+  /** The innermost first, and at most 200. There are none once the program has exited, unless it deadlocked. */
   frames: DebugFrame[];
   /** The id of the breakpoint or watchpoint. */
   breakpoint?: number;

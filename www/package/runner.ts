@@ -5,8 +5,8 @@ import { isFault } from './runtime.js';
 import type { Exit, Report, Stream } from './types.js';
 
 /** Instructions between looks at the clock. */
-const FUEL = 2_000_000;
-const MILLISECONDS_BETWEEN_TURNS = 12;
+export const FUEL = 2_000_000;
+export const MILLISECONDS_BETWEEN_TURNS = 12;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export type Control =
@@ -19,6 +19,8 @@ export interface Observer {
   output(chunks: [Stream, Uint8Array][]): void | Promise<void>;
   /** Some process wants input. `isIdle` says that nothing else can run meanwhile. */
   wantsInput(isIdle: boolean): void;
+  /** Called after each turn, before its output is given. */
+  turned?(): void;
   /** Settles once the packs that are being fetched have come. */
   loaded(): Promise<unknown>;
 }
@@ -77,6 +79,7 @@ export class Runner<P extends Drivable = Process> {
       for (;;) {
         signal?.throwIfAborted();
         const state = this.#runForOneTurn();
+        observer.turned?.();
         const chunks = process.takeOutput();
         if (chunks.length > 0) await observer.output(chunks);
         if (state === State.Ended) return;

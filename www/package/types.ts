@@ -2,10 +2,12 @@
 
 import type { StageMethods } from './compile-types.js';
 import type { Debugging } from './debug-types.js';
+import type { Grading } from './grade-types.js';
 import type { Report } from './report-types.js';
 
 export type * from './compile-types.js';
 export type * from './debug-types.js';
+export type * from './grade-types.js';
 export type * from './report-types.js';
 
 export type Target = 'x86_64-linux' | 'aarch64-linux';
@@ -112,7 +114,7 @@ export interface Process {
 }
 
 /** Files in memory, and the tools and programs that work on them. Relative paths start at the home folder. */
-export interface Toolchain extends StageMethods, Debugging {
+export interface Toolchain extends StageMethods, Debugging, Grading {
   /** Makes any missing folders too. A file that starts as an ELF file or a script does is made executable. */
   writeFile(path: string, contents: Contents): Promise<void>;
   /** Writes several files by path. A path that ends in `/` makes a folder. */

@@ -11,7 +11,7 @@ fn cases() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/debugger")
 }
 
-pub fn our_gdb() -> Command {
+fn our_gdb() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tabcc"));
     command.arg("gdb");
     command

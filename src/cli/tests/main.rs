@@ -2,6 +2,7 @@
 
 mod abi;
 mod checker;
+mod crashes;
 mod csmith;
 mod debug_info;
 mod debugger;

@@ -27,6 +27,9 @@ impl Scope<'_> {
         arguments: &[Expression],
         cast: Option<&Type>,
     ) -> Result<Value> {
+        if let Some(value) = self.string_function(function, arguments)? {
+            return Ok(value);
+        }
         let function = self.value_of(function)?;
         let ty = function.ty.element().unwrap_or(&function.ty).clone();
         let Kind::Function { result, parameters, is_variadic, has_prototype } = ty.kind() else {
@@ -55,6 +58,34 @@ impl Scope<'_> {
             values.push(self.fetch(value)?);
         }
         if self.is_dry { Ok(Value::at(result.clone(), 0)) } else { self.invoke(address, &values, result) }
+    }
+
+    /// Conditions often use these, so they are worked out here. That is quick, and can be done in the past too.
+    fn string_function(&mut self, function: &Expression, arguments: &[Expression]) -> Result<Option<Value>> {
+        let (Expression::Name(name) | Expression::Dollar(name)) = function else { return Ok(None) };
+        let is_users = |scope: &Scope| scope.symbols().functions().any(|function| *function.name() == **name);
+        Ok(Some(match (name.as_str(), arguments) {
+            ("strlen" | "strcmp", _) if is_users(self) => return Ok(None),
+            ("strlen" | "_strlen", [text]) => Value::integer(types::integer(8, false), self.string(text)?.len() as i128),
+            ("_streq", [left, right]) => Value::integer(types::int(), (self.string(left)? == self.string(right)?).into()),
+            ("strcmp", [left, right]) => {
+                let [left, right] = [self.string(left)?, self.string(right)?].map(|text| text.into_iter().chain([0]));
+                let mut differences = left.zip(right).map(|(left, right)| i128::from(left) - i128::from(right));
+                Value::integer(types::int(), differences.find(|&difference| difference != 0).unwrap_or(0))
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn string(&mut self, expression: &Expression) -> Result<Vec<u8>> {
+        let value = self.value_of(expression)?;
+        if self.is_dry || value.address().is_none() && matches!(value.ty.kind(), Kind::Array(..)) {
+            return Ok(value.bytes().iter().copied().take_while(|&byte| byte != 0).collect());
+        }
+        let address = self.number(value)?.integer() as u64;
+        let (bytes, error) = self.debugger.read_string(address, super::LARGEST_VALUE as usize);
+        self.reads.push(address..address.saturating_add(bytes.len() as u64 + 1));
+        error.map_or(Ok(bytes), Err)
     }
 
     /// For a string that is to outlive the expression.

@@ -161,6 +161,7 @@ impl Console<'_> {
             .into();
             row.1(self, rest)
         });
+        self.relay_output();
         outcome.unwrap_or_else(|error| self.fail(&error));
     }
 

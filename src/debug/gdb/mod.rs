@@ -134,7 +134,13 @@ impl Console<'_> {
         self.settings.scripts.extend(commands.rev().map(|line| Script { lines: [line].into(), is_breakpoints: false }));
     }
 
+    /// Even at a stop there may be some, from a function that an expression has called.
+    fn relay_output(&mut self) {
+        self.surroundings.output.extend(self.state.iter_mut().flat_map(|state| state.timeline.job.take_output()));
+    }
+
     fn print(&mut self, text: &str) {
+        self.relay_output();
         self.surroundings.output.push_back((Stream::Stdout, text.into()));
     }
 
@@ -248,9 +254,8 @@ impl Console<'_> {
         let is_interrupted = std::mem::take(&mut self.surroundings.is_interrupted);
         let Ok(mut debugger) = self.debugger() else { return Pause::Yield };
         let progress = if is_interrupted { Progress::Stopped(debugger.pause()) } else { debugger.run(fuel) };
-        let timeline = &mut debugger.state.timeline;
-        let (output, wants_input) = (timeline.job.take_output(), timeline.is_present() && timeline.job.wants_input());
-        self.surroundings.output.extend(output);
+        let wants_input = debugger.state.timeline.is_present() && debugger.state.timeline.job.wants_input();
+        self.relay_output();
         self.announce_notices();
         match progress {
             Progress::Stopped(reason) => self.stopped(reason).unwrap_or_else(|error| self.fail(&error)),

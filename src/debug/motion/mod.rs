@@ -55,7 +55,7 @@ enum Outcome {
 impl Debugger<'_> {
     /// `depth` is the frame that `Finish` leaves, and that `Next` and `Step` go on in.
     pub fn begin(&mut self, motion: Motion, is_backward: bool, depth: usize) -> Result<()> {
-        if self.state.has_exited() && !is_backward {
+        if self.state.ending().is_some() && !is_backward {
             return Err("The program is not being run.".into());
         }
         if self.state.timeline.recorder.shares_memory && is_backward {

@@ -74,6 +74,11 @@ impl Console {
         self.options.is_some_and(|options| options.host_edits_lines)
     }
 
+    /// A host that edits lines leaves its terminal raw whenever ours is.
+    fn host_echoes(&self) -> bool {
+        self.host_edits_lines() && !self.is_raw()
+    }
+
     pub fn is_raw(&self) -> bool {
         !self.local(CANONICAL) || !self.local(ECHO)
     }
@@ -146,7 +151,7 @@ impl Console {
     }
 
     fn echo(&mut self, key: u8) {
-        if !self.host_edits_lines() && (self.local(ECHO) || (key == b'\n' && self.local(ECHO_NEWLINE))) {
+        if !self.host_echoes() && (self.local(ECHO) || (key == b'\n' && self.local(ECHO_NEWLINE))) {
             if self.shows_as_caret(key) { self.show(&[b'^', key ^ 0x40]) } else { self.show(&[key]) }
         }
     }

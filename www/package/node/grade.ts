@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Worker, parentPort } from 'node:worker_threads';
 import type { Batch } from '../generated/core.js';
+import { messageOf } from '../runtime.js';
 
 async function share(batch: Batch, script: URL, indexes: Iterator<number>): Promise<void> {
   let worker: Worker | undefined;
@@ -17,16 +18,23 @@ async function share(batch: Batch, script: URL, indexes: Iterator<number>): Prom
   await worker?.terminate();
 }
 
-/** `script` is the command itself, which calls this again in each worker. Gives the exit status. */
-export async function gradeBatch(batch: Batch, script: URL): Promise<number> {
+/** `script` is the command itself, which calls this again in each worker. */
+export async function gradeBatch(open: () => Batch, script: URL): Promise<void> {
+  let batch: Batch;
+  try {
+    batch = open();
+  } catch (error) {
+    console.error(`tabcc: error: ${messageOf(error)}`);
+    process.exit(1);
+  }
   if (parentPort) {
     parentPort.on('message', (index: number) => parentPort?.postMessage(batch.grade(index)));
-    return 0;
+    return;
   }
   const indexes = Array.from({ length: batch.count() }).keys();
   await Promise.all(Array.from({ length: batch.workerCount(availableParallelism()) }, () => share(batch, script, indexes)));
   const [stdout = '', stderr = ''] = batch.finish();
   process.stdout.write(stdout);
   process.stderr.write(stderr);
-  return stderr === '' ? 0 : 1;
+  process.exitCode = stderr === '' ? 0 : 1;
 }

@@ -3,6 +3,7 @@
 import * as compile from './compile.js';
 import { debug } from './debug.js';
 import * as files from './files.js';
+import { grade } from './grade.js';
 import { spawn } from './process.js';
 
-export const services = { ...compile, debug, ...files, spawn };
+export const services = { ...compile, debug, ...files, grade, spawn };
