@@ -1,6 +1,7 @@
 /** `npm run bench -- [SECTION...] [--only PATTERN] [--rounds N]`: every figure, beside its peer's. */
 
 import { cpus } from 'node:os';
+import { checker } from './checker.js';
 import { codeQuality, instructionCounts } from './code-quality.js';
 import { coldStart, editAndBuild, sqlite } from './compiling.js';
 import { backwardSteps } from './debugging.js';
@@ -16,6 +17,7 @@ const all: Record<string, (() => unknown) | undefined> = {
   code: codeQuality,
   instructions: instructionCounts,
   emulation,
+  checker,
   tools: binaryTools,
   backward: backwardSteps,
   grading,

@@ -1,5 +1,5 @@
-/* One bug in each case, which the argument names. The line to blame ends in a comment: the kind, words that the
-   report must have, and `valgrind` if that finds it too. */
+/* One bug in each case, which the argument names; `all` runs each in a child.
+   The line to blame ends in a comment: the kind, words that the report must have, and `valgrind` if that finds it too. */
 
 #include <alloca.h>
 #include <fcntl.h>
@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define CASE(name) \
@@ -335,7 +336,11 @@ CASE(unreachable) {
 
 int main(int count, char **arguments) {
     const char *wanted = arguments[count - 1];
-    for (int i = 0; i < case_count; i++)
-        if (strcmp(cases[i].name, wanted) == 0) cases[i].run();
+    for (int i = 0; i < case_count; i++) {
+        if (strcmp(wanted, cases[i].name) == 0) cases[i].run();
+        if (strcmp(wanted, "all") != 0) continue;
+        if (fork() == 0) cases[i].run(), exit(0);
+        wait(NULL);
+    }
     return 0;
 }
