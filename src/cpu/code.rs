@@ -44,6 +44,9 @@ pub struct Profile {
     pub orphaned_returns: (u32, u32),
     /// Whether that has ever been often.
     pub wants_entry: bool,
+    /// Whether it is in a translated loop that has no entry, and whether the interpreter has spent too long there.
+    pub is_far_from_entry: bool,
+    pub is_lingered_in: bool,
 }
 
 #[derive(Default)]
@@ -82,6 +85,8 @@ impl Cache {
             is_called: false,
             orphaned_returns: (0, 0),
             wants_entry: false,
+            is_far_from_entry: false,
+            is_lingered_in: false,
         });
         self.by_pc.insert(pc, id);
         self.ordered.insert(pc, id);

@@ -76,6 +76,8 @@ pub struct Machine {
     pub jit: Option<Rc<dyn Jit>>,
     /// How many instructions the job has run. The kernel sets it, and `run` adds to it.
     pub instructions: u64,
+    /// What that count will be when the fuel of this `run` is spent.
+    pub(crate) deadline: u64,
     pub(crate) program: Program,
     pub(crate) checker: Option<Box<dyn Checker>>,
     pub(crate) checking: Checking,
@@ -93,6 +95,7 @@ impl Machine {
             tiering: Tiering::default(),
             jit: None,
             instructions: 0,
+            deadline: 0,
             program: Program::default(),
             checker: None,
             checking: Checking::default(),
@@ -139,7 +142,7 @@ impl Machine {
     /// Gives the number of instructions that ran, and why no more did.
     pub fn run(&mut self, fuel: u32) -> (u32, Stop) {
         let mut left = fuel;
-        self.stretch = self.stretch.wrapping_add(1);
+        (self.stretch, self.deadline) = (self.stretch.wrapping_add(1), self.instructions + u64::from(fuel));
         if self.is_checked() {
             self.resume_checking(fuel);
         }
@@ -178,6 +181,7 @@ impl Machine {
         let mut must_interpret = false;
         self.memory.window.grow_if_crowded();
         cache.translations.follow_window(&self.memory.window, &mut cache.blocks);
+        cache.translations.follow_rounding(&self.registers.float, &mut cache.blocks);
         while *fuel > 0 && (must_interpret || !self.is_interrupted()) {
             let pc = self.registers.pc;
             let mut id =
@@ -198,7 +202,7 @@ impl Machine {
             if translating
                 && !std::mem::take(&mut must_interpret)
                 && *fuel > MARGIN
-                && let Some(entry) = self.entry(cache, id)
+                && let Some(entry) = self.entry(cache, id, *fuel)
             {
                 (previous, must_interpret) = translate::enter(self, cache, entry, fuel);
                 taken = false;
@@ -248,11 +252,11 @@ impl Machine {
 
     /// The way into translated code at a block, translating first if that has become worthwhile.
     #[inline]
-    fn entry(&mut self, cache: &mut Cache, id: BlockId) -> Option<Entry> {
+    fn entry(&mut self, cache: &mut Cache, id: BlockId, fuel: u32) -> Option<Entry> {
         let profile = &cache.blocks[id as usize];
         let eager = self.tiering == Tiering::Always && !profile.covered;
         if profile.entry.is_none() && (cache.translations.warm(profile.owner, profile.block.length().into()) || eager) {
-            translate::translate_hot(self, cache, id);
+            translate::translate_hot(self, cache, id, self.deadline - u64::from(fuel));
         }
         cache.blocks[id as usize].entry
     }

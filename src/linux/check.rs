@@ -45,7 +45,8 @@ impl Kernel<'_> {
         let file: Option<Rc<OpenFile>> = self.process().check_log.clone().or_else(|| self.file(2).ok());
         match file.as_ref().map(|file| (file, &file.object)) {
             Some((_, Object::Pipe { writer: Some(writer), .. })) => writer.append(text.as_bytes()),
-            Some((file, Object::Node(_))) if self.write_file(2, file, text.as_bytes(), None).is_ok() => {}
+            Some((file, Object::Node(_) | Object::Output(..)))
+                if self.write_file(2, file, text.as_bytes(), None).is_ok() => {}
             _ => text.lines().for_each(|line| self.remark(line)),
         }
     }

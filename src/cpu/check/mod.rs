@@ -81,8 +81,7 @@ pub(crate) struct Checking {
     origins: Origins,
     /// What came of a service that translated code began and could not go on from.
     served: Option<Result<u64, MemoryFault>>,
-    /// The instruction count at which the fuel will run out, and the fuel that is left.
-    deadline: u64,
+    /// What is left before the current instruction.
     fuel: u32,
 }
 
@@ -124,7 +123,7 @@ impl Machine {
 
     /// During a service or a judgement, the number of instructions before the current one.
     pub fn now(&self) -> u64 {
-        self.checking.deadline - u64::from(self.checking.fuel)
+        self.deadline - u64::from(self.checking.fuel)
     }
 
     /// Where the undefined bits among the low `size` bytes of a slot came from, if it has any.
@@ -168,8 +167,7 @@ impl Machine {
         if self.registers.paused_at.take() != Some(self.registers.pc) {
             self.registers.taints.fill(0);
         }
-        (self.checking.deadline, self.checking.fuel) = (self.instructions + u64::from(fuel), fuel);
-        self.checking.verdict = Verdict::Continue;
+        (self.checking.verdict, self.checking.fuel) = (Verdict::Continue, fuel);
         self.consult(|checker, machine| checker.resume(machine));
     }
 

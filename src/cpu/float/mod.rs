@@ -1,15 +1,17 @@
 //! Floating point, bit for bit as each processor does it, on every host.
 //!
 //! The host's own arithmetic is used when it provably gives the same result and flags: rounding is to nearest,
-//! "inexact" is already raised, and the result is an ordinary number. Everything else is done in integers.
+//! "inexact" is already raised or plainly need not be, and the result is an ordinary number. Everything else is done in integers.
 
 mod estimate;
+mod observers;
 mod real;
 mod soft;
 mod transcendental;
 mod x87;
 
 pub(crate) use estimate::{reciprocal_of, reciprocal_root_of};
+pub(crate) use observers::can_observe;
 pub use soft::Rounding;
 pub use x87::{X87, X87Op, X87Operand};
 
@@ -89,10 +91,6 @@ impl Conversion {
     }
 }
 
-/// A program that computes only exact results would never leave the slow path. If it has not looked at its flags
-/// after this many operations, "inexact" is raised for it.
-const EXACT_OPERATIONS_TRACKED: u32 = 10_000;
-
 #[derive(Clone)]
 pub struct FloatUnit {
     /// Results of smaller magnitude may come from the host: infinity if that is allowed now, and otherwise -1.
@@ -103,8 +101,6 @@ pub struct FloatUnit {
     control: u32,
     /// AArch64's cumulative saturation flag.
     pub(crate) saturated: bool,
-    /// Counts down until the program first reads or writes its flags.
-    unobserved: Option<u32>,
     pub x87: X87,
 }
 
@@ -117,13 +113,14 @@ impl FloatUnit {
             environment: Environment::new(rules),
             control,
             saturated: false,
-            unobserved: Some(EXACT_OPERATIONS_TRACKED),
             x87: X87::default(),
         }
     }
 
-    pub(crate) fn observe(&mut self) {
-        self.unobserved = None;
+    /// Whether it rounds to nearest and keeps tiny numbers, as the host does.
+    pub(crate) fn is_ordinary(&self) -> bool {
+        let Environment { rounding, flush_inputs, flush_results, .. } = self.environment;
+        rounding == Rounding::Nearest && !flush_inputs && !flush_results
     }
 
     /// `mxcsr`, or `fpcr` with `fpsr` in the upper half.
@@ -157,26 +154,19 @@ impl FloatUnit {
     }
 
     fn update_limits(&mut self) {
-        let Environment { rounding, flags, flush_inputs, flush_results, .. } = self.environment;
-        let ordinary = rounding == Rounding::Nearest && flags & INEXACT != 0 && !flush_inputs && !flush_results;
+        let ordinary = self.is_ordinary() && self.environment.flags & INEXACT != 0;
         self.single_limit = if ordinary { f32::INFINITY } else { -1.0 };
         self.double_limit = self.single_limit.into();
     }
 
     #[inline]
     pub(crate) fn compute(&mut self, op: FloatOp, size: u8, options: i64, [a, b, c]: [u64; 3]) -> u64 {
-        if self.single_limit > 0.0
+        if (self.single_limit > 0.0 || (self.is_ordinary() && is_plainly_exact(op, size, a, b)))
             && let Some(result) = on_host(op, size, a, b, c)
         {
             return result;
         }
         let result = in_integers(&mut self.environment, op, size, options, [a, b, c]);
-        match &mut self.unobserved {
-            _ if self.environment.flags & INEXACT != 0 => {}
-            Some(0) => self.environment.flags |= INEXACT,
-            Some(left) => *left -= 1,
-            None => {}
-        }
         self.update_limits();
         result
     }
@@ -186,6 +176,21 @@ impl FloatUnit {
 fn sum_error(a: f64, b: f64, sum: f64) -> f64 {
     let from_b = sum - a;
     (a - (sum - from_b)) + (b - from_b)
+}
+
+/// Whether an ordinary result needs no rounding, as when the operands are small whole numbers.
+fn is_plainly_exact(op: FloatOp, size: u8, a: u64, b: u64) -> bool {
+    let value = |bits: u64| if size == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
+    let is_exact_sum =
+        |a: f64, b: f64| sum_error(a, b, a + b) == 0.0 && (size == 8 || f64::from((a + b) as f32) == a + b);
+    match op {
+        FloatOp::Add => is_exact_sum(value(a), value(b)),
+        FloatOp::Sub => is_exact_sum(value(a), -value(b)),
+        // Each has at most half the digits.
+        FloatOp::Mul => (a | b).trailing_zeros() >= if size == 4 { 12 } else { 27 },
+        FloatOp::Comparand | FloatOp::SignallingComparand => true,
+        _ => false,
+    }
 }
 
 /// Adds, and makes an inexact sum odd so that rounding it again is as good as rounding once.

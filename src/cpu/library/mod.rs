@@ -23,7 +23,7 @@ pub enum Routine {
     Cpuid,
     /// Rotates `a` left by `b` through the carry `c`. Option 1 gives the carry that comes out.
     RotateThroughCarry,
-    /// `FloatUnit::state`. Option 1 says that the program is reading or writing its exception flags.
+    /// `FloatUnit::state`.
     ReadFloatState,
     WriteFloatState,
     /// Keeps `b:a` and a length `c` for `CompareStrings`.
@@ -89,9 +89,6 @@ fn run(machine: &mut Machine, routine: Routine, size: u8, options: i64, [a, b, c
             if options == 1 { (rotated >> (width - 1)) as u64 & 1 } else { rotated as u64 & mask(size) }
         }
         Routine::ReadFloatState | Routine::WriteFloatState => {
-            if options == 1 {
-                float.observe();
-            }
             if routine == Routine::WriteFloatState {
                 float.set_state(a);
             }

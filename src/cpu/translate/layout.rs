@@ -2,12 +2,15 @@
 //!
 //! A cycle that can be entered at several nodes gets a new header that picks one by a label. Only the edges from
 //! outside to the other entries go through it, so the loops inside stay as they were. Entries from the host are
-//! such edges too, and so cost an inner loop nothing.
+//! such edges too. They cost the loops around them, so a short inner loop has none and is left to the interpreter.
 
 use super::region::{End, Graph, LABEL, Node, NodeId};
 use crate::op::{Code, Op, Slot};
 
 const DEEPEST_NESTING: usize = 48;
+
+/// An inner loop gets an entry if it runs this many instructions for each turn of the loop around it.
+const LONG_LOOP: u64 = 600;
 
 pub enum Item {
     Node(NodeId),
@@ -21,6 +24,7 @@ pub struct Loop {
     /// Including those of inner loops.
     pub members: Vec<NodeId>,
     depth: usize,
+    outer: Option<usize>,
 }
 
 /// Visits nodes in the order that they are laid out.
@@ -31,6 +35,15 @@ pub fn visit(items: &[Item], action: &mut dyn FnMut(NodeId)) {
             Item::Loop(_, body) => visit(body, action),
         }
     }
+}
+
+fn deserves_entry(graph: &Graph, found: &Loop) -> bool {
+    let Some(outer) = found.outer else { return true };
+    let nodes = || found.members.iter().map(|&node| &graph.nodes[node]);
+    let around = graph.nodes.iter().filter(|node| node.innermost_loop == Some(outer));
+    let work: u64 = nodes().map(|node| u64::from(node.runs) * node.addresses.len() as u64).sum();
+    work > LONG_LOOP * u64::from(around.map(|node| node.runs).max().unwrap_or(0).max(1))
+        || nodes().any(|node| node.is_lingered_in)
 }
 
 /// Gives up only on absurd nesting.
@@ -46,6 +59,12 @@ pub fn arrange(mut graph: Graph) -> Option<Graph> {
     graph.loops.iter().for_each(|found| depths[found.header] = found.depth);
     let headers = graph.nodes.iter().enumerate().filter(|(_, node)| node.checks_fuel);
     entries.extend(headers.filter_map(|(id, node)| Some((id, vec![node.block?]))));
+    let deserving: Vec<bool> = graph.loops.iter().map(|found| deserves_entry(&graph, found)).collect();
+    graph
+        .nodes
+        .iter_mut()
+        .for_each(|node| node.is_far_from_entry = node.innermost_loop.is_some_and(|index| !deserving[index]));
+    entries.retain(|&(node, _)| !graph.nodes[node].is_far_from_entry);
     for (node, blocks) in entries {
         let label = graph.nodes[0].successors.len() as u32;
         let known = graph.entries.len();
@@ -123,7 +142,8 @@ fn order(graph: &mut Graph, members: &[NodeId], depths: &[usize], depth: usize) 
         component.retain(|&node| node != header);
         component.insert(0, header);
         let (index, first_new) = (graph.loops.len(), graph.nodes.len());
-        graph.loops.push(Loop { header, members: Vec::new(), depth });
+        let outer = depth.checked_sub(1).and_then(|outer| graph.loops.iter().rposition(|found| found.depth == outer));
+        graph.loops.push(Loop { header, members: Vec::new(), depth, outer });
         component.iter().for_each(|&node| graph.nodes[node].innermost_loop = Some(index));
         let body = order(graph, &component, depths, depth + 1)?;
         for node in first_new..graph.nodes.len() {

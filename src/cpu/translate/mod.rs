@@ -9,10 +9,13 @@ mod emit;
 mod layout;
 mod liveness;
 mod module;
+mod pieces;
 mod region;
+mod targets;
 
 use crate::check::{self, Tainted};
 use crate::code::{BlockId, Cache, Entry, FunctionId, NO_BLOCK, Profile};
+use crate::float::{FloatUnit, can_observe};
 use crate::library;
 use crate::machine::Machine;
 use crate::memory::Window;
@@ -21,6 +24,7 @@ use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
+use targets::Targets;
 
 /// Takes fuel, bytes of host stack, the address that it is expected to return to, and a label to start at.
 /// It gives the fuel that is left, or `UNWINDING`.
@@ -60,7 +64,11 @@ const WARM: u32 = 4_000;
 /// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
 const MANY_RETURNS: u32 = 200;
 
-const CALL_TARGETS: usize = 4096;
+/// A function that is refused its whole frame this often checks only what it uses.
+const MANY_REFUSALS: u32 = 100;
+
+/// A translated function needs another way in if more than one in so many instructions is spent looking for one.
+const TOLERABLE_DETOUR: u64 = 1_000;
 
 /// What translated code leaves behind when it unwinds.
 #[derive(Default)]
@@ -96,6 +104,8 @@ enum Reason {
     Frame(Slot, Range<i32>),
     /// The function lacks a block, or a destination of this block's indirect jump.
     Missing(BlockId),
+    /// A callee that was copied in lacks a block.
+    MissingFromCopy,
     /// This block calls a function that has no translation yet.
     Calling(BlockId),
 }
@@ -119,20 +129,14 @@ struct Function {
     size: u32,
     /// Whether translating it again would stop it giving up somewhere.
     stale: bool,
-    checks_whole_frames: bool,
+    /// The instruction count when its heat was last zero.
+    cooled_at: u64,
+    /// How often it has reached past the end of a stack by checking a whole frame at once.
+    refused_frames: u32,
+    /// For a piece: the function that it is a part of. For one that has pieces: how near it is to being joined.
+    parent: Option<FunctionId>,
+    credit: Option<u32>,
     entries: Vec<BlockId>,
-}
-
-/// An entry in the table that indirect calls look in.
-#[derive(Clone, Copy)]
-#[repr(C, align(16))]
-struct CallTarget {
-    pc: u64,
-    place: u32,
-}
-
-fn call_target_index(pc: u64) -> usize {
-    (pc >> 2) as usize % CALL_TARGETS
 }
 
 /// Everything that translated code points at lives here, for as long as that code can run.
@@ -141,7 +145,9 @@ pub struct Translations {
     functions: Vec<Function>,
     by_pc: FxHashMap<u64, FunctionId>,
     sites: Vec<Site>,
-    call_targets: Vec<CallTarget>,
+    /// The starts of functions, and all entries.
+    call_targets: Targets,
+    jump_targets: Targets,
     errands: Vec<Rc<Errand>>,
     jump_tables: Vec<Box<[u16]>>,
     /// The address and size of the window that the code was made for.
@@ -149,6 +155,8 @@ pub struct Translations {
     jit: Option<Rc<dyn Jit>>,
     /// Whether the program carries flags through a return or an indirect jump or call.
     flags_travel: bool,
+    /// Whether translated code must keep the floating-point flags and obey the rounding mode, once that is known.
+    floats_are_observed: Option<bool>,
     pub tainted: Tainted,
 }
 
@@ -163,7 +171,10 @@ impl Translations {
                 place,
                 size: 0,
                 stale: false,
-                checks_whole_frames: true,
+                cooled_at: 0,
+                refused_frames: 0,
+                parent: None,
+                credit: None,
                 entries,
             });
             self.functions.len() as FunctionId - 1
@@ -186,11 +197,18 @@ impl Translations {
         }
     }
 
+    /// A signal handler can change how its thread rounds with no instruction made for that.
+    pub fn follow_rounding(&mut self, unit: &FloatUnit, blocks: &mut [Profile]) {
+        if !unit.is_ordinary() && self.floats_are_observed.replace(true) == Some(false) {
+            self.forget(blocks);
+        }
+    }
+
     fn forget(&mut self, blocks: &mut [Profile]) {
         self.release();
         blocks.iter_mut().for_each(|profile| profile.entry = None);
         self.functions.iter_mut().for_each(|function| (function.threshold, function.size) = (HOT, 0));
-        self.call_targets.clear();
+        (self.call_targets, self.jump_targets) = Default::default();
     }
 
     fn release(&mut self) {
@@ -221,8 +239,9 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     const NOWHERE: u64 = 1 << 63 | 1;
     let pc = machine.registers.pc;
     if entry.label == 0 {
-        cache.translations.call_targets[call_target_index(pc)] = CallTarget { pc, place: entry.place };
+        cache.translations.call_targets.insert(pc, entry);
     }
+    cache.translations.jump_targets.insert(pc, entry);
     machine.registers[Slot::EXIT] = pc;
     std::hint::black_box(std::ptr::from_mut(machine).expose_provenance());
     let left = (entry.function)((*fuel - MARGIN) as i32, HOST_STACK, NOWHERE, entry.label);
@@ -234,7 +253,12 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     let (id, pc) = (site.function, site.pc.unwrap_or(machine.registers[Slot::EXIT]));
     (*fuel, machine.registers.pc) = (machine.handover.fuel_left() - site.uncounted, pc);
     match site.reason.clone() {
-        Reason::Continue => (NO_BLOCK, false),
+        Reason::Continue => {
+            if *fuel < MARGIN {
+                pieces::sample(machine, cache, id);
+            }
+            (NO_BLOCK, false)
+        }
         Reason::Returned => {
             let profile = cache.by_pc.get(&pc).map(|&block| &mut cache.blocks[block as usize]);
             if let Some(profile) = profile.filter(|profile| profile.covered && profile.entry.is_none()) {
@@ -250,24 +274,24 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
         Reason::Interpret => (NO_BLOCK, true),
         Reason::Tainted => {
             cache.translations.tainted.insert(pc);
-            if blame(cache, id) {
-                translate(machine, cache, id);
-            }
+            blame(machine, cache, id);
             (NO_BLOCK, true)
         }
         Reason::Frame(pointer, offsets) => {
             let start = machine.registers[pointer].wrapping_add_signed(offsets.start.into());
-            if !machine.memory.admit_for_writing(start, offsets.len() as u64) && blame(cache, id) {
-                cache.translations.functions[id as usize].checks_whole_frames = false;
-                translate(machine, cache, id);
+            if !machine.memory.admit_for_writing(start, offsets.len() as u64) {
+                cache.translations.functions[id as usize].refused_frames += 1;
+                blame(machine, cache, id);
             }
             (NO_BLOCK, true)
         }
         Reason::Missing(block) => {
-            if blame(cache, id) {
-                translate(machine, cache, id);
-            }
+            pieces::miss(machine, cache, id, pc);
             (block, false)
+        }
+        Reason::MissingFromCopy => {
+            blame(machine, cache, id);
+            (NO_BLOCK, false)
         }
         Reason::Calling(block) => {
             if let Some(&callee) = cache.translations.by_pc.get(&pc) {
@@ -278,10 +302,12 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     }
 }
 
-/// Notes that a function gave up needlessly, and says whether it has done so often enough to be translated again.
-fn blame(cache: &mut Cache, id: FunctionId) -> bool {
+/// Notes that a function gave up needlessly, and translates it again once it has done so often enough.
+fn blame(machine: &mut Machine, cache: &mut Cache, id: FunctionId) {
     cache.translations.functions[id as usize].stale = true;
-    cache.translations.warm(id, HEAT_OF_LEAVING)
+    if cache.translations.warm(id, HEAT_OF_LEAVING) {
+        translate(machine, cache, id);
+    }
 }
 
 /// Called before a block runs for the first time. The code after a call is looked at before the call is made,
@@ -300,18 +326,27 @@ pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, previo
     }
 }
 
-/// Called at a block whose function is hot.
-pub fn translate_hot(machine: &mut Machine, cache: &mut Cache, block: BlockId) {
+/// Called at a block whose function is hot, with the instruction count.
+pub fn translate_hot(machine: &mut Machine, cache: &mut Cache, block: BlockId, now: u64) {
     let Profile { owner, block: crate::lift::Block { pc, .. }, .. } = cache.blocks[block as usize];
     let function = &mut cache.translations.functions[owner as usize];
+    // The block that the heat tips over at is a fair sample of where the interpreter spends its time.
+    let is_wasteful = u64::from(function.heat) * TOLERABLE_DETOUR > now.wrapping_sub(function.cooled_at);
+    let profile = &mut cache.blocks[block as usize];
+    if is_wasteful && profile.is_far_from_entry && !std::mem::replace(&mut profile.is_lingered_in, true) {
+        function.stale = true;
+    }
     if function.place.get() == 0 || function.stale {
         translate(machine, cache, owner);
     }
-    cache.translations.functions[owner as usize].heat = 0;
+    let function = &mut cache.translations.functions[owner as usize];
+    (function.heat, function.cooled_at) = (0, now);
     if !cache.is_covered(block) {
         // It cannot be reached from the start of its function, so it starts one of its own.
         let id = cache.translations.function_at(pc);
         cache.blocks[block as usize].owner = id;
+        cache.translations.functions[id as usize].parent =
+            pieces::parent_for(cache, owner).filter(|&parent| parent != id);
         translate(machine, cache, id);
     }
 }
@@ -320,9 +355,11 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
     let Some(jit) = machine.jit.clone() else { return };
     let translations = &mut cache.translations;
     translations.jit = Some(jit.clone());
-    // No address with the low bits of entry 0 is all ones, and likewise for the others.
-    let vacant = |index: usize| CallTarget { pc: !((index as u64) << 2), place: 0 };
-    translations.call_targets.extend((translations.call_targets.len()..CALL_TARGETS).map(vacant));
+    translations
+        .floats_are_observed
+        .get_or_insert_with(|| can_observe(machine.memory.space(), machine.registers.target));
+    translations.call_targets.prepare();
+    translations.jump_targets.prepare();
     let is_warm = |function: &Function| function.place.get() == 0 && function.heat > WARM && function.threshold == HOT;
     let batch: Vec<FunctionId> = (0..)
         .zip(&translations.functions)
@@ -331,8 +368,9 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         .collect();
     let mut graphs = Vec::new();
     for id in batch {
-        let pc = cache.translations.functions[id as usize].pc;
-        let graph = region::gather(machine, cache, pc).and_then(layout::arrange);
+        let Function { pc, parent, ref place, .. } = cache.translations.functions[id as usize];
+        let piece = parent.map(|_| place.get());
+        let graph = region::gather(machine, cache, pc, piece).and_then(layout::arrange);
         let function = &mut cache.translations.functions[id as usize];
         let size = graph.as_ref().map_or(0, |graph| graph.size());
         // If it has not grown then translating did not help, and should not soon be tried again.
@@ -341,7 +379,7 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         } else {
             function.threshold.saturating_mul(2)
         };
-        (function.heat, function.stale, function.size) = (0, false, size);
+        (function.heat, function.stale, function.size, function.credit) = (0, false, size, None);
         graphs.extend(graph.map(|graph| (id, graph)));
     }
     let functions = &cache.translations.functions;
@@ -365,15 +403,32 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         let function = &mut cache.translations.functions[id as usize];
         function.place.set(place);
         for old in std::mem::replace(&mut function.entries, graph.entries.iter().map(|entry| entry.0).collect()) {
-            cache.blocks[old as usize].entry.take_if(|entry| entry.place == place);
+            let Profile { entry, block, .. } = &mut cache.blocks[old as usize];
+            entry.take_if(|entry| entry.place == place);
+            cache.translations.jump_targets.remove(block.pc);
         }
         for (block, label) in graph.entries {
             cache.split_at(block);
-            let entry = &mut cache.blocks[block as usize].entry;
+            let Profile { entry, block, .. } = &mut cache.blocks[block as usize];
             // Callers learn of a function only by its start being entered as such.
-            if entry.is_none_or(|entry| entry.label != 0) {
-                *entry = Some(Entry { function: translated, place, label });
+            let is_piece = |pc| {
+                cache
+                    .translations
+                    .by_pc
+                    .get(&pc)
+                    .is_some_and(|&id| cache.translations.functions[id as usize].parent.is_some())
+            };
+            if entry.is_none_or(|entry| entry.label != 0 || is_piece(block.pc)) {
+                cache
+                    .translations
+                    .jump_targets
+                    .insert(block.pc, *entry.insert(Entry { function: translated, place, label }));
             }
+        }
+        for node in &graph.nodes {
+            node.block
+                .into_iter()
+                .for_each(|block| cache.blocks[block as usize].is_far_from_entry = node.is_far_from_entry);
         }
         graph.covered.into_iter().for_each(|block| cache.blocks[block as usize].covered = true);
     }

@@ -40,7 +40,12 @@ pub fn write(
     );
     let batch: Vec<Linkage> = (LIBRARY + 1..)
         .zip(graphs.iter().zip(places))
-        .map(|(index, ((_, graph), &place))| Linkage { pc: graph.pc, index, place, is_final: graph.is_complete() })
+        .map(|(index, ((_, graph), &place))| Linkage {
+            pc: graph.pc,
+            index,
+            place,
+            is_final: graph.is_complete() && !machine.is_checked(),
+        })
         .collect();
     let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
     let (mut hints, mut code) = (BranchHints::new(), CodeSection::new());

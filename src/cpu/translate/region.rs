@@ -59,6 +59,9 @@ pub struct Node {
     /// The block that starts here, unless this is a copy.
     pub block: Option<BlockId>,
     pub checks_fuel: bool,
+    /// As in `Profile`.
+    pub is_far_from_entry: bool,
+    pub is_lingered_in: bool,
     pub innermost_loop: Option<usize>,
     /// The slots that matter at the start, and at the start of each instruction and at the end.
     pub live: u128,
@@ -74,6 +77,8 @@ pub struct Graph {
     pub order: Vec<Item>,
     pub loops: Vec<Loop>,
     pub entries: Vec<(BlockId, u32)>,
+    /// Whether it is a piece, or is large enough to have them.
+    pub is_divisible: bool,
     pub covered: Vec<BlockId>,
     /// Nodes that follow a call or a system call, and switches with the blocks of their cases.
     pub resumptions: Vec<(NodeId, Vec<BlockId>)>,
@@ -94,6 +99,8 @@ impl Graph {
             runs: 0,
             block: None,
             checks_fuel: false,
+            is_far_from_entry: false,
+            is_lingered_in: false,
             innermost_loop: None,
             live: 0,
             live_at,
@@ -113,10 +120,12 @@ impl Graph {
 
     /// Whether it holds every path, and so will never be translated again.
     pub fn is_complete(&self) -> bool {
-        !self
-            .nodes
-            .iter()
-            .any(|node| matches!(node.end, End::Leave(_, Reason::Missing(_)) | End::TailCall(Callee { pc: None, .. })))
+        !self.nodes.iter().any(|node| {
+            matches!(
+                node.end,
+                End::Leave(_, Reason::Missing(_) | Reason::MissingFromCopy) | End::TailCall(Callee { pc: None, .. })
+            )
+        })
     }
 }
 
@@ -146,15 +155,18 @@ struct Gatherer<'a> {
     inlined: u32,
 }
 
-pub fn gather(machine: &mut Machine, cache: &mut Cache, pc: u64) -> Option<Graph> {
+/// For a piece, `piece` is its own place in the table, or 0 if it has none yet.
+pub fn gather(machine: &mut Machine, cache: &mut Cache, pc: u64, piece: Option<u32>) -> Option<Graph> {
     let unexecuted = if machine.tiering == Tiering::Always { LARGEST_FUNCTION } else { UNEXECUTED };
     let mut gatherer = Gatherer { machine, cache, graph: Graph { pc, ..Graph::default() }, inlined: 0 };
-    let body = gatherer.explore(pc, LARGEST_FUNCTION, unexecuted)?;
+    let body =
+        gatherer.explore(pc, LARGEST_FUNCTION, if piece.is_some() { UNEXECUTED / 3 } else { unexecuted }, piece)?;
     gatherer.graph.add(End::Table(LABEL), Vec::new());
     let start = gatherer.instantiate(&body, None, 0);
     let mut graph = gatherer.graph;
     graph.nodes[0].successors = vec![graph.detour(start)];
     (graph.entries, graph.covered) = (vec![(body.blocks[&pc], 0)], body.blocks.into_values().collect());
+    graph.is_divisible = piece.is_some() || graph.size() >= super::pieces::SMALLEST_PARENT;
     Some(graph)
 }
 
@@ -163,7 +175,7 @@ impl Gatherer<'_> {
         pc != own && self.cache.by_pc.get(&pc).is_some_and(|&id| self.cache.blocks[id as usize].is_called)
     }
 
-    fn explore(&mut self, pc: u64, largest: u32, mut unexecuted: u32) -> Option<Body> {
+    fn explore(&mut self, pc: u64, largest: u32, mut unexecuted: u32, piece: Option<u32>) -> Option<Body> {
         let mut body = Body { pc, blocks: BTreeMap::new(), size: 0 };
         let (mut queue, mut cold) = (VecDeque::from([(pc, NO_BLOCK)]), VecDeque::new());
         while body.size <= largest
@@ -175,6 +187,9 @@ impl Gatherer<'_> {
             }
             let Ok(id) = self.machine.find_block(self.cache, next, from) else { continue };
             let profile = &self.cache.blocks[id as usize];
+            if next != pc && piece.zip(profile.entry).is_some_and(|(own, entry)| entry.place != own) {
+                continue;
+            }
             let (block, length) = (&profile.block, u32::from(profile.block.length()));
             if profile.runs == 0 && !profile.covered && next != pc {
                 if !is_cold {
@@ -248,6 +263,9 @@ impl Gatherer<'_> {
             None if self.is_other_function(pc, copy.body.pc) => {
                 self.tail_call(copy, Callee { pc: Some(pc), caller: from, jumped: false })
             }
+            None if copy.continuation.is_some() => {
+                self.graph.add(End::Leave(Some(pc), Reason::MissingFromCopy), Vec::new())
+            }
             None => self.graph.add(End::Leave(Some(pc), Reason::Missing(NO_BLOCK)), Vec::new()),
         }
     }
@@ -262,6 +280,7 @@ impl Gatherer<'_> {
     fn fill(&mut self, copy: &mut Copy, node: NodeId, id: BlockId) {
         let profile = &self.cache.blocks[id as usize];
         let (block, runs) = (&profile.block, profile.runs);
+        self.graph.nodes[node].is_lingered_in = profile.is_lingered_in && copy.continuation.is_none();
         let whole = block.length() - u8::from(matches!(block.exit, Exit::Request(_)));
         // Blocks overlap where a jump lands in the middle of one.
         let cut = (1..block.length()).find(|&index| copy.body.blocks.contains_key(&block.address(index)));
@@ -351,7 +370,7 @@ impl Gatherer<'_> {
         let largest = largest.min(MOST_INLINED.saturating_sub(self.inlined));
         let body = likely
             .filter(|_| largest > 0)
-            .and_then(|pc| self.explore(pc, largest, largest / 4))
+            .and_then(|pc| self.explore(pc, largest, largest / 4, None))
             .filter(|body| body.size <= largest && self.is_worth_copying(body, copy.depth));
         let inlined = body.map(|body| {
             self.inlined += body.size;

@@ -25,27 +25,25 @@ static const struct format SINGLE = {23, 8}, DOUBLE = {52, 11}, QUAD = {112, 15}
 #define TOP ((u128)1 << 127)
 #define PUN(to, from, value) (((union { from source; to result; }){value}).result)
 
-#ifdef __x86_64__
-/* MXCSR has a flag for denormal operands after the first, and lists downward before upward. */
+/* By arithmetic, because the emulator is faster for a program that has no instruction to read the flags. */
 static void raise(unsigned long flags) {
-    unsigned status;
-    __asm__ volatile("stmxcsr %0" : "=m"(status));
-    status |= (flags & INVALID) | (flags & ~INVALID) << 1;
-    __asm__ volatile("ldmxcsr %0" : : "m"(status));
+    volatile float zero = 0, one = 1, huge = 0x1p127f, tiny = 0x1p-126f, result;
+    if (flags & INVALID) result = zero / zero;
+    if (flags & DIVIDED_BY_ZERO) result = one / zero;
+    if (flags & OVERFLOWED) result = huge * huge;
+    if (flags & UNDERFLOWED) result = tiny * tiny;
+    if (flags & INEXACT) result = one + tiny;
+    (void)result;
 }
 
+#ifdef __x86_64__
+/* MXCSR lists downward before upward. */
 static int rounding_mode(void) {
     unsigned control;
     __asm__ volatile("stmxcsr %0" : "=m"(control));
     return (control >> 14 & 1) | (control >> 12 & 2);
 }
 #else
-static void raise(unsigned long flags) {
-    unsigned long status;
-    __asm__ volatile("mrs %0, fpsr" : "=r"(status));
-    __asm__ volatile("msr fpsr, %0" : : "r"(status | flags));
-}
-
 static int rounding_mode(void) {
     unsigned long control;
     __asm__ volatile("mrs %0, fpcr" : "=r"(control));

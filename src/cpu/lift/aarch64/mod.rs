@@ -180,8 +180,7 @@ impl Lifter<'_> {
     fn system(&mut self) -> Option<()> {
         use Mnemonic::*;
         let source = self.register(1);
-        let float_state =
-            |lifter: &mut Self, observed: bool| lifter.routine(Routine::ReadFloatState, 8, [ZERO; 3], observed.into());
+        let float_state = |lifter: &mut Self| lifter.routine(Routine::ReadFloatState, 8, [ZERO; 3], 0);
         match (self.inst.mnemonic, self.operand(0), self.operand(1)) {
             (Dc, Operand::Imm(operation), _) if operation.addend == 4 => {
                 let block = self.and(source, -ZERO_BLOCK);
@@ -193,7 +192,7 @@ impl Lifter<'_> {
                 let value = match register {
                     Operand::TPIDR_EL0 => Slot::THREAD_POINTER,
                     Operand::FPCR | Operand::FPSR => {
-                        let state = float_state(self, register == Operand::FPSR);
+                        let state = float_state(self);
                         self.field(state, if register == Operand::FPSR { 32 } else { 0 }, 32)
                     }
                     Operand::NZCV => [(Cond::S, 31), (Cond::E, 30), (Cond::Ae, 29), (Cond::O, 28)].into_iter().fold(
@@ -215,9 +214,9 @@ impl Lifter<'_> {
             }
             (Msr, Operand::TPIDR_EL0, _) => self.set(Slot::THREAD_POINTER, source),
             (Msr, register @ (Operand::FPCR | Operand::FPSR), _) => {
-                let (state, status) = (float_state(self, false), register == Operand::FPSR);
+                let (state, status) = (float_state(self), register == Operand::FPSR);
                 let state = self.deposit(state, source, if status { 32 } else { 0 }, 32);
-                self.routine(Routine::WriteFloatState, 8, [state, ZERO, ZERO], status.into());
+                self.routine(Routine::WriteFloatState, 8, [state, ZERO, ZERO], 0);
             }
             (Msr, Operand::NZCV, _) => {
                 let bits = [(30, 6, 2), (29, 0, 1), (28, 11, 1)].into_iter().fold(ZERO, |bits, (from, to, count)| {

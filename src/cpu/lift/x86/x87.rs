@@ -154,12 +154,12 @@ impl Lifter<'_> {
                     .for_each(|(index, value)| _ = self.unit(X87Op::WriteRegister, 10, [index, 0], value));
             }
             Stmxcsr => {
-                let state = self.routine(Routine::ReadFloatState, 4, [Slot::ZERO; 3], 1);
+                let state = self.routine(Routine::ReadFloatState, 4, [Slot::ZERO; 3], 0);
                 self.write(0, state);
             }
             Ldmxcsr => {
                 let state = self.read(0);
-                self.routine(Routine::WriteFloatState, 4, [state, Slot::ZERO, Slot::ZERO], 1);
+                self.routine(Routine::WriteFloatState, 4, [state, Slot::ZERO, Slot::ZERO], 0);
             }
             Fxsave | Fxsave64 => self.save_all(address),
             Fxrstor | Fxrstor64 => self.restore_all(address),

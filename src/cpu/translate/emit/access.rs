@@ -101,6 +101,11 @@ fn group(ops: &[Op], pointer: Slot) -> Option<(Range<i32>, bool)> {
     found
 }
 
+/// A pointer is nearly always in the object that a small offset from it reaches, so the check saves adding that.
+fn from_pointer(offsets: Range<i32>) -> Range<i32> {
+    if (0..WIDEST_GROUP).contains(&offsets.start) { 0..offsets.end } else { offsets }
+}
+
 impl Emitter<'_> {
     fn table(&self, write: bool) -> usize {
         let window = &self.machine.memory.window;
@@ -159,6 +164,7 @@ impl Emitter<'_> {
             let later =
                 || group(&self.graph.nodes[self.node].ops[self.position..], op.a).filter(|_| op.a != Slot::SCRATCH[0]);
             let (offsets, write) = frame.map(|frame| (frame, true)).or_else(later).unwrap_or((extent.clone(), write));
+            let offsets = from_pointer(offsets);
             self.give_up_if(reason, |emitter| emitter.test_pointer(op.a, &offsets, write));
             self.remember(op.a, offsets, write);
         }
@@ -277,6 +283,7 @@ impl Emitter<'_> {
         let Some((offsets, write)) = frame.map(|frame| (frame, true)).or_else(|| group(&node.ops, slot)) else {
             return;
         };
+        let offsets = from_pointer(offsets);
         let wanted = Checked { low: offsets.start, high: offsets.end, shift: -offsets.start, writable: write };
         if !self.state[slot].checked.is_some_and(|ours| ours.covers(&offsets, write) && ours.shift == wanted.shift) {
             self.leave_if(node.addresses.first().copied(), node.live, reason, |emitter| {

@@ -1,9 +1,10 @@
 //! Blocks, branches, calls and returns.
 
 use super::*;
+use crate::translate::MARGIN;
 use crate::translate::layout::Item;
 use crate::translate::region::{Callee, End, Node};
-use crate::translate::{CALL_TARGETS, CallTarget, MARGIN};
+use crate::translate::targets::{Target, Targets};
 use std::mem::offset_of;
 
 /// Where a function is in the table.
@@ -96,6 +97,13 @@ impl<'a> Emitter<'a> {
                 self.recover_frame(before, return_address, self.graph.nodes[next[0]].needed);
                 self.go_to(next[0]);
             }
+            &End::TailCall(Callee { pc: None, caller, .. }) if self.graph.is_divisible => {
+                self.leave_for_piece(live, Reason::Missing(caller))
+            }
+            End::Leave(Some(pc), reason @ Reason::Missing(_)) if self.graph.is_divisible => {
+                self.set_constant(Slot::EXIT, *pc);
+                self.leave_for_piece(live, reason.clone());
+            }
             &End::TailCall(callee) => {
                 self.call(callee, live, None);
                 self.wasm().return_();
@@ -172,27 +180,47 @@ impl<'a> Emitter<'a> {
         self.branch_by_table(targets);
     }
 
+    fn leave_for_piece(&mut self, live: u128, reason: Reason) {
+        self.store_dirty(live & GUEST | bit(Slot::EXIT));
+        self.settle_fuel(0);
+        self.push_site(None, reason);
+        let depth = self.depth(Label::Onward);
+        self.wasm().br(depth);
+    }
+
+    /// Pushes whether a table lacks the address in `Slot::EXIT`, and leaves its offset there in a local.
+    fn look_up(&mut self, table: usize, offset: u32) {
+        let mask = (Targets::COUNT - 1) * size_of::<Target>();
+        self.get(Slot::EXIT, Form::I32);
+        self.wasm().i32_const(2).i32_shl().i32_const(mask as i32).i32_and().local_tee(offset).i64_load(at(table));
+        self.get(Slot::EXIT, Form::I64);
+        self.wasm().i64_ne();
+    }
+
+    /// What follows `Label::Onward`. An entry other than a function's start must be given enough fuel and stack.
+    pub(super) fn go_onward(&mut self) {
+        const LARGEST_FRAME: i32 = 8 << 10;
+        let (table, offset) = (address_of(&self.translations.jump_targets.0[0]), self.scratch(0, Form::I32));
+        self.state = State::default();
+        self.look_up(table, offset);
+        let (exit, frame_size) = (self.depth(Label::Exit), self.frame_size());
+        let mut wasm = self.wasm();
+        wasm.local_get(STACK).i32_const(LARGEST_FRAME).i32_sub().local_get(FUEL).i32_or().i32_const(0).i32_lt_s();
+        wasm.i32_or().br_if(exit).local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add().local_get(EXPECTED);
+        for field in [offset_of!(Target, label), offset_of!(Target, place)] {
+            wasm.local_get(offset).i32_load(at(table + field));
+        }
+        wasm.return_call_indirect(0, module::TRANSLATED_TYPE);
+    }
+
     /// Leaves if the callee has no translation.
     fn find_callee(&mut self, callee: Callee) -> Place {
         let place = self.scratch(0, Form::I32);
         let Some(pc) = callee.pc else {
-            let table = address_of(&self.translations.call_targets[0]);
+            let table = address_of(&self.translations.call_targets.0[0]);
             let reason = if callee.jumped { Reason::Missing(callee.caller) } else { Reason::Calling(callee.caller) };
-            self.leave_if(None, 0, reason, |emitter| {
-                emitter.get(Slot::EXIT, Form::I32);
-                let mask = (CALL_TARGETS - 1) * size_of::<CallTarget>();
-                emitter
-                    .wasm()
-                    .i32_const(2)
-                    .i32_shl()
-                    .i32_const(mask as i32)
-                    .i32_and()
-                    .local_tee(place)
-                    .i64_load(at(table));
-                emitter.get(Slot::EXIT, Form::I64);
-                emitter.wasm().i64_ne();
-            });
-            self.wasm().local_get(place).i32_load(at(table + offset_of!(CallTarget, place))).local_set(place);
+            self.leave_if(None, 0, reason, |emitter| emitter.look_up(table, place));
+            self.wasm().local_get(place).i32_load(at(table + offset_of!(Target, place))).local_set(place);
             return Place::InLocal(place);
         };
         if let Some(linkage) = self.batch.iter().find(|linkage| linkage.pc == pc) {

@@ -1,5 +1,6 @@
 //! Floating point. The host computes the result, and the library is asked only if it might not be the guest's:
-//! a NaN, an infinity or a tiny number, or any at all while `FloatUnit`'s limits say so.
+//! a NaN, an infinity or a tiny number, or any at all while `FloatUnit`'s limits say so. In a program that cannot
+//! observe its flags or change its rounding, only a NaN might not be.
 
 use super::*;
 use crate::float::{Conversion, FloatOp, Rounding};
@@ -17,6 +18,9 @@ macro_rules! sized {
 
 /// What must be so for the host's result to stand.
 enum Proviso {
+    Nothing,
+    /// The result is not a NaN.
+    Number,
     /// The result is finite.
     Finite,
     /// The result is finite and not tiny.
@@ -25,6 +29,18 @@ enum Proviso {
     Ordered,
     /// The operand is below this in magnitude, and is not negative if the flag is set.
     Within(f64, bool),
+}
+
+impl Proviso {
+    fn when_unobserved(self, code: FloatOp) -> Proviso {
+        use FloatOp::*;
+        match (code, self) {
+            (LessOrSecond | GreaterOrSecond | Equal | Less | LessOrEqual, _) => Proviso::Nothing,
+            (Comparand | SignallingComparand | FromInteger, _) => Proviso::Nothing,
+            (Add | Sub | Mul | Div | Sqrt | Resize | RoundToIntegral, _) => Proviso::Number,
+            (_, strict) => strict,
+        }
+    }
 }
 
 impl Emitter<'_> {
@@ -81,9 +97,33 @@ impl Emitter<'_> {
             self.call_library(op);
             return self.set(op.d, Form::I64);
         };
+        let is_observed = self.translations.floats_are_observed != Some(false);
+        let proviso = if is_observed { proviso } else { proviso.when_unobserved(code) };
+        if matches!(proviso, Proviso::Nothing) {
+            return self.set(op.d, form);
+        }
         let result = self.scratch(0, form);
         self.wasm().local_set(result);
         self.open_block();
+        if matches!(proviso, Proviso::Number) {
+            self.wasm().local_get(result).local_get(result);
+            sized!(self, if form.is_wide() { 8 } else { 4 }, f32_eq, f64_eq);
+            self.expect(true);
+            self.wasm().br_if(0);
+        } else {
+            self.test_magnitude(op, form, proviso, is_observed);
+        }
+        self.call_library(op);
+        self.convert(Form::I64, form);
+        self.wasm().local_set(result);
+        self.close();
+        self.wasm().local_get(result);
+        self.set(op.d, form);
+    }
+
+    /// Branches out of the open block if the host's result stands.
+    fn test_magnitude(&mut self, op: &Op, form: Form, proviso: Proviso, is_observed: bool) {
+        let result = self.scratch(0, form);
         let size = match proviso {
             Proviso::Finite | Proviso::Normal if form.is_wide() => 8,
             Proviso::Finite | Proviso::Normal => 4,
@@ -93,12 +133,12 @@ impl Emitter<'_> {
             (Form::float(size), |value: f64| if size == 8 { value.to_bits() } else { (value as f32).to_bits().into() });
         let magnitude = self.scratch(1, float);
         match proviso {
-            Proviso::Finite | Proviso::Normal => _ = self.wasm().local_get(result),
             Proviso::Within(..) => self.peek(op.a, float),
             Proviso::Ordered => {
                 [op.a, op.b].into_iter().for_each(|slot| self.peek(slot, float));
                 sized!(self, size, f32_add, f64_add);
             }
+            _ => _ = self.wasm().local_get(result),
         }
         sized!(self, size, f32_abs, f64_abs);
         self.wasm().local_set(magnitude);
@@ -132,18 +172,17 @@ impl Emitter<'_> {
         }
         let unit = &self.machine.registers.float;
         let limit = if size == 8 { address_of(&unit.double_limit) } else { address_of(&unit.single_limit) };
-        self.wasm().local_get(magnitude).i32_const(0);
-        self.load(float, at(limit));
+        self.wasm().local_get(magnitude);
+        if is_observed {
+            self.wasm().i32_const(0);
+            self.load(float, at(limit));
+        } else {
+            self.push_constant(constant(f64::INFINITY), float);
+        }
         sized!(self, size, f32_lt, f64_lt);
         self.expect(true);
         self.wasm().br_if(1);
         self.close();
-        self.call_library(op);
-        self.convert(Form::I64, form);
-        self.wasm().local_set(result);
-        self.close();
-        self.wasm().local_get(result);
-        self.set(op.d, form);
     }
 
     /// Pushes the host's result, if it can compute one.

@@ -7,12 +7,15 @@ use crate::translate::region::End;
 /// A loop that is larger than this many instructions keeps its registers in memory between iterations.
 const LARGEST_TIGHT_LOOP: usize = 500;
 
+/// About how many general and floating-point registers an engine can spare for a loop's variables. Any more would
+/// only move from one place in memory to another.
+const HOST_REGISTERS: [usize; 2] = [8, 13];
+
 /// How a loop uses its slots.
 pub struct Habits {
     /// Whether it is worth keeping registers in locals from one iteration to the next.
     tight: bool,
-    read: u128,
-    /// The slots that most iterations read.
+    /// The slots that are worth a host register from one iteration to the next.
     favourites: u128,
     written: u128,
     read_as_singles: u128,
@@ -33,12 +36,19 @@ impl Habits {
             members(node.ops.iter().fold(0, |set, op| set | op.reads()))
                 .for_each(|slot| readings[slot.index()] += u64::from(node.runs));
         }
-        let is_favourite = |slot: &Slot| 2 * readings[slot.index()] > iterations.unwrap_or(0);
+        let iterations = iterations.unwrap_or(0);
+        let tight =
+            3 * calls <= iterations && nodes().map(|node| node.addresses.len()).sum::<usize>() <= LARGEST_TIGHT_LOOP;
+        let is_often_read = |slot: &Slot| (if tight { 8 } else { 2 }) * readings[slot.index()] >= iterations.max(1);
+        let needed = graph.nodes[graph.loops[index].header].needed & GUEST;
+        let mut ranked: Vec<Slot> = members(needed).filter(is_often_read).collect();
+        tabcc_platform::sort_by_key(&mut ranked, |slot| !readings[slot.index()]);
+        let best = |vectors: bool, count: usize| -> u128 {
+            ranked.iter().filter(|&&slot| is_vector(slot) == vectors).take(count).map(|&slot| bit(slot)).sum()
+        };
         Habits {
-            favourites: members(GUEST).filter(is_favourite).map(bit).sum(),
-            tight: 3 * calls <= iterations.unwrap_or(0)
-                && nodes().map(|node| node.addresses.len()).sum::<usize>() <= LARGEST_TIGHT_LOOP,
-            read: union(Op::reads),
+            favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]),
+            tight,
             written: union(Op::writes),
             read_as_singles: union(|op| if matches!(op.code, Code::Float(_)) && op.size == 4 { op.reads() } else { 0 }),
             bases: union(|op| if op.is_access() { bit(op.a) } else { 0 }),
@@ -91,7 +101,10 @@ impl Emitter<'_> {
     fn join(&mut self, to: NodeId) {
         let node = &self.graph.nodes[to];
         let carried = match node.innermost_loop.filter(|&index| self.habits[index].tight) {
-            Some(index) => node.needed | self.graph.nodes[self.graph.loops[index].header].needed,
+            Some(index) => {
+                let across = self.graph.nodes[self.graph.loops[index].header].needed;
+                node.needed & !across | self.habits[index].favourites
+            }
             None => 0,
         };
         let earlier = self.arrivals[to].take();
@@ -129,12 +142,16 @@ impl Emitter<'_> {
     fn enter_loop(&mut self, index: usize, header: NodeId) {
         let (node, habits) = (&self.graph.nodes[header], &self.habits[index]);
         let temporaries = node.live & !GUEST;
-        let held = temporaries | node.needed & if habits.tight { habits.read } else { habits.favourites };
+        let held = temporaries | habits.favourites;
         let (dirty, singles) =
             (temporaries | if habits.tight { held & habits.written } else { 0 }, held & habits.read_as_singles);
         // Calls move the stack pointer, but they put it back.
         let steady = !habits.written | self.frames.pointers;
-        let fixed_bases = if matches!(node.end, End::Table(_)) { 0 } else { held & habits.bases & steady };
+        let fixed_bases = if matches!(node.end, End::Table(_)) {
+            0
+        } else {
+            (held | node.needed & self.frames.pointers) & habits.bases & steady
+        };
         let mut terms = State { dirty, unchecked: self.state.unchecked, ..State::default() };
         self.conform(dirty, 0);
         for slot in members(held) {
@@ -147,6 +164,9 @@ impl Emitter<'_> {
         }
         self.state.dirty &= dirty;
         members(fixed_bases).for_each(|slot| self.check_before_loop(slot, header, &mut terms[slot]));
+        // Nothing takes a page back, so what holds on every way in holds on the way round.
+        terms.pages = self.state.pages.clone();
+        terms.pages.retain(|page| self.arrivals[header].as_ref().is_none_or(|earlier| earlier.pages.contains(page)));
         terms.unchecked = terms.unchecked.max(self.arrivals[header].as_ref().map_or(0, |earlier| earlier.unchecked));
         self.arrivals[header] = Some(Box::new(terms));
     }

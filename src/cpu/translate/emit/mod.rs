@@ -47,6 +47,8 @@ enum Label {
     Backward(NodeId),
     /// Takes a site.
     Exit,
+    /// Takes a site too, but goes on in whichever function has an entry for the address in `Slot::EXIT`, if any has.
+    Onward,
     Other,
 }
 
@@ -94,7 +96,11 @@ pub fn function(
         graph.nodes[node].successors.iter().for_each(|&to| predecessors[to] += 1)
     });
     let mut emitter = Emitter {
-        frames: Frames::of(graph, machine.registers.target, translations.functions[id as usize].checks_whole_frames),
+        frames: Frames::of(
+            graph,
+            machine.registers.target,
+            translations.functions[id as usize].refused_frames < super::MANY_REFUSALS,
+        ),
         has_doubles: graph
             .nodes
             .iter()
@@ -118,9 +124,8 @@ pub fn function(
         position: 0,
     };
     emitter.body();
+    let frame_size = emitter.frame_size();
     let Emitter { code, mut hints, local_types, .. } = emitter;
-    // An unoptimised frame has room for every local.
-    let frame_size = 128 + 8 * local_types.len() as i32;
     let mut function = Function::new_with_locals_types(local_types);
     function.instructions().local_get(STACK).i32_const(frame_size).i32_sub().local_set(STACK);
     hints.iter_mut().for_each(|hint| hint.branch_func_offset += function.byte_len() as u32);
@@ -133,6 +138,11 @@ impl<'a> Emitter<'a> {
         InstructionSink::new(&mut self.code)
     }
 
+    /// An unoptimised frame has room for every local.
+    fn frame_size(&self) -> i32 {
+        128 + 8 * self.local_types.len() as i32
+    }
+
     fn body(&mut self) {
         self.wasm().block(BlockType::Result(ValType::I32));
         self.labels.push(Label::Exit);
@@ -142,8 +152,18 @@ impl<'a> Emitter<'a> {
         self.wasm().local_get(ENTRY);
         self.set(LABEL, Form::I32);
         self.arrivals[0] = Some(Box::new(self.state.clone()));
-        self.items(&self.graph.order);
-        self.wasm().unreachable().end().local_set(ENTRY);
+        if self.graph.is_divisible {
+            self.wasm().block(BlockType::Result(ValType::I32));
+            self.labels.push(Label::Onward);
+            self.items(&self.graph.order);
+            self.wasm().unreachable();
+            self.close();
+            self.go_onward();
+        } else {
+            self.items(&self.graph.order);
+            self.wasm().unreachable();
+        }
+        self.wasm().end().local_set(ENTRY);
         let (site, fuel) = (address_of(&self.machine.handover.site), address_of(&self.machine.handover.fuel));
         let mut wasm = self.wasm();
         wasm.local_get(FUEL).i32_const(UNWINDING).i32_ne().if_(BlockType::Empty);
