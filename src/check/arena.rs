@@ -11,7 +11,9 @@ use tabcc_cpu::memory::shadow::FORBIDDEN;
 use tabcc_cpu::memory::{Backing, Memory, PAGE, Protection, Region};
 
 const BASE: u64 = 0x6020_0000_0000;
-const LARGEST_ARENA: u64 = 64 << 30;
+
+/// The kernel puts stacks and mappings above this.
+pub const CEILING: u64 = BASE + (64 << 30);
 
 /// Spans are multiples of this.
 const CHUNK: u64 = 64 << 10;
@@ -167,7 +169,7 @@ impl Arena {
         let start = self.start + self.chunks.len() as u64 * CHUNK;
         let size = (slot_size + gap_in(slot_size)).next_multiple_of(CHUNK);
         let committed = slot_size < LARGE;
-        if start + size > BASE + LARGEST_ARENA || (committed && !can_promise(memory, size)) {
+        if start + size > CEILING || (committed && !can_promise(memory, size)) {
             return None;
         }
         map(memory, start, start + size, FORBIDDEN, committed);

@@ -4,7 +4,7 @@
 //! of the arena, which outlives their function long enough for a pointer to them to be caught.
 
 use crate::Checker;
-use crate::arena::{Block, Purpose};
+use crate::arena::{self, Block, Purpose};
 use crate::services::Served;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -135,6 +135,10 @@ pub fn is_running(memory: &mut Memory, block: &Block) -> bool {
 impl Checker {
     /// Gives the place for a frame's variables. The real stack has room for them at `anchor`, which will do if need be.
     pub(crate) fn enter(&mut self, memory: &mut Memory, description: u64, anchor: u64, size: u64) -> Served {
+        // A program that lends a stack of its own, to a signal handler say, may expect to find its variables there.
+        if anchor < arena::CEILING {
+            return Ok(anchor);
+        }
         // A stack that has overflowed must fault here, before anything has changed.
         memory.first_flaw(anchor, 8, Access::Write, 0)?;
         if self.variables.live_frames > self.variables.next_sweep + FEWEST_SWEPT {
@@ -182,7 +186,7 @@ impl Checker {
             1 if memory.first_flaw(address, 1, Access::Read, FORBIDDEN)?.is_none() => {}
             0 | 1 => memory.mark(address, size, UNDEFINED),
             // Nothing would ever permit the real stack again.
-            _ if self.arena.contains(address) => memory.mark(address, size, FORBIDDEN),
+            _ if matches!(self.arena.block_at(address), Some(Block { purpose: Purpose::Frame { .. }, .. })) => memory.mark(address, size, FORBIDDEN),
             _ => {}
         }
         Ok(0)

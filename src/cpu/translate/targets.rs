@@ -17,13 +17,16 @@ pub struct Targets(pub Vec<Target>);
 impl Targets {
     pub const COUNT: usize = 8192;
 
+    /// An address's index is the top bits of its low half times this.
+    pub const SCATTER: u32 = 0x9e37_79b1;
+
     fn index(pc: u64) -> usize {
-        (pc >> 2) as usize % Self::COUNT
+        ((pc as u32).wrapping_mul(Self::SCATTER) >> (32 - Self::COUNT.ilog2())) as usize
     }
 
     /// Its address is not one that would be looked for there.
     fn vacant(index: usize) -> Target {
-        Target { pc: !((index as u64) << 2), place: 0, label: 0 }
+        Target { pc: (index == 0).into(), place: 0, label: 0 }
     }
 
     pub fn prepare(&mut self) {

@@ -190,9 +190,10 @@ impl<'a> Emitter<'a> {
 
     /// Pushes whether a table lacks the address in `Slot::EXIT`, and leaves its offset there in a local.
     fn look_up(&mut self, table: usize, offset: u32) {
-        let mask = (Targets::COUNT - 1) * size_of::<Target>();
+        let (unused_bits, size) = (32 - Targets::COUNT.ilog2() as i32, size_of::<Target>() as i32);
         self.get(Slot::EXIT, Form::I32);
-        self.wasm().i32_const(2).i32_shl().i32_const(mask as i32).i32_and().local_tee(offset).i64_load(at(table));
+        self.wasm().i32_const(Targets::SCATTER as i32).i32_mul().i32_const(unused_bits).i32_shr_u();
+        self.wasm().i32_const(size).i32_mul().local_tee(offset).i64_load(at(table));
         self.get(Slot::EXIT, Form::I64);
         self.wasm().i64_ne();
     }
