@@ -11,7 +11,7 @@ import {
   row,
   run,
   settings,
-} from './measure.js';
+} from './measure.ts';
 
 export async function checker(): Promise<void> {
   const targets = settings.targets.split(',');

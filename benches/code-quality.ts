@@ -11,7 +11,7 @@ import {
   row,
   run,
   settings,
-} from './measure.js';
+} from './measure.ts';
 
 export async function codeQuality(): Promise<void> {
   heading('Run time at -O2 on x86-64', 'gcc ms', 'tabcc ms', 'tabcc/gcc');

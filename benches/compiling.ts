@@ -4,9 +4,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { commands } from '@yowasp/clang';
 import { createToolchain } from '../dist/node/index.js';
-import { brotliSize, launch, serve } from './browser.js';
-import { fastest, heading, median, milliseconds, nodeCommand, row, run, settings } from './measure.js';
-import { folders, root } from './programs.js';
+import { brotliSize, launch, serve } from './browser.ts';
+import { fastest, heading, median, milliseconds, nodeCommand, row, run, settings } from './measure.ts';
+import { folders, root } from './programs.ts';
 
 const HELLO = '#include <stdio.h>\nint main(void) { puts("Hello"); }\n';
 

@@ -2,9 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
-import type { DebugSession, Motion } from '../www/package/types.js';
-import { heading, median, milliseconds, row, settings } from './measure.js';
-import { root } from './programs.js';
+import type { DebugSession, Motion } from '../www/package/types.ts';
+import { heading, median, milliseconds, row, settings } from './measure.ts';
+import { root } from './programs.ts';
 
 const STEPS = 20;
 const CELLS = 1 << 20;
@@ -35,7 +35,7 @@ async function stateOf(session: DebugSession): Promise<unknown> {
 }
 
 export async function backwardSteps(): Promise<void> {
-  const { createToolchain } = (await import(join(root, 'dist/node/index.js'))) as typeof import('../www/package/node/index.js');
+  const { createToolchain } = (await import(join(root, 'dist/node/index.js'))) as typeof import('../www/package/node/index.ts');
   const toolchain = await createToolchain();
   await toolchain.writeFile('a.c', source);
   heading('Backwards in Node, ms', 'million run', 'plain run', 'recorded', 'first back', 'median', 'slowest');

@@ -1,6 +1,6 @@
 /** The WebAssembly emulator beside native qemu-user, on the same ELF files, with start-up included. */
 
-import { launch, serve } from './browser.js';
+import { launch, serve } from './browser.ts';
 import {
   build,
   chosenPrograms,
@@ -12,8 +12,8 @@ import {
   row,
   run,
   settings,
-} from './measure.js';
-import { root } from './programs.js';
+} from './measure.ts';
+import { root } from './programs.ts';
 
 export async function emulation(): Promise<void> {
   const [browser, server] = await Promise.all([launch(), serve(root)]);

@@ -3,8 +3,8 @@
 import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { fastest, heading, nodeCommand, row, run, scratch, settings } from './measure.js';
-import { root } from './programs.js';
+import { fastest, heading, nodeCommand, row, run, scratch, settings } from './measure.ts';
+import { root } from './programs.ts';
 
 const COUNT = 200;
 

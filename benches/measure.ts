@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { type Program, programs, root } from './programs.js';
+import { type Program, programs, root } from './programs.ts';
 
 export const { values: settings, positionals: sections } = parseArgs({
   allowPositionals: true,

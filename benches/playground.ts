@@ -3,9 +3,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser, Locator, Page } from 'playwright-core';
-import { launch, serve } from './browser.js';
-import { heading, median, row, settings } from './measure.js';
-import { folders, root } from './programs.js';
+import { launch, serve } from './browser.ts';
+import { heading, median, row, settings } from './measure.ts';
+import { folders, root } from './programs.ts';
 
 const KEYS = 40;
 /** A quick typist's milliseconds between keys. */

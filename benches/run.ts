@@ -1,14 +1,14 @@
 /** `npm run bench -- [SECTION...] [--only PATTERN] [--rounds N]`: every figure, beside its peer's. */
 
 import { cpus } from 'node:os';
-import { checker } from './checker.js';
-import { codeQuality, instructionCounts } from './code-quality.js';
-import { coldStart, editAndBuild, sqlite } from './compiling.js';
-import { backwardSteps } from './debugging.js';
-import { emulation } from './emulation.js';
-import { grading } from './grading.js';
-import { sections } from './measure.js';
-import { binaryTools } from './tools.js';
+import { checker } from './checker.ts';
+import { codeQuality, instructionCounts } from './code-quality.ts';
+import { coldStart, editAndBuild, sqlite } from './compiling.ts';
+import { backwardSteps } from './debugging.ts';
+import { emulation } from './emulation.ts';
+import { grading } from './grading.ts';
+import { sections } from './measure.ts';
+import { binaryTools } from './tools.ts';
 
 const all: Record<string, (() => unknown) | undefined> = {
   edit: editAndBuild,

@@ -3,9 +3,9 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Toolchain, createToolchain } from '../dist/node/index.js';
-import { launch, serve } from './browser.js';
-import { heading, row, run, scratch, settings } from './measure.js';
-import { root } from './programs.js';
+import { launch, serve } from './browser.ts';
+import { heading, row, run, scratch, settings } from './measure.ts';
+import { root } from './programs.ts';
 
 const ROUNDS = 3;
 

@@ -1,8 +1,8 @@
 /** The native assembler, linker and disassembler beside GNU's, on gcc's output for SQLite. */
 
 import { join } from 'node:path';
-import { expectSame, fastest, heading, row, run, settings } from './measure.js';
-import { folders, root } from './programs.js';
+import { expectSame, fastest, heading, row, run, settings } from './measure.ts';
+import { folders, root } from './programs.ts';
 
 export async function binaryTools(): Promise<void> {
   heading("gcc's -O2 output for SQLite", 'GNU ms', 'tabcc ms', 'GNU/tabcc');

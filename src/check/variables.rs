@@ -186,7 +186,9 @@ impl Checker {
             1 if memory.first_flaw(address, 1, Access::Read, FORBIDDEN)?.is_none() => {}
             0 | 1 => memory.mark(address, size, UNDEFINED),
             // Nothing would ever permit the real stack again.
-            _ if matches!(self.arena.block_at(address), Some(Block { purpose: Purpose::Frame { .. }, .. })) => memory.mark(address, size, FORBIDDEN),
+            _ if matches!(self.arena.block_at(address), Some(Block { purpose: Purpose::Frame { .. }, .. })) => {
+                memory.mark(address, size, FORBIDDEN)
+            }
             _ => {}
         }
         Ok(0)

@@ -33,7 +33,8 @@ fn command(arguments: Vec<String>) -> Command {
 fn converse(program: Vec<u8>, typed: &[u8]) -> String {
     let (mut system, mut gdb) = (system_with(program), Gdb::start(&["/a".into()], None));
     let (input, output) = (typed.to_vec().into(), Default::default());
-    let mut surroundings = Surroundings { command: command(Vec::new()), input, has_input_ended: true, is_interrupted: false, output };
+    let mut surroundings =
+        Surroundings { command: command(Vec::new()), input, has_input_ended: true, is_interrupted: false, output };
     (0..MOST_SLICES).find(|_| matches!(gdb.resume(&mut system, &mut surroundings, FUEL), Pause::Exit(_)));
     surroundings.output.iter().map(|(_, bytes)| String::from_utf8_lossy(bytes)).collect()
 }
@@ -46,7 +47,9 @@ pub fn run_commands(input: &[u8]) -> String {
 pub fn damage_dwarf(input: &[u8]) -> String {
     let mut program = PROGRAMS[input.len() % 2].clone();
     let elf = tabcc_elf::ElfFile::parse(program.clone().into()).expect("it is our own");
-    let is_described = |index: &usize| [&b".debug"[..], b".eh_frame", b".symtab"].iter().any(|name| elf.section_name(*index).starts_with(name));
+    let is_described = |index: &usize| {
+        [&b".debug"[..], b".eh_frame", b".symtab"].iter().any(|name| elf.section_name(*index).starts_with(name))
+    };
     let sections = (0..elf.sections.len()).filter(is_described).map(|index| &elf.sections[index]);
     let places: Vec<u64> = sections.flat_map(|section| section.offset..section.offset + section.size).collect();
     for &[low, high, byte] in input.as_chunks().0 {
@@ -54,7 +57,9 @@ pub fn damage_dwarf(input: &[u8]) -> String {
     }
     let mut system = system_with(program.clone());
     let mut session = Session::start(&mut system, command(vec!["/a".into()])).expect("its segments are whole");
-    for request in [r#"{"kind":"stop"}"#, r#"{"kind":"resume","motion":"continue","reverse":false}"#, r#"{"kind":"picture"}"#] {
+    for request in
+        [r#"{"kind":"stop"}"#, r#"{"kind":"resume","motion":"continue","reverse":false}"#, r#"{"kind":"picture"}"#]
+    {
         (0..MOST_SLICES).find(|_| session.run(&mut system, FUEL).is_none());
         session.answer(&mut system, request).ok();
     }
@@ -76,7 +81,11 @@ fn mutated_commands_and_dwarf_cause_no_panic() {
         for _ in 0..1 + random(30) {
             let (from, to) = (random(sample.len() - 12), random(commands.len() - 3));
             let extremes = ["0xffffffffffffffff", "-9223372036854775807", "99999999", "1e999", "é", "(__int128)1<<127"];
-            let piece = if random(4) == 0 { extremes[random(extremes.len())].as_bytes() } else { &sample[from..from + random(12)] };
+            let piece = if random(4) == 0 {
+                extremes[random(extremes.len())].as_bytes()
+            } else {
+                &sample[from..from + random(12)]
+            };
             commands.splice(to..to + random(3), piece.iter().copied());
         }
         let damage: Vec<u8> = (0..3 + random(24)).map(|_| random(256) as u8).collect();

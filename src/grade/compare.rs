@@ -109,7 +109,9 @@ impl Expectation {
                 (!pattern.is_match(&if self.ignores_spaces { squeeze(&found) } else { found.to_string() }))
                     .then(|| format!("Expected it to match /{pattern}/, but found{}", excerpt(&found)))
             }
-            Rule::Lines(_) if bytes.last().is_some_and(|&last| last != b'\n') => self.difference(&[bytes, b"\n"].concat()),
+            Rule::Lines(_) if bytes.last().is_some_and(|&last| last != b'\n') => {
+                self.difference(&[bytes, b"\n"].concat())
+            }
             Rule::Equals(expected) | Rule::Lines(expected) => match str::from_utf8(expected) {
                 _ if expected == bytes => None,
                 Ok(text) if !text.contains('\0') && str::from_utf8(bytes).is_ok() => {

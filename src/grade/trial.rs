@@ -95,7 +95,10 @@ impl Trial {
     /// The program is waiting for input. This says whether the check goes on.
     pub fn take_turn(&mut self, run: &Run) -> Result<bool, Failure> {
         if !self.job.wants_input() {
-            return Err(Failure::new(format!("{}, the program waited for a signal that never came.", self.occasion(run)), ""));
+            return Err(Failure::new(
+                format!("{}, the program waited for a signal that never came.", self.occasion(run)),
+                "",
+            ));
         }
         let said = &self.stdout[std::mem::replace(&mut self.heard, self.stdout.len())..];
         let Some(turn) = run.dialogue.get(self.turns) else {
@@ -154,7 +157,8 @@ impl Trial {
     /// A limit, a crash or a memory error explains whatever else is wrong, so it comes first.
     fn judge_health(&self, run: &Run, ending: Option<&Ending>) -> Result<(), Failure> {
         // A sanitizer's report explains a wrong status, even if the check did not ask for one.
-        let has_wrong_status = matches!((run.exit, ending), (Exit::Code(code), Some(ending)) if code != ending.exit_code());
+        let has_wrong_status =
+            matches!((run.exit, ending), (Exit::Code(code), Some(ending)) if code != ending.exit_code());
         let finding = self.job.reports().first().filter(|_| run.checks_memory || has_wrong_status);
         Err(match (ending, finding) {
             (Some(Ending::Aborted(_)), _) if self.instructions() >= run.instructions => {

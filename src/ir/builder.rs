@@ -15,7 +15,7 @@ pub struct Builder {
 
 impl Builder {
     /// Starts a new function in the memory of the last, and gives its parameters.
-    pub fn start(&mut self, symbol: SymbolId, signature: Signature, loc: Loc) -> SmallVec<[Value; 8]> {
+    pub fn start(&mut self, symbol: SymbolId, signature: Signature, loc: Loc) -> SmallVec<Value, 8> {
         self.function.clear();
         (self.function.symbol, self.function.loc, self.loc, self.current) = (symbol, loc, loc, None);
         let parameters = (0..).zip(&signature.parameters).map(|(n, p)| self.push(Op::Parameter(n), p.ty)).collect();
@@ -150,7 +150,7 @@ impl Builder {
     }
 
     /// Gives the results.
-    pub fn call(&mut self, call: Call) -> SmallVec<[Value; 4]> {
+    pub fn call(&mut self, call: Call) -> SmallVec<Value, 4> {
         let results = call.signature.results.clone();
         let id = self.function.calls.add(call);
         let of = self.push(Op::Call(id), Type::Void);

@@ -28,8 +28,8 @@ pub struct Argument {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
-    pub parameters: SmallVec<[Argument; 4]>,
-    pub results: SmallVec<[Argument; 2]>,
+    pub parameters: SmallVec<Argument, 4>,
+    pub results: SmallVec<Argument, 2>,
     pub variadic: Variadic,
 }
 
@@ -46,7 +46,7 @@ pub struct Call {
     /// An `Op::Address` makes a direct call.
     pub callee: Value,
     /// One for each of the signature's parameters, which here include the variable ones.
-    pub arguments: SmallVec<[Value; 4]>,
+    pub arguments: SmallVec<Value, 4>,
     pub signature: Signature,
 }
 

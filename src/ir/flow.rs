@@ -3,7 +3,7 @@
 use crate::*;
 use smallvec::SmallVec;
 
-pub type Blocks = SmallVec<[Block; 4]>;
+pub type Blocks = SmallVec<Block, 4>;
 
 /// Drops the blocks that cannot run, and the phi inputs of edges that do not exist.
 /// The label of a dropped block keeps an empty block, since data may hold its address.

@@ -21,10 +21,10 @@ pub struct Function {
     pub labels: Vec<(Block, SymbolId)>,
     pub calls: Table<CallId, Call>,
     /// One input for each distinct predecessor.
-    pub phis: Table<PhiId, SmallVec<[(Block, Value); 2]>>,
+    pub phis: Table<PhiId, SmallVec<(Block, Value), 2>>,
     pub switches: Table<SwitchId, Switch>,
     pub asms: Table<AsmId, InlineAsm>,
-    pub lists: Table<ListId, SmallVec<[Value; 4]>>,
+    pub lists: Table<ListId, SmallVec<Value, 4>>,
     pub wide_constants: Table<WideId, u128>,
 }
 
@@ -40,7 +40,7 @@ pub enum Inlining {
 
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
-    pub values: SmallVec<[Value; 8]>,
+    pub values: SmallVec<Value, 8>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -221,7 +221,7 @@ impl Function {
     }
 
     /// Edits the inputs of each phi of a block.
-    pub fn edit_phis(&mut self, block: Block, mut edit: impl FnMut(&mut SmallVec<[(Block, Value); 2]>)) {
+    pub fn edit_phis(&mut self, block: Block, mut edit: impl FnMut(&mut SmallVec<(Block, Value), 2>)) {
         for &value in &self.blocks[block].values {
             let Op::Phi(phi) = self.instructions[value].op else { break };
             edit(&mut self.phis[phi]);

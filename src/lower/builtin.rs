@@ -10,7 +10,7 @@ use tabcc_parse::{Builtin, ExprId, Format, Kind, Type};
 impl Lowering<'_> {
     pub(crate) fn builtin(&mut self, builtin: Builtin, operands: &[ExprId], id: ExprId) -> Rvalue {
         let (tree, ty) = (self.tree, self.tree[id].ty);
-        let arguments: SmallVec<[(Rvalue, Type); 3]> =
+        let arguments: SmallVec<(Rvalue, Type), 3> =
             operands.iter().map(|&operand| (self.value(operand), tree[operand].ty.unqualified())).collect();
         let value = |index: usize| arguments[index].0.single();
         self.code.loc = tree[id].loc;

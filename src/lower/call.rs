@@ -8,7 +8,7 @@ use tabcc_ir::{self as ir, Op, Stored, Value};
 use tabcc_parse::{Definition, ExprId, ExprKind, Flag, Function, Type};
 use tabcc_source::Loc;
 
-pub(crate) type Values = SmallVec<[Value; 4]>;
+pub(crate) type Values = SmallVec<Value, 4>;
 
 impl Lowering<'_> {
     #[inline]
@@ -25,9 +25,7 @@ impl Lowering<'_> {
     /// Starts a signature with its result. Gives the result's pieces, or `None` if a hidden first parameter points to it.
     fn place_result(&self, ty: Type, signature: &mut ir::Signature, arguments: &mut Allocator) -> Option<abi::Pieces> {
         let pieces = match self.shape(ty) {
-            Shape::Scalar(stored) => {
-                abi::Pieces::from_elem(Piece { offset: 0, size: stored.size(), ty: stored.ty() }, 1)
-            }
+            Shape::Scalar(stored) => abi::Pieces::from([Piece { offset: 0, size: stored.size(), ty: stored.ty() }]),
             _ if let Class::Registers(pieces) = abi::classify(self.types, ty, true) => pieces,
             _ => {
                 let place = if self.is_x86() { arguments.register(ir::Type::I64) } else { ir::Place::ResultAddress };
@@ -83,7 +81,7 @@ impl Lowering<'_> {
         if let Some(result) = self.options.narrow_calls.then(|| self.round_as_float(callee, operands, id)).flatten() {
             return result;
         }
-        let mut arguments: SmallVec<[(Rvalue, Type); 8]> =
+        let mut arguments: SmallVec<(Rvalue, Type), 8> =
             operands.iter().map(|&operand| (Rvalue::None, tree[operand].ty.unqualified())).collect();
         let target = self.scalar(callee);
         // C leaves the order open. This is gcc's on each target.

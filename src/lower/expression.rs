@@ -359,7 +359,7 @@ impl Lowering<'_> {
 
     fn conditional(&mut self, mut id: ExprId) -> Rvalue {
         let (join, ty) = (self.code.new_block(), self.tree[id].ty);
-        let mut arms: SmallVec<[(Block, Rvalue); 2]> = SmallVec::new();
+        let mut arms: SmallVec<(Block, Rvalue), 2> = SmallVec::new();
         let mut arm = |this: &mut Self, id| {
             let value = this.value(id);
             arms.push((this.code.block(), value));
@@ -382,7 +382,7 @@ impl Lowering<'_> {
         self.code.enter(block);
         let (register, shape) = (self.register_type(ty), self.shape(ty));
         let mut phi = |half: fn((Value, Value)) -> Value| {
-            let inputs: SmallVec<[(Block, Value); 2]> =
+            let inputs: SmallVec<(Block, Value), 2> =
                 arms.iter().map(|&(from, value)| (from, half(value.pair()))).collect();
             self.code.phi(register, &inputs)
         };

@@ -71,7 +71,7 @@ impl Lowering<'_> {
             [(_, only)] => only.clone(),
             [(_, first), ..] => {
                 let phi = |(index, &sample): (usize, &Value)| {
-                    let inputs: SmallVec<[_; 8]> =
+                    let inputs: SmallVec<_, 8> =
                         returns.iter().map(|(block, values)| (*block, values[index])).collect();
                     self.code.phi(self.code.ty(sample), &inputs)
                 };

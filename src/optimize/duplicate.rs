@@ -24,7 +24,7 @@ pub fn copy_targets(function: &mut Function, edges: &[(Block, Block)]) -> bool {
         function.layout.push(copy);
         function.map_targets(from, |target| if target == block { copy } else { target });
         function.edit_phis(block, |inputs| inputs.retain(|input| input.0 != from));
-        let mut successors = SmallVec::<[Block; 2]>::new();
+        let mut successors = SmallVec::<Block, 2>::new();
         function.for_each_successor(copy, |successor| successors.push(successor));
         successors.dedup();
         for successor in successors {
@@ -66,7 +66,7 @@ pub fn append_copy(
 fn pass_through_slots(function: &mut Function, is_copied: &Table<Block, bool>) {
     let homes = homes(function);
     let mut variables: FxHashMap<Value, Value> = FxHashMap::default();
-    let mut crossing = SmallVec::<[Value; 4]>::new();
+    let mut crossing = SmallVec::<Value, 4>::new();
     let crosses = |function: &Function, value: Value, used_in: Block| {
         homes.get(value.index()).is_some_and(|&home| is_copied[home] && home != used_in) && !function.op(value).floats()
     };

@@ -8,7 +8,7 @@ pub fn share_indirect_jumps(function: &mut Function) -> bool {
         Op::IndirectJump(target) => Some((block, target)),
         _ => None,
     };
-    let jumps: smallvec::SmallVec<_> = function.layout.iter().filter_map(target).collect();
+    let jumps: smallvec::SmallVec<_, _> = function.layout.iter().filter_map(target).collect();
     if jumps.len() < 2 {
         return false;
     }

@@ -150,7 +150,7 @@ fn inline_with<'a>(unit: &Unit, function: &mut Function, body_of: impl Fn(Symbol
     let original = std::mem::take(&mut function.layout);
     for &block in &original {
         function.layout.push(block);
-        let mut results: Option<(Value, SmallVec<[Value; 4]>)> = None;
+        let mut results: Option<(Value, SmallVec<Value, 4>)> = None;
         for value in std::mem::take(&mut function.blocks[block].values) {
             let chosen = candidate(function, value).filter(|&(call, callee, summary)| {
                 pays(unit, function, call, callee, summary, frequency[block], total)
@@ -188,7 +188,7 @@ fn splice(
     call: CallId,
     callee: &Function,
     loc: Loc,
-) -> (Block, SmallVec<[Value; 4]>) {
+) -> (Block, SmallVec<Value, 4>) {
     let mut arguments = function.calls[call].arguments.clone();
     for (argument, parameter) in arguments.iter_mut().zip(&callee.signature.parameters) {
         if let Place::StackCopy { size, .. } = parameter.place {
@@ -230,10 +230,10 @@ fn splice(
     };
 
     let after = function.add_block();
-    let results: SmallVec<[PhiId; 4]> =
+    let results: SmallVec<PhiId, 4> =
         callee.signature.results.iter().map(|_| function.phis.add(SmallVec::new())).collect();
     function.append(before, Op::Jump(blocks[callee.entry()]), Type::Void, loc);
-    let mut operands = SmallVec::<[Value; 8]>::new();
+    let mut operands = SmallVec::<Value, 8>::new();
     for &original in &callee.layout {
         let block = blocks[original];
         function.layout.push(block);

@@ -72,7 +72,7 @@ fn place_phis(
     variables: &Table<Slot, Variable>,
     graph: &Graph,
     dominators: &Dominators,
-) -> Table<Block, SmallVec<[Slot; 2]>> {
+) -> Table<Block, SmallVec<Slot, 2>> {
     let (frontiers, count) = (frontiers(graph, dominators), graph.successors.len());
     let mut phis = Table::filled(count, SmallVec::new());
     // Each holds the last variable for which it was true.
@@ -117,21 +117,21 @@ pub fn promote(function: &mut Function) -> bool {
     let phis = place_phis(&variables, &graph, &dominators);
     let type_of = |slot: Slot| variables[slot].stored.map_or(Type::Void, Stored::ty);
     for &block in &dominators.order {
-        let made: SmallVec<[Value; 4]> = phis[block]
+        let made: SmallVec<Value, 4> = phis[block]
             .iter()
             .map(|&slot| {
                 let phi = function.phis.add(SmallVec::new());
                 function.add(Op::Phi(phi), type_of(slot), Loc::NONE)
             })
             .collect();
-        function.blocks[block].values.insert_from_slice(0, &made);
+        function.blocks[block].values.insert_from_slice_copy(0, &made);
     }
 
     let mut replacements = Replacements::default();
     // Each variable's definitions along the path from the entry, with their blocks.
-    let mut definitions = Table::<Slot, SmallVec<[(Block, Value); 2]>>::filled(variables.len(), SmallVec::new());
+    let mut definitions = Table::<Slot, SmallVec<(Block, Value), 2>>::filled(variables.len(), SmallVec::new());
     for block in dominators.preorder() {
-        let current = |function: &mut Function, stack: &mut SmallVec<[(Block, Value); 2]>, slot| {
+        let current = |function: &mut Function, stack: &mut SmallVec<(Block, Value), 2>, slot| {
             while stack.last().is_some_and(|last| !dominators.dominates(last.0, block)) {
                 stack.pop();
             }

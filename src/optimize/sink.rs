@@ -37,7 +37,7 @@ pub fn sink(function: &mut Function) -> bool {
         let mut values = std::mem::take(&mut function.blocks[block].values);
         let mut memory_changes = false;
         values.reverse();
-        values.retain(|&mut value| {
+        values.retain(|&value| {
             let op = function.op(value);
             memory_changes |= !op.is_removable() && !op.is_terminator();
             let arm = match users[value] {

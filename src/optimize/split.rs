@@ -19,7 +19,7 @@ impl Piece {
     }
 }
 
-type Pieces = SmallVec<[Piece; 4]>;
+type Pieces = SmallVec<Piece, 4>;
 
 /// The slot that holds all of `size` bytes at an address, and their offset.
 pub fn inside(function: &Function, address: Value, size: u32) -> Option<(Slot, u32)> {
@@ -180,7 +180,7 @@ struct Rewriter<'a> {
     function: &'a mut Function,
     /// The pieces of each split slot, each with its new slot's address.
     layouts: Table<Slot, Vec<(Piece, Value)>>,
-    values: SmallVec<[Value; 8]>,
+    values: SmallVec<Value, 8>,
     loc: Loc,
 }
 

@@ -56,7 +56,7 @@ impl<'a> UnitReader<'a, '_> {
             AttributeValue::Sdata(number) => Attribute::Number(number as u64),
             AttributeValue::FileIndex(file) => Attribute::Number(file.checked_add(self.first_file?.into())?),
             AttributeValue::UnitRef(offset) => {
-                Attribute::Reference(unit.header.offset().as_debug_info_offset()?.0.checked_add(offset.0)?)
+                Attribute::Reference(unit.header.debug_info_offset()?.0.checked_add(offset.0)?)
             }
             AttributeValue::DebugInfoRef(offset) => Attribute::Reference(offset.0),
             AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes)) => {
@@ -76,7 +76,7 @@ impl<'a> UnitReader<'a, '_> {
 
     /// The linker leaves the code that it removed at address 0.
     fn code(&self, entry: &gimli::DebuggingInformationEntry<Reader<'a>>) -> Option<Vec<Range<u64>>> {
-        let value = |name| entry.attr_value(name).ok()?;
+        let value = |name| entry.attr_value(name);
         if let Some(list) = value(DW_AT_ranges) {
             let mut list = self.dwarf.attr_ranges(&self.unit, list).ok()??;
             let ranges = std::iter::from_fn(|| list.next().ok()?).take(LONGEST_LIST);
@@ -89,15 +89,14 @@ impl<'a> UnitReader<'a, '_> {
     }
 
     fn read(&self, stored: &mut Vec<Stored>) {
-        let base = self.unit.header.offset().as_debug_info_offset().map_or(0, |offset| offset.0);
+        let base = self.unit.header.debug_info_offset().map_or(0, |offset| offset.0);
         let (mut cursor, mut open) = (self.unit.entries(), Vec::new());
-        while let Ok(Some((deeper, entry))) = cursor.next_dfs() {
-            let (index, depth) = (stored.len(), open.len().saturating_add_signed(deeper - 1).min(open.len()));
+        while let Ok(Some(entry)) = cursor.next_dfs() {
+            let (index, depth) = (stored.len(), (entry.depth().max(0) as usize).min(open.len()));
             open.drain(depth..).for_each(|closed: usize| stored[closed].end = index);
             open.push(index);
-            let mut all = entry.attrs();
-            let attributes = std::iter::from_fn(|| all.next().ok()?)
-                .filter_map(|attribute| Some((attribute.name(), self.attribute(attribute)?)))
+            let attributes = (entry.attrs().iter())
+                .filter_map(|attribute| Some((attribute.name(), self.attribute(*attribute)?)))
                 .collect();
             let code = self.code(entry).unwrap_or_default();
             stored.push(Stored { offset: base + entry.offset().0, tag: entry.tag(), end: 0, attributes, code });

@@ -117,7 +117,7 @@ pub fn files_in(folder: &Path) -> Result<Vec<String>> {
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// Runs a command that must succeed.

@@ -18,6 +18,7 @@ pub fn write(module: &Path, root: &Path, is_release: bool) -> Result<()> {
         .out_name("core")
         .web(true)?
         .typescript(true)
+        .demangle(false)
         .omit_default_module_path(true)
         .reset_state_function(true)
         .keep_lld_exports(true)

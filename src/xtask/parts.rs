@@ -64,10 +64,35 @@ pub const PARTS: &[(&str, &[&str])] = &[
     ("aarch64-linux", &["tabcc_isa::aarch64", "tabcc_codegen::emit::aarch64", "tabcc_cpu::lift::aarch64"]),
 ];
 
-/// The part that a function's demangled name puts it in.
-pub fn part_of(function: &str) -> Option<usize> {
-    // A method of a trait is `<Type as Trait>::method`, and goes with its type.
-    let path = function.trim_start_matches('<');
-    let is_under = |prefix: &&str| path.strip_prefix(prefix).is_some_and(|rest| rest.starts_with("::"));
-    PARTS.iter().position(|(_, paths)| paths.iter().any(is_under))
+/// The path at which a function is written, from its mangled name. For a method, that is where its `impl` block
+/// stands, which a demangled name leaves out. The grammar is "v0" in the rustc book's chapter on symbol mangling.
+fn written_path(symbol: &str) -> Option<Vec<&str>> {
+    fn after_disambiguator(text: &str) -> &str {
+        text.strip_prefix('s').and_then(|rest| rest.split_once('_')).map_or(text, |(_, rest)| rest)
+    }
+    let mut rest = symbol.strip_prefix("_R")?;
+    while !rest.starts_with('C') {
+        rest = match rest.split_at_checked(1)? {
+            ("N", nested) => nested.get(1..)?,
+            ("M" | "X", implementation) => after_disambiguator(implementation),
+            ("I" | "Y", inner) => inner,
+            _ => return None,
+        };
+    }
+    rest = &rest[1..];
+    let names = std::iter::from_fn(|| {
+        let text = after_disambiguator(rest);
+        let (digits, text) = text.split_at(text.find(|letter: char| !letter.is_ascii_digit())?);
+        let name;
+        (name, rest) = text.strip_prefix('_').unwrap_or(text).split_at_checked(digits.parse().ok()?)?;
+        Some(name)
+    });
+    Some(names.collect())
+}
+
+/// The part that a function's mangled name puts it in.
+pub fn part_of(symbol: &str) -> Option<usize> {
+    let path = written_path(symbol)?;
+    let is_under = |prefix: &&str| path.starts_with(&Vec::from_iter(prefix.split("::")));
+    PARTS.iter().position(|(_, prefixes)| prefixes.iter().any(is_under))
 }

@@ -7,9 +7,9 @@ import { diffArrays } from 'diff';
 import { parseHTML } from 'linkedom';
 import MarkdownIt from 'markdown-it';
 import { type Toolchain, createToolchain } from 'tabcc';
-import { TAG, gatherBlocks, wrapPrograms } from './blocks.js';
-import { type Example, groupOf, readExample } from './example.js';
-import { filesOf, run } from './run.js';
+import { TAG, gatherBlocks, wrapPrograms } from './blocks.ts';
+import { type Example, groupOf, readExample } from './example.ts';
+import { filesOf, run } from './run.ts';
 
 const USAGE = `Usage: tabcc check-docs [--upgrade] FILE-OR-FOLDER...
 Runs each <tabcc-example> in Markdown and HTML files, and compares what it prints with what the page states.

@@ -1,8 +1,8 @@
 /** The frame around an example, which is all that is drawn until a reader uses it. */
 
-import { h } from '../views/dom.js';
-import { icon } from '../views/icons.js';
-import { adopt, css } from '../views/theme.js';
+import { h } from '../views/dom.ts';
+import { icon } from '../views/icons.ts';
+import { adopt, css } from '../views/theme.ts';
 
 const STYLES = css`
   :host {

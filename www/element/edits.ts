@@ -1,7 +1,7 @@
 /** Examples as their readers have edited them. */
 
-import { type Example, readExample } from './example.js';
-import { load, save } from './saved.js';
+import { type Example, readExample } from './example.ts';
+import { load, save } from './saved.ts';
 
 type Texts = Record<string, string>;
 

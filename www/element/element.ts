@@ -1,10 +1,10 @@
 /** `<tabcc-example>`. It leaves the page's code as it is, and loads everything else on first use. */
 
-import { TAG, gatherBlocks } from './blocks.js';
-import { type Chrome, createChrome } from './chrome.js';
-import { readExample } from './example.js';
-import type { Live } from './live.js';
-import { load } from './saved.js';
+import { TAG, gatherBlocks } from './blocks.ts';
+import { type Chrome, createChrome } from './chrome.ts';
+import { readExample } from './example.ts';
+import type { Live } from './live.ts';
+import { load } from './saved.ts';
 
 export function whenParsed(action: () => void): void {
   if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', action, { once: true });
@@ -46,7 +46,7 @@ export function defineElement(): void {
     }
 
     #use(chrome: Chrome, action: (live: Live) => unknown): void {
-      this.#live ??= import('./live.js').then(({ Live }) => new Live(this, chrome));
+      this.#live ??= import('./live.ts').then(({ Live }) => new Live(this, chrome));
       this.#live.catch(() => (this.#live = undefined));
       this.#live.then(action).catch((error: Error) => (chrome.status.textContent = error.message));
     }

@@ -5,5 +5,5 @@ if (typeof document !== 'undefined') {
   // A plain script from another origin cannot import by a relative path.
   const url = script ? new URL('element.js', script.src).href : './element.js';
   const upgrades = script?.hasAttribute('data-upgrade') || script?.src.endsWith('?upgrade');
-  void import(url).then((element: typeof import('./index.js')) => upgrades && element.upgradeCodeBlocks());
+  void import(url).then((element: typeof import('./index.ts')) => upgrades && element.upgradeCodeBlocks());
 }

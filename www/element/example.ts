@@ -1,6 +1,6 @@
 /** What an element's attributes and code blocks mean. */
 
-import { TAG, codeBlocksIn, textOf } from './blocks.js';
+import { TAG, codeBlocksIn, textOf } from './blocks.ts';
 
 export const STAGES = ['preprocessed', 'assembly', 'object', 'executable'] as const;
 export type StageName = (typeof STAGES)[number];

@@ -1,7 +1,7 @@
 /** The toolchain of an example, or of a group of them. All are siblings, so a page has one worker and one download. */
 
 import { type Progress, type Toolchain, createToolchain } from 'tabcc';
-import { toolchainOptions } from './settings.js';
+import { toolchainOptions } from './settings.ts';
 
 export interface Folder {
   /** Writes the files that differ from the last call's, so that what commands did to the others stays. */

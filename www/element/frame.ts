@@ -1,9 +1,9 @@
 /** One example in an iframe, described by the fragment of its URL: `code` for each block, and any attributes. */
 
-import { h } from '../views/dom.js';
-import { adopt, css } from '../views/theme.js';
-import { TAG } from './blocks.js';
-import './index.js';
+import { h } from '../views/dom.ts';
+import { adopt, css } from '../views/theme.ts';
+import { TAG } from './blocks.ts';
+import './index.ts';
 
 const ATTRIBUTES = 'target flags args stdin command show files before after readonly terminal save'.split(' ');
 const STYLES = css`

@@ -1,9 +1,9 @@
 /** `import 'tabcc/element'` defines `<tabcc-example>`. Where there is no page, as on a server, it does nothing. */
 
-import { TAG, gatherBlocks, wrapPrograms } from './blocks.js';
-import { defineElement, whenParsed } from './element.js';
+import { TAG, gatherBlocks, wrapPrograms } from './blocks.ts';
+import { defineElement, whenParsed } from './element.ts';
 
-export { configureExamples } from './settings.js';
+export { configureExamples } from './settings.ts';
 
 /** Makes an example of each fenced C block that defines `main`, now and whenever the page changes. */
 export function upgradeCodeBlocks(): void {

@@ -1,16 +1,16 @@
 /** An example that is in use: it ties the buttons to the editor, the results and a toolchain. */
 
 import type { Compilation, Product, Toolchain } from 'tabcc';
-import { fill } from '../views/dom.js';
-import { icon } from '../views/icons.js';
-import type { TerminalView } from '../views/terminal.js';
-import type { Chrome } from './chrome.js';
-import { edit, editedExample, forgetEdits, isEdited, isOutdated } from './edits.js';
-import { type Example, groupOf } from './example.js';
-import { type Folder, openFolder } from './folder.js';
-import { Results } from './results.js';
-import { compilerArguments, filesOf, isSource, run } from './run.js';
-import type { Sources } from './sources.js';
+import { fill } from '../views/dom.ts';
+import { icon } from '../views/icons.ts';
+import type { TerminalView } from '../views/terminal.ts';
+import type { Chrome } from './chrome.ts';
+import { edit, editedExample, forgetEdits, isEdited, isOutdated } from './edits.ts';
+import { type Example, groupOf } from './example.ts';
+import { type Folder, openFolder } from './folder.ts';
+import { Results } from './results.ts';
+import { compilerArguments, filesOf, isSource, run } from './run.ts';
+import type { Sources } from './sources.ts';
 
 const PAUSE_BEFORE_CHECKING = 150;
 
@@ -55,7 +55,7 @@ export class Live {
   }
 
   async edit(takesFocus: boolean): Promise<void> {
-    const { Sources } = await import('./sources.js');
+    const { Sources } = await import('./sources.ts');
     const { chrome, element } = this;
     this.#sources ??= new Sources(chrome.source, () => editedExample(element).files, {
       change: (name, text) => this.#change(name, text),
@@ -140,7 +140,7 @@ export class Live {
 
   /** Types the commands into a new shell, which is then the reader's. */
   async #type(transcript: NonNullable<Example['transcript']>, signal: AbortSignal): Promise<void> {
-    const [{ createTerminal }, toolchain] = await Promise.all([import('../views/terminal.js'), this.#toolchain()]);
+    const [{ createTerminal }, toolchain] = await Promise.all([import('../views/terminal.ts'), this.#toolchain()]);
     this.#terminal?.dispose();
     const terminal = (this.#terminal = createTerminal(this.chrome.results, {
       toolchain,

@@ -1,17 +1,17 @@
 /** An example's output, under the stages that its author chose to show. */
 
-import { h } from '../views/dom.js';
-import { type OutputView, createOutput } from '../views/output.js';
-import type { StageHost, StageView } from '../views/stage.js';
-import { type Tabs, createTabs } from '../views/tabs.js';
-import type { StageName } from './example.js';
+import { h } from '../views/dom.ts';
+import { type OutputView, createOutput } from '../views/output.ts';
+import type { StageHost, StageView } from '../views/stage.ts';
+import { type Tabs, createTabs } from '../views/tabs.ts';
+import type { StageName } from './example.ts';
 
 const VIEWS: Record<StageName, (parent: ParentNode, host: StageHost) => Promise<StageView>> = {
-  preprocessed: async (parent, host) => (await import('../views/preprocessed.js')).createPreprocessedView(parent, host),
-  assembly: async (parent, host) => (await import('../views/assembly.js')).createAssemblyView(parent, host),
-  object: async (parent, host) => (await import('../views/elf-map.js')).createElfMapView(parent, host, 'object'),
+  preprocessed: async (parent, host) => (await import('../views/preprocessed.ts')).createPreprocessedView(parent, host),
+  assembly: async (parent, host) => (await import('../views/assembly.ts')).createAssemblyView(parent, host),
+  object: async (parent, host) => (await import('../views/elf-map.ts')).createElfMapView(parent, host, 'object'),
   executable: async (parent, host) =>
-    (await import('../views/elf-map.js')).createElfMapView(parent, host, 'executable'),
+    (await import('../views/elf-map.ts')).createElfMapView(parent, host, 'executable'),
 };
 
 export class Results {

@@ -1,7 +1,7 @@
 /** Builds and runs an example, for a reader and for `check-docs` alike. */
 
 import type { Exit, Process, Toolchain } from 'tabcc';
-import type { Example } from './example.js';
+import type { Example } from './example.ts';
 
 const PROGRAM = 'main';
 

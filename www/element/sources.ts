@@ -1,11 +1,11 @@
 /** An example's files in the editor, with a tab for each if there are several. */
 
 import type { Diagnostic, Place } from 'tabcc';
-import { h } from '../views/dom.js';
-import { type Editor, createEditor } from '../views/editor.js';
-import { selectionAround } from '../views/selection.js';
-import { type Tabs, createTabs } from '../views/tabs.js';
-import type { ExampleFile } from './example.js';
+import { h } from '../views/dom.ts';
+import { type Editor, createEditor } from '../views/editor.ts';
+import { selectionAround } from '../views/selection.ts';
+import { type Tabs, createTabs } from '../views/tabs.ts';
+import type { ExampleFile } from './example.ts';
 
 interface Listeners {
   change(name: string, text: string): void;

@@ -1,6 +1,6 @@
 /** Checks what callers pass, since many have no type checker. Each function names the argument that is wrong. */
 
-import type { Target } from './types.js';
+import type { Target } from './types.ts';
 
 export const TARGETS: readonly Target[] = ['x86_64-linux', 'aarch64-linux'];
 

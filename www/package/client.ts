@@ -1,13 +1,13 @@
 /** A `Toolchain` on top of a line to an engine. */
 
-import * as check from './arguments.js';
-import { checkedLimits, checkedSeed } from './command.js';
-import { stageMethods } from './compile.js';
-import { debugMethods } from './debug.js';
-import { gradeMethods } from './grade.js';
-import { processMethods } from './process.js';
-import type { Line } from './remote.js';
-import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.js';
+import * as check from './arguments.ts';
+import { checkedLimits, checkedSeed } from './command.ts';
+import { stageMethods } from './compile.ts';
+import { debugMethods } from './debug.ts';
+import { gradeMethods } from './grade.ts';
+import { processMethods } from './process.ts';
+import type { Line } from './remote.ts';
+import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.ts';
 
 const OPTIONS = ['preload', 'limits', 'seed', 'headers', 'libraries', 'onProgress'] as const;
 

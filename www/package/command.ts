@@ -1,7 +1,7 @@
 /** A command and its options, checked and in the form that the engine takes. */
 
-import * as check from './arguments.js';
-import type { CommandOptions, Limits, SpawnOptions, TerminalSize } from './types.js';
+import * as check from './arguments.ts';
+import type { CommandOptions, Limits, SpawnOptions, TerminalSize } from './types.ts';
 
 export interface Command {
   command: string[];

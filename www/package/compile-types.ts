@@ -1,6 +1,6 @@
 /** What each stage of a build makes, as data. Lines count from 1, and columns count bytes of UTF-8 from 1. */
 
-import type { Contents, Target } from './types.js';
+import type { Contents, Target } from './types.ts';
 
 export interface Place {
   file: string;

@@ -1,8 +1,8 @@
 /** `compile` and `inspect`, on the caller's side. */
 
-import * as check from './arguments.js';
-import type { Compilation, Elf, Product, StageMethods } from './compile-types.js';
-import type { Remote } from './remote.js';
+import * as check from './arguments.ts';
+import type { Compilation, Elf, Product, StageMethods } from './compile-types.ts';
+import type { Remote } from './remote.ts';
 
 const USUAL: Product[] = ['preprocessed', 'assembly', 'object', 'executable', 'map'];
 const PRODUCTS: Product[] = [...USUAL, 'phases', 'macros', 'tree', 'layouts', 'ir', 'link'];

@@ -1,7 +1,7 @@
 /** The debugger, as data. */
 
-import type { Address, Position, Report } from './report-types.js';
-import type { Exit, SpawnOptions } from './types.js';
+import type { Address, Position, Report } from './report-types.ts';
+import type { Exit, SpawnOptions } from './types.ts';
 
 export interface DebugOptions extends SpawnOptions {
   /** All of standard input. Without it, the session's `write` and `end` supply it. */

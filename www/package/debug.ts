@@ -1,10 +1,10 @@
 /** A toolchain's `debug`. */
 
-import * as check from './arguments.js';
-import { COMMAND_OPTIONS, type Defaults, checkedCommand } from './command.js';
-import type { DebugOptions, DebugSession, DebugStop, Debugging } from './debug-types.js';
-import type { Remote } from './remote.js';
-import type { DebugRequest } from './services/debug.js';
+import * as check from './arguments.ts';
+import { COMMAND_OPTIONS, type Defaults, checkedCommand } from './command.ts';
+import type { DebugOptions, DebugSession, DebugStop, Debugging } from './debug-types.ts';
+import type { Remote } from './remote.ts';
+import type { DebugRequest } from './services/debug.ts';
 
 const OPTIONS = [...COMMAND_OPTIONS, 'terminal', 'stdin', 'onOutput', 'onWaitingForInput'] as const;
 const MOTIONS = ['continue', 'next', 'step', 'finish', 'stepi', 'nexti'];

@@ -1,11 +1,11 @@
 /** Answers the requests of any number of toolchains with one instance of the module, and restarts it after a fault. */
 
 import { type FileRecord, Workspace } from './generated/core.js';
-import type { Connect, Reply, Request, ToolchainEvent } from './protocol.js';
-import { type Runtime, Unwound, isFault, messageOf } from './runtime.js';
-import type { Context } from './services/context.js';
-import { services } from './services/index.js';
-import type { Target } from './types.js';
+import type { Connect, Reply, Request, ToolchainEvent } from './protocol.ts';
+import { type Runtime, Unwound, isFault, messageOf } from './runtime.ts';
+import type { Context } from './services/context.ts';
+import { services } from './services/index.ts';
+import type { Target } from './types.ts';
 
 const HOME = '/home/user/';
 

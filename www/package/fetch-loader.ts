@@ -1,7 +1,7 @@
 /** Loads assets over the network, in a worker, whatever types the server gives them. */
 
 import { gunzipSync } from 'fflate';
-import type { Loader } from './runtime.js';
+import type { Loader } from './runtime.ts';
 
 function failure(url: string, reason: unknown): Error {
   return new Error(`tabcc: ${url} could not be fetched (${String(reason)})`);

@@ -1,6 +1,6 @@
 /** Checks and their results. `docs/grading.md` explains them. */
 
-import type { Contents } from './types.js';
+import type { Contents } from './types.ts';
 
 /** A command line, or its words. */
 export type CheckCommand = string | readonly string[];

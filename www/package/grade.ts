@@ -1,8 +1,8 @@
 /** A toolchain's `grade`. */
 
-import * as check from './arguments.js';
-import type { Grading } from './grade-types.js';
-import type { Remote } from './remote.js';
+import * as check from './arguments.ts';
+import type { Grading } from './grade-types.ts';
+import type { Remote } from './remote.ts';
 
 export function gradeMethods(remote: Remote): Grading {
   return {

@@ -1,12 +1,12 @@
 /** The package in a browser. Each toolchain and its siblings have a worker. */
 
-import { openToolchain } from './client.js';
-import { locateAssets } from './locate.js';
-import type { Reply } from './protocol.js';
-import { Line } from './remote.js';
-import type { Toolchain, ToolchainOptions } from './types.js';
+import { openToolchain } from './client.ts';
+import { locateAssets } from './locate.ts';
+import type { Reply } from './protocol.ts';
+import { Line } from './remote.ts';
+import type { Toolchain, ToolchainOptions } from './types.ts';
 
-export type * from './types.js';
+export type * from './types.ts';
 
 /** A worker must come from the page's own origin, but a strict policy refuses a blob. So a blob is the last resort. */
 function startWorker(url: string): Worker {

@@ -1,7 +1,7 @@
 /** Where the package's assets are. */
 
 import { assets, version } from './assets.js';
-import type { Manifest } from './protocol.js';
+import type { Manifest } from './protocol.ts';
 
 export function locateAssets(folder: URL | undefined): Manifest {
   const base = folder && new URL(folder.pathname.replace(/\/?$/, '/'), folder);

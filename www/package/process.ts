@@ -1,9 +1,9 @@
 /** A toolchain's `spawn` and `exec`. */
 
-import * as check from './arguments.js';
-import { COMMAND_OPTIONS, type Defaults, checkedCommand, checkedSize } from './command.js';
-import type { Remote } from './remote.js';
-import type { ExecOptions, ExecResult, Process, SpawnOptions, Toolchain } from './types.js';
+import * as check from './arguments.ts';
+import { COMMAND_OPTIONS, type Defaults, checkedCommand, checkedSize } from './command.ts';
+import type { Remote } from './remote.ts';
+import type { ExecOptions, ExecResult, Process, SpawnOptions, Toolchain } from './types.ts';
 
 const SIGKILL = 9;
 const LAST_SIGNAL = 64;

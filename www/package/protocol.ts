@@ -1,6 +1,6 @@
 /** The messages between toolchains and their engine, which may be in a worker. */
 
-import type { Progress, Target } from './types.js';
+import type { Progress, Target } from './types.ts';
 
 export interface Asset {
   url: string;

@@ -1,9 +1,9 @@
 /** Calls an engine's services by name, over a connection that a toolchain shares with its siblings. */
 
-import type { Connect, Connection, Reply, Request, ToolchainEvent } from './protocol.js';
-import type { Context } from './services/context.js';
-import type { services } from './services/index.js';
-import type { Target } from './types.js';
+import type { Connect, Connection, Reply, Request, ToolchainEvent } from './protocol.ts';
+import type { Context } from './services/context.ts';
+import type { services } from './services/index.ts';
+import type { Target } from './types.ts';
 
 type Services = typeof services;
 type Arguments<N extends keyof Services> = Parameters<Services[N]> extends [unknown, ...infer A] ? A : never;

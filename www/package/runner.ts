@@ -1,8 +1,8 @@
 /** Drives one process to its end, giving the event loop a turn often enough that input and Stop get through. */
 
 import { type Process, State } from './generated/core.js';
-import { isFault } from './runtime.js';
-import type { Exit, Report, Stream } from './types.js';
+import { isFault } from './runtime.ts';
+import type { Exit, Report, Stream } from './types.ts';
 
 /** Instructions between looks at the clock. */
 export const FUEL = 2_000_000;

@@ -1,9 +1,9 @@
 /** Loads the WebAssembly module, its parts and the packs. There is one instance, which a fault can replace. */
 
 import { type Assets, __wbg_reset_state, initSync, setPartSource, version } from './generated/core.js';
-import { parts } from './generated/parts.js';
-import type { Asset, Manifest } from './protocol.js';
-import type { Progress } from './types.js';
+import { parts } from './generated/parts.ts';
+import type { Asset, Manifest } from './protocol.ts';
+import type { Progress } from './types.ts';
 
 type Bytes = Uint8Array<ArrayBuffer>;
 

@@ -1,14 +1,14 @@
 /** The package's public types. */
 
-import type { StageMethods } from './compile-types.js';
-import type { Debugging } from './debug-types.js';
-import type { Grading } from './grade-types.js';
-import type { Report } from './report-types.js';
+import type { StageMethods } from './compile-types.ts';
+import type { Debugging } from './debug-types.ts';
+import type { Grading } from './grade-types.ts';
+import type { Report } from './report-types.ts';
 
-export type * from './compile-types.js';
-export type * from './debug-types.js';
-export type * from './grade-types.js';
-export type * from './report-types.js';
+export type * from './compile-types.ts';
+export type * from './debug-types.ts';
+export type * from './grade-types.ts';
+export type * from './report-types.ts';
 
 export type Target = 'x86_64-linux' | 'aarch64-linux';
 export type Stream = 'stdout' | 'stderr';

@@ -1,9 +1,9 @@
 /** The worker in which a page's toolchains run. Its first message says where the assets are. */
 
-import { Engine } from './engine.js';
-import { fetchLoader } from './fetch-loader.js';
-import type { Manifest, Request } from './protocol.js';
-import { Runtime } from './runtime.js';
+import { Engine } from './engine.ts';
+import { fetchLoader } from './fetch-loader.ts';
+import type { Manifest, Request } from './protocol.ts';
+import { Runtime } from './runtime.ts';
 
 onmessage = ({ data: manifest }: MessageEvent<Manifest>): void => {
   const connection = new Engine(new Runtime(fetchLoader, manifest)).connect(

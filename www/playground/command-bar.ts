@@ -1,10 +1,10 @@
 /** The target and level switches, and the two command lines. Editing either keeps the other in step. */
 
 import type { Target } from 'tabcc';
-import { iconButton } from '../views/icons.js';
-import { atLevel, forTarget, settingsOf } from './commands.js';
-import { element } from './page.js';
-import type { Workspace } from './workspace.js';
+import { iconButton } from '../views/icons.ts';
+import { atLevel, forTarget, settingsOf } from './commands.ts';
+import { element } from './page.ts';
+import type { Workspace } from './workspace.ts';
 
 /** Gives the function that draws them. */
 export function setUpCommandBar(workspace: () => Workspace, run: () => void): () => void {

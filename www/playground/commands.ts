@@ -1,7 +1,7 @@
 /** The command lines that build and run a project: the usual ones, and what can be learnt from the user's own. */
 
 import type { Contents, Target } from 'tabcc';
-import { type Project, elfKind } from './project.js';
+import { type Project, elfKind } from './project.ts';
 
 const SOURCE = /\.[cisS]$/;
 const MAIN = /\bmain\s*\([^;{}()]*\)\s*\{|^[ \t]*(main|_start):/m;

@@ -1,10 +1,10 @@
 /** Compiles the open file for the views and the problem list. It writes nothing, and runs nothing. */
 
 import type { Compilation, Product } from 'tabcc';
-import { isSameFile } from '../views/selection.js';
-import { compilerFlags } from './commands.js';
-import { whileShowing } from './progress.js';
-import type { Workspace } from './workspace.js';
+import { isSameFile } from '../views/selection.ts';
+import { compilerFlags } from './commands.ts';
+import { whileShowing } from './progress.ts';
+import type { Workspace } from './workspace.ts';
 
 /** The flags of a real build that change what a file means. */
 const MEANINGFUL = /^-([IDU].|std=|W(?!l,)|f|O|pthread$|l.|L.)/;

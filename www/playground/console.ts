@@ -1,11 +1,11 @@
 /** The output and the terminal, behind two tabs. */
 
-import { type OutputView, createOutput } from '../views/output.js';
-import { createTabs } from '../views/tabs.js';
-import type { TerminalView } from '../views/terminal.js';
-import { attempt, element } from './page.js';
-import { whileShowing } from './progress.js';
-import type { Workspace } from './workspace.js';
+import { type OutputView, createOutput } from '../views/output.ts';
+import { createTabs } from '../views/tabs.ts';
+import type { TerminalView } from '../views/terminal.ts';
+import { attempt, element } from './page.ts';
+import { whileShowing } from './progress.ts';
+import type { Workspace } from './workspace.ts';
 
 export class Console {
   readonly output: OutputView;
@@ -66,7 +66,7 @@ export class Console {
 
   async #startTerminal(): Promise<TerminalView> {
     const workspace = this.workspace();
-    const [{ createTerminal }, toolchain] = await Promise.all([import('../views/terminal.js'), workspace.toolchain()]);
+    const [{ createTerminal }, toolchain] = await Promise.all([import('../views/terminal.ts'), workspace.toolchain()]);
     const beforeCommand = (): Promise<void> => attempt(() => workspace.toolchain());
     return createTerminal(element('terminal'), { toolchain, history: this.#history, beforeCommand });
   }

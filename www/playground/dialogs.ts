@@ -1,13 +1,13 @@
 /** The dialogs for projects and for sharing. */
 
-import { fill, h } from '../views/dom.js';
-import { count } from '../views/format.js';
-import { icon, iconButton } from '../views/icons.js';
-import { askForName, askToConfirm, attempt, openDialog } from './page.js';
-import { InputError, type Project, newProject } from './project.js';
-import { toFragment } from './share-format.js';
-import { deleteProject, storedProject, storedProjects } from './store.js';
-import type { StoredProject } from './stored-format.js';
+import { fill, h } from '../views/dom.ts';
+import { count } from '../views/format.ts';
+import { icon, iconButton } from '../views/icons.ts';
+import { askForName, askToConfirm, attempt, openDialog } from './page.ts';
+import { InputError, type Project, newProject } from './project.ts';
+import { toFragment } from './share-format.ts';
+import { deleteProject, storedProject, storedProjects } from './store.ts';
+import type { StoredProject } from './stored-format.ts';
 
 /** Some chat programs and mail readers cut a longer link. */
 const LONG_LINK = 8000;

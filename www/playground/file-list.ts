@@ -1,12 +1,12 @@
 /** The project's files and folders, with ways to add, rename and delete them. */
 
 import type { Contents } from 'tabcc';
-import { fill, h } from '../views/dom.js';
-import { baseName, count } from '../views/format.js';
-import { icon, iconButton } from '../views/icons.js';
-import { askForName, askToConfirm, attempt, element } from './page.js';
-import { InputError, firstToOpen } from './project.js';
-import type { Workspace } from './workspace.js';
+import { fill, h } from '../views/dom.ts';
+import { baseName, count } from '../views/format.ts';
+import { icon, iconButton } from '../views/icons.ts';
+import { askForName, askToConfirm, attempt, element } from './page.ts';
+import { InputError, firstToOpen } from './project.ts';
+import type { Workspace } from './workspace.ts';
 
 const folded = new Set<string>();
 

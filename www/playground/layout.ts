@@ -1,6 +1,6 @@
 /** The parts of the page that only arrange it: the theme, the sidebar, and the two dividers. */
 
-import { element } from './page.js';
+import { element } from './page.ts';
 
 const THEME_KEY = `tabcc:${new URL('.', location.href).pathname}:theme`;
 

@@ -1,12 +1,12 @@
 /** The list of lessons, and the open lesson's steps beside the editor. */
 
 import type { Target } from 'tabcc';
-import { type Child, fill, h } from '../views/dom.js';
-import { icon } from '../views/icons.js';
-import { forTarget } from './commands.js';
-import { LESSONS, type Lesson, type Step } from './lessons.js';
-import { attempt, element, openDialog } from './page.js';
-import { type Project, newProject } from './project.js';
+import { type Child, fill, h } from '../views/dom.ts';
+import { icon } from '../views/icons.ts';
+import { forTarget } from './commands.ts';
+import { LESSONS, type Lesson, type Step } from './lessons.ts';
+import { attempt, element, openDialog } from './page.ts';
+import { type Project, newProject } from './project.ts';
 
 export interface LessonActions {
   start(project: Project): Promise<void>;

@@ -1,6 +1,6 @@
 /** The lessons. Tests run every command, in order, on both targets. */
 
-import type { StageName } from './pipeline.js';
+import type { StageName } from './pipeline.ts';
 
 export interface Step {
   /** Backticks mark code. */

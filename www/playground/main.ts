@@ -1,21 +1,21 @@
 /** The playground. This file decides which project is open, keeps it saved, and connects the page's buttons. */
 
 import { type Toolchain, createToolchain } from 'tabcc';
-import { type IconName, icon } from '../views/icons.js';
-import { adopt } from '../views/theme.js';
-import { addFiles, askForNewFile } from './file-list.js';
-import { isNarrow, setUpDivider, setUpTheme, showSidebar } from './layout.js';
-import type { LessonActions } from './lesson-panel.js';
-import { workOffline } from './offline.js';
-import { askToConfirm, attempt, element, messageOf, notify, saveAs, withdraw } from './page.js';
-import { showDownload, whileShowing } from './progress.js';
-import { InputError, type Project, checkFiles, newProject } from './project.js';
-import { fromFragment } from './share-format.js';
-import { Saver, lastProject } from './store.js';
-import { type StoredProject, fromStored } from './stored-format.js';
-import { type Upload, dropped, readUploads, withoutWrapping } from './upload.js';
-import { Workbench } from './workbench.js';
-import type { Change } from './workspace.js';
+import { type IconName, icon } from '../views/icons.ts';
+import { adopt } from '../views/theme.ts';
+import { addFiles, askForNewFile } from './file-list.ts';
+import { isNarrow, setUpDivider, setUpTheme, showSidebar } from './layout.ts';
+import type { LessonActions } from './lesson-panel.ts';
+import { workOffline } from './offline.ts';
+import { askToConfirm, attempt, element, messageOf, notify, saveAs, withdraw } from './page.ts';
+import { showDownload, whileShowing } from './progress.ts';
+import { InputError, type Project, checkFiles, newProject } from './project.ts';
+import { fromFragment } from './share-format.ts';
+import { Saver, lastProject } from './store.ts';
+import { type StoredProject, fromStored } from './stored-format.ts';
+import { type Upload, dropped, readUploads, withoutWrapping } from './upload.ts';
+import { Workbench } from './workbench.ts';
+import type { Change } from './workspace.ts';
 
 /** The rest of the site is fetched for offline use after the first run, or after this long without one. */
 const MILLISECONDS_BEFORE_OFFLINE = 5000;
@@ -58,7 +58,7 @@ function drawProject(): void {
   drawnLesson = `${lesson} ${target}`;
   element('lesson').hidden = lesson === undefined;
   if (lesson !== undefined)
-    void attempt(async () => (await import('./lesson-panel.js')).drawLesson(lesson, target, lessonActions));
+    void attempt(async () => (await import('./lesson-panel.ts')).drawLesson(lesson, target, lessonActions));
 }
 
 /** Gives whether it is safe to leave the open project. */
@@ -74,7 +74,7 @@ async function exportZip(): Promise<void> {
   const { name, files } = workbench.workspace.project;
   const zip = await whileShowing(
     'Making the zip…',
-    import('./zip.js').then(({ toZip }) => toZip(files)),
+    import('./zip.ts').then(({ toZip }) => toZip(files)),
   );
   saveAs(`${name.replaceAll('/', '-')}.zip`, zip);
 }
@@ -165,7 +165,7 @@ async function take(uploads: Upload[]): Promise<void> {
   if (unwrapped !== files) await create(newProject(loose[0]?.[0].split('/')[0], unwrapped));
   else if (files.size > 0) await addFiles(workbench.workspace, files);
   for (const [name, file] of uploads.filter(isZip)) {
-    const reading = import('./zip.js').then(({ fromZip }) => fromZip(file, name));
+    const reading = import('./zip.ts').then(({ fromZip }) => fromZip(file, name));
     await create(
       newProject(name.slice(0, -'.zip'.length).normalize(), await whileShowing(`Reading ${name}…`, reading)),
     );
@@ -175,7 +175,7 @@ async function take(uploads: Upload[]): Promise<void> {
 async function openProjects(): Promise<void> {
   await saver?.save();
   await (
-    await import('./dialogs.js')
+    await import('./dialogs.ts')
   ).openProjects({
     get current() {
       return { id: saver?.id ?? '', name: workbench.workspace.settings.name };
@@ -199,8 +199,8 @@ function connectPage(): void {
     stop: () => runner.stop(),
     projects: openProjects,
     lessons: async () =>
-      (await import('./lesson-panel.js')).openLessons(workbench.workspace.settings.target, lessonActions),
-    share: async () => (await import('./dialogs.js')).openShare(workbench.workspace.project),
+      (await import('./lesson-panel.ts')).openLessons(workbench.workspace.settings.target, lessonActions),
+    share: async () => (await import('./dialogs.ts')).openShare(workbench.workspace.project),
     'new-file': () => askForNewFile(workbench.workspace, () => workbench.source.editor.goTo({ line: 1, column: 1 })),
     upload: () => element('picker').click(),
     'toggle-sidebar': () => showSidebar(element('sidebar').hidden),

@@ -1,6 +1,6 @@
 /** Registers the service worker, says when the page is ready offline, and offers updates. */
 
-import { element, notify } from './page.js';
+import { element, notify } from './page.ts';
 
 let isStarted = false;
 

@@ -1,7 +1,7 @@
 /** What every part of the page uses: its elements, notices, questions, and saving a file. */
 
-import { VERBATIM, type Child, h } from '../views/dom.js';
-import { iconButton } from '../views/icons.js';
+import { VERBATIM, type Child, h } from '../views/dom.ts';
+import { iconButton } from '../views/icons.ts';
 
 const NOTICE_MILLISECONDS = 7000;
 

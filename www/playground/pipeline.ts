@@ -1,15 +1,15 @@
 /** The strip of stages, and the views under each. A view's code is fetched when it is first opened. */
 
 import type { Compilation, Product, Range, Stage } from 'tabcc';
-import type { AssemblyOptions, AssemblyView } from '../views/assembly.js';
-import type { BinarySource } from '../views/binary.js';
-import { h } from '../views/dom.js';
-import { baseName } from '../views/format.js';
-import { icon, iconButton } from '../views/icons.js';
-import type { StageView } from '../views/stage.js';
-import { createTabs } from '../views/tabs.js';
-import { attempt, element, saveAs } from './page.js';
-import { InputError } from './project.js';
+import type { AssemblyOptions, AssemblyView } from '../views/assembly.ts';
+import type { BinarySource } from '../views/binary.ts';
+import { h } from '../views/dom.ts';
+import { baseName } from '../views/format.ts';
+import { icon, iconButton } from '../views/icons.ts';
+import type { StageView } from '../views/stage.ts';
+import { createTabs } from '../views/tabs.ts';
+import { attempt, element, saveAs } from './page.ts';
+import { InputError } from './project.ts';
 
 export const STAGES = ['Source', 'Preprocessed', 'Assembly', 'Object', 'Executable', 'Run'] as const;
 export type StageName = (typeof STAGES)[number];
@@ -17,9 +17,9 @@ export type StageName = (typeof STAGES)[number];
 type Create = (parent: HTMLElement, host: AssemblyOptions) => Promise<StageView>;
 
 export function elfViews(source: BinarySource): Record<string, Create> {
-  const tables = (): Promise<typeof import('../views/elf-tables.js')> => import('../views/elf-tables.js');
+  const tables = (): Promise<typeof import('../views/elf-tables.ts')> => import('../views/elf-tables.ts');
   return {
-    Map: async (parent, host) => (await import('../views/elf-map.js')).createElfMapView(parent, host, source),
+    Map: async (parent, host) => (await import('../views/elf-map.ts')).createElfMapView(parent, host, source),
     Disassembly: async (parent, host) => (await tables()).createDisassemblyView(parent, host, source),
     Symbols: async (parent, host) => (await tables()).createSymbolsView(parent, host, source),
     Relocations: async (parent, host) => (await tables()).createRelocationsView(parent, host, source),
@@ -28,23 +28,23 @@ export function elfViews(source: BinarySource): Record<string, Create> {
 
 const VIEWS: Record<Exclude<StageName, 'Run'>, Record<string, Create>> = {
   Source: {
-    'Follow a line': async (parent, host) => (await import('../views/journey.js')).createJourneyView(parent, host),
+    'Follow a line': async (parent, host) => (await import('../views/journey.ts')).createJourneyView(parent, host),
   },
   Preprocessed: {
-    Text: async (parent, host) => (await import('../views/preprocessed.js')).createPreprocessedView(parent, host),
-    Macros: async (parent, host) => (await import('../views/macros.js')).createMacrosView(parent, host),
-    Phases: async (parent, host) => (await import('../views/phases.js')).createPhasesView(parent, host),
-    Tokens: async (parent, host) => (await import('../views/syntax.js')).createTokensView(parent, host),
-    Tree: async (parent, host) => (await import('../views/syntax.js')).createTreeView(parent, host),
-    IR: async (parent, host) => (await import('../views/syntax.js')).createIrView(parent, host),
+    Text: async (parent, host) => (await import('../views/preprocessed.ts')).createPreprocessedView(parent, host),
+    Macros: async (parent, host) => (await import('../views/macros.ts')).createMacrosView(parent, host),
+    Phases: async (parent, host) => (await import('../views/phases.ts')).createPhasesView(parent, host),
+    Tokens: async (parent, host) => (await import('../views/syntax.ts')).createTokensView(parent, host),
+    Tree: async (parent, host) => (await import('../views/syntax.ts')).createTreeView(parent, host),
+    IR: async (parent, host) => (await import('../views/syntax.ts')).createIrView(parent, host),
   },
   Assembly: {
-    Listing: async (parent, host) => (await import('../views/assembly.js')).createAssemblyView(parent, host),
+    Listing: async (parent, host) => (await import('../views/assembly.ts')).createAssemblyView(parent, host),
   },
   Object: elfViews('object'),
   Executable: {
-    Linking: async (parent, host) => (await import('../views/linking.js')).createLinkingView(parent, host),
-    Patches: async (parent, host) => (await import('../views/patches.js')).createPatchesView(parent, host),
+    Linking: async (parent, host) => (await import('../views/linking.ts')).createLinkingView(parent, host),
+    Patches: async (parent, host) => (await import('../views/patches.ts')).createPatchesView(parent, host),
     ...elfViews('executable'),
   },
 };

@@ -1,11 +1,11 @@
 /** The list of errors and warnings under the editor. */
 
 import type { Diagnostic, Place } from 'tabcc';
-import { fill, h } from '../views/dom.js';
-import { describeFix } from '../views/editor/diagnostics.js';
-import { count } from '../views/format.js';
-import { icon } from '../views/icons.js';
-import { element } from './page.js';
+import { fill, h } from '../views/dom.ts';
+import { describeFix } from '../views/editor/diagnostics.ts';
+import { count } from '../views/format.ts';
+import { icon } from '../views/icons.ts';
+import { element } from './page.ts';
 
 const MOST_LISTED = 50;
 

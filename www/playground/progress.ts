@@ -1,8 +1,8 @@
 /** The bar along the top of the page, and the words in the footer, that show a long load or build. */
 
 import type { Progress } from 'tabcc';
-import { byteSize } from '../views/format.js';
-import { element } from './page.js';
+import { byteSize } from '../views/format.ts';
+import { element } from './page.ts';
 
 /** Anything quicker than this shows nothing. */
 const PATIENCE = 200;

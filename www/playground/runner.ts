@@ -1,13 +1,13 @@
 /** Run, Debug and Download. Each builds first, and ends whichever came before it. */
 
 import type { Exit, Position, SpawnOptions } from 'tabcc';
-import type { DebuggerView } from '../views/debugger.js';
-import { argumentsOf, plainWords } from './commands.js';
-import type { Console } from './console.js';
-import { element, messageOf, notify, saveAs } from './page.js';
-import { whileShowing } from './progress.js';
-import { InputError } from './project.js';
-import type { Workspace } from './workspace.js';
+import type { DebuggerView } from '../views/debugger.ts';
+import { argumentsOf, plainWords } from './commands.ts';
+import type { Console } from './console.ts';
+import { element, messageOf, notify, saveAs } from './page.ts';
+import { whileShowing } from './progress.ts';
+import { InputError } from './project.ts';
+import type { Workspace } from './workspace.ts';
 
 export interface RunnerHost {
   workspace(): Workspace;
@@ -89,7 +89,7 @@ export class Runner {
       const { host } = this;
       const [words, { createDebuggerView }] = await Promise.all([
         this.#commandToRun(signal).then(plainWords),
-        import('../views/debugger.js'),
+        import('../views/debugger.ts'),
       ]);
       if (!words)
         throw new InputError('The debugger needs a plain command, such as ./main 12, with no pipes or redirections.');
@@ -231,7 +231,7 @@ export class Runner {
     host.finished(exitCode === 0 && reports.length === 0 ? 'done' : 'failed');
     if (reports.length === 0 && report !== undefined) output.write(report, 'report');
     if (reports.length > 0) {
-      const { drawReport } = await import('../views/report.js');
+      const { drawReport } = await import('../views/report.ts');
       const [first] = reports.map((found) => drawReport(output.after, found, host.goTo));
       requestAnimationFrame(() => first?.scrollIntoView({ block: 'nearest' }));
       host.point(reports.find((found) => found.position)?.position, 'crash');

@@ -6,7 +6,7 @@
  */
 
 import type { Contents } from 'tabcc';
-import { InputError, type Project, checkedProject } from './project.js';
+import { InputError, type Project, checkedProject } from './project.ts';
 
 const VERSION = 1;
 /** Firefox refuses a longer address. */

@@ -1,13 +1,13 @@
 /** The open file: text in the editor, an ELF file in the ELF views, and anything else as a note. */
 
 import type { Contents, Place } from 'tabcc';
-import { fill, h } from '../views/dom.js';
-import { type Editor, type EditorOptions, createEditor } from '../views/editor.js';
-import { byteSize } from '../views/format.js';
-import { attempt, element, messageOf } from './page.js';
-import { Panel, elfViews } from './pipeline.js';
-import { bytesOf, elfKind } from './project.js';
-import type { Workspace } from './workspace.js';
+import { fill, h } from '../views/dom.ts';
+import { type Editor, type EditorOptions, createEditor } from '../views/editor.ts';
+import { byteSize } from '../views/format.ts';
+import { attempt, element, messageOf } from './page.ts';
+import { Panel, elfViews } from './pipeline.ts';
+import { bytesOf, elfKind } from './project.ts';
+import type { Workspace } from './workspace.ts';
 
 /** The project's own name for a file that a tool named. */
 export function projectPath(file: string): string {

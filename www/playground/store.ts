@@ -1,7 +1,7 @@
 /** The projects in this browser, and saving one as it changes. No save ever overwrites what another tab wrote. */
 
-import { type Project, sizeOf } from './project.js';
-import { DATABASE, type StoredProject, fromStored, toStored } from './stored-format.js';
+import { type Project, sizeOf } from './project.ts';
+import { DATABASE, type StoredProject, fromStored, toStored } from './stored-format.ts';
 
 const NAME = DATABASE.prefix + new URL('.', location.href).pathname;
 /** A save copies the whole project, so a large one waits for a pause: a millisecond for this many bytes. */

@@ -1,7 +1,7 @@
 /** Reads the files and folders that the user picked or dropped. */
 
 import type { Contents } from 'tabcc';
-import { checkSize, contentsOf } from './project.js';
+import { checkSize, contentsOf } from './project.ts';
 
 export type Upload = [path: string, file: File];
 

@@ -1,21 +1,21 @@
 /** The editor, the stages and the console around one open project, and the one selection that ties them together. */
 
 import type { Diagnostic, Layout, Place, Position, Range, Toolchain } from 'tabcc';
-import type { AssemblyView } from '../views/assembly.js';
-import { selectionAround } from '../views/selection.js';
-import { setUpCommandBar } from './command-bar.js';
-import { Compiler, paced } from './compiler.js';
-import { Console } from './console.js';
-import { addFiles, drawFileList } from './file-list.js';
-import { isNarrow } from './layout.js';
-import type { Step } from './lessons.js';
-import { attempt, element, messageOf, notify, saveAs, withdraw } from './page.js';
-import { Pipeline } from './pipeline.js';
-import { showProblems } from './problems.js';
-import { type Project, bytesOf } from './project.js';
-import { Runner } from './runner.js';
-import { SourcePane, projectPath } from './source-pane.js';
-import { type Change, Workspace } from './workspace.js';
+import type { AssemblyView } from '../views/assembly.ts';
+import { selectionAround } from '../views/selection.ts';
+import { setUpCommandBar } from './command-bar.ts';
+import { Compiler, paced } from './compiler.ts';
+import { Console } from './console.ts';
+import { addFiles, drawFileList } from './file-list.ts';
+import { isNarrow } from './layout.ts';
+import type { Step } from './lessons.ts';
+import { attempt, element, messageOf, notify, saveAs, withdraw } from './page.ts';
+import { Pipeline } from './pipeline.ts';
+import { showProblems } from './problems.ts';
+import { type Project, bytesOf } from './project.ts';
+import { Runner } from './runner.ts';
+import { SourcePane, projectPath } from './source-pane.ts';
+import { type Change, Workspace } from './workspace.ts';
 
 /** Errors wait for this long a pause in the typing, so that they do not flicker through a half-written line. */
 const PAUSE_BEFORE_ERRORS = 300;

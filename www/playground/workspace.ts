@@ -1,7 +1,7 @@
 /** An open project, kept in step with the files of a toolchain: edits go to it, and what commands write comes back. */
 
 import type { Contents, Toolchain } from 'tabcc';
-import { invocationOf, isSource, outputOf, usualBuild, usualFlags } from './commands.js';
+import { invocationOf, isSource, outputOf, usualBuild, usualFlags } from './commands.ts';
 import {
   MOST_BYTES,
   MOST_FILES,
@@ -11,7 +11,7 @@ import {
   elfKind,
   firstToOpen,
   sizeOf,
-} from './project.js';
+} from './project.ts';
 
 /** `text` is typing; `files` is any other change to them; `products` and `open` leave nothing to save. */
 export type Change = 'text' | 'files' | 'settings' | 'products' | 'open';

@@ -10,8 +10,8 @@ import {
   configure,
 } from '@zip.js/zip.js/lib/zip-core-custom.js';
 import type { Contents } from 'tabcc';
-import { InputError, bytesOf, checkFiles, checkSize, contentsOf, elfKind } from './project.js';
-import { isLitter, withoutWrapping } from './upload.js';
+import { InputError, bytesOf, checkFiles, checkSize, contentsOf, elfKind } from './project.ts';
+import { isLitter, withoutWrapping } from './upload.ts';
 
 configure({ useWebWorkers: false });
 

@@ -1,14 +1,14 @@
 /** Assembly, coloured by source line, with help for each instruction and a second build beside it. */
 
 import type { Assembly, Place, Range, Target } from 'tabcc';
-import { checkbox, fill, h, select } from './dom.js';
-import { count } from './format.js';
-import { highlight } from './highlight.js';
-import { helpFor } from './instruction-help.js';
-import { Rows, gutter } from './rows.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, loaded, stageView } from './stage.js';
-import { css, hueOf, mount } from './theme.js';
+import { checkbox, fill, h, select } from './dom.ts';
+import { count } from './format.ts';
+import { highlight } from './highlight.ts';
+import { helpFor } from './instruction-help.ts';
+import { Rows, gutter } from './rows.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
+import { css, hueOf, mount } from './theme.ts';
 
 const STYLES = css`
   .tabcc-assembly {

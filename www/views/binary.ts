@@ -1,7 +1,7 @@
 /** Where the views of an ELF file get it from. */
 
 import type { Binary, Elf } from 'tabcc';
-import type { Loaded, StageHost } from './stage.js';
+import type { Loaded, StageHost } from './stage.ts';
 
 /** The file in question's object, the program that it is linked into, or any file. */
 export type BinarySource = 'object' | 'executable' | (() => Promise<Binary>);

@@ -1,14 +1,14 @@
 /** Drives a debug session: steps both ways, a timeline, and the program's memory, variables and registers. */
 
 import type { DebugInstruction, DebugSession, DebugStop, DebugValue, Motion, Position } from 'tabcc';
-import { VERBATIM, checkbox, fill, h } from './dom.js';
-import { highlight } from './highlight.js';
-import { type IconName, iconButton } from './icons.js';
-import { createMemoryPicture } from './memory-picture.js';
-import { drawReport } from './report.js';
-import { Rows } from './rows.js';
-import { createTabs } from './tabs.js';
-import { css, mount } from './theme.js';
+import { VERBATIM, checkbox, fill, h } from './dom.ts';
+import { highlight } from './highlight.ts';
+import { type IconName, iconButton } from './icons.ts';
+import { createMemoryPicture } from './memory-picture.ts';
+import { drawReport } from './report.ts';
+import { Rows } from './rows.ts';
+import { createTabs } from './tabs.ts';
+import { css, mount } from './theme.ts';
 
 const STYLES = css`
   .tabcc-debugger {

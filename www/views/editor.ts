@@ -7,15 +7,15 @@ import { search, searchKeymap } from '@codemirror/search';
 import { Annotation, EditorState, type Extension, type StateCommand } from '@codemirror/state';
 import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view';
 import type { Diagnostic, Layout, Place, Range } from 'tabcc';
-import { breakpointGutter, breakpointLines, toggleBreakpoint } from './editor/breakpoints.js';
-import { applyFix, markers } from './editor/diagnostics.js';
-import { languageOf } from './editor/languages.js';
-import { marks, setMarks } from './editor/marks.js';
-import { type Numbering, offsetOf, placeAt } from './editor/positions.js';
-import { layoutOnHover } from './editor/struct-layout.js';
-import { STYLES } from './editor/styles.js';
-import { isSameFile } from './selection.js';
-import { mount } from './theme.js';
+import { breakpointGutter, breakpointLines, toggleBreakpoint } from './editor/breakpoints.ts';
+import { applyFix, markers } from './editor/diagnostics.ts';
+import { languageOf } from './editor/languages.ts';
+import { marks, setMarks } from './editor/marks.ts';
+import { type Numbering, offsetOf, placeAt } from './editor/positions.ts';
+import { layoutOnHover } from './editor/struct-layout.ts';
+import { STYLES } from './editor/styles.ts';
+import { isSameFile } from './selection.ts';
+import { mount } from './theme.ts';
 
 export interface EditorOptions {
   /** The text has changed. `text()` gives it, which for a large file is worth putting off. */

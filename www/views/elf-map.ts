@@ -1,14 +1,14 @@
 /** A drawing of an ELF file's sections and segments, tied to its bytes. */
 
 import type { Piece, Range } from 'tabcc';
-import { type BinarySource, type Inspected, loadBinary } from './binary.js';
-import { type Child, fill, h } from './dom.js';
-import { type Region, regionsOf } from './elf-regions.js';
-import { byteSize, count, hex, withAddend } from './format.js';
-import { Rows } from './rows.js';
-import { holderOf, holds, itemAt, sourceAt } from './selection.js';
-import { type StageHost, type StageView, stageView } from './stage.js';
-import { css, mount } from './theme.js';
+import { type BinarySource, type Inspected, loadBinary } from './binary.ts';
+import { type Child, fill, h } from './dom.ts';
+import { type Region, regionsOf } from './elf-regions.ts';
+import { byteSize, count, hex, withAddend } from './format.ts';
+import { Rows } from './rows.ts';
+import { holderOf, holds, itemAt, sourceAt } from './selection.ts';
+import { type StageHost, type StageView, stageView } from './stage.ts';
+import { css, mount } from './theme.ts';
 
 const MOST_REGIONS = 300;
 /** The characters in a row of 16 bytes. */

@@ -1,15 +1,15 @@
 /** An ELF file's disassembly, symbols and relocations. */
 
 import type { ElfInstruction, ElfRelocation, ElfSymbol, Range } from 'tabcc';
-import { type BinarySource, type Inspected, loadBinary } from './binary.js';
-import { type Child, checkbox, fill, h, select } from './dom.js';
-import { hex, hexBytes, withAddend } from './format.js';
-import { highlight } from './highlight.js';
-import { helpFor } from './instruction-help.js';
-import { Rows, addHeading } from './rows.js';
-import { holds, itemAt, sourceAt } from './selection.js';
-import { type StageHost, type StageView, stageView } from './stage.js';
-import { mount } from './theme.js';
+import { type BinarySource, type Inspected, loadBinary } from './binary.ts';
+import { type Child, checkbox, fill, h, select } from './dom.ts';
+import { hex, hexBytes, withAddend } from './format.ts';
+import { highlight } from './highlight.ts';
+import { helpFor } from './instruction-help.ts';
+import { Rows, addHeading } from './rows.ts';
+import { holds, itemAt, sourceAt } from './selection.ts';
+import { type StageHost, type StageView, stageView } from './stage.ts';
+import { mount } from './theme.ts';
 
 type CodeRow = { offset: number | null } & (
   { label: string } | { instruction: ElfInstruction } | { relocation: ElfRelocation }

@@ -1,6 +1,6 @@
 /** Colours one line of code that a tool wrote. The editor has real parsers; these lines need none. */
 
-import { h } from './dom.js';
+import { h } from './dom.ts';
 
 /** A longer line is cut, since a browser is slow to lay it out. */
 const LONGEST_LINE = 2000;

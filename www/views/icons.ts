@@ -1,6 +1,6 @@
 /** Line icons, drawn on a grid of 16. */
 
-import { h, svg } from './dom.js';
+import { h, svg } from './dom.ts';
 
 const PATHS = {
   play: 'M4.5 2.5v11l9-5.5z',

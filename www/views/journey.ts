@@ -1,14 +1,14 @@
 /** The selection at every stage at once: its tokens, its instructions, their bytes, and the linker's patches. */
 
 import type { Compilation, Elf, Range } from 'tabcc';
-import { type Child, fill, h } from './dom.js';
-import { hex, hexBytes, withAddend } from './format.js';
-import { highlight } from './highlight.js';
-import { arithmetic, patchedBytes } from './patches.js';
-import { drawTokens } from './preprocessed.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, loaded, stageView } from './stage.js';
-import { css, mount } from './theme.js';
+import { type Child, fill, h } from './dom.ts';
+import { hex, hexBytes, withAddend } from './format.ts';
+import { highlight } from './highlight.ts';
+import { arithmetic, patchedBytes } from './patches.ts';
+import { drawTokens } from './preprocessed.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
+import { css, mount } from './theme.ts';
 
 const MOST_LINES = 40;
 

@@ -1,11 +1,11 @@
 /** A drawing of the link: which file supplies each symbol, and why each member of a library came in. */
 
 import type { LinkStory, LinkedFile, Range } from 'tabcc';
-import { fill, h, svg } from './dom.js';
-import { byteSize, count } from './format.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, loaded, stageView } from './stage.js';
-import { css, hueOf, mount } from './theme.js';
+import { fill, h, svg } from './dom.ts';
+import { byteSize, count } from './format.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
+import { css, hueOf, mount } from './theme.ts';
 
 const ROW = 30;
 const MOST_NEEDS = 150;

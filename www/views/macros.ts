@@ -1,13 +1,13 @@
 /** Each use of a macro, and the replacements that turn it into what the compiler sees. */
 
 import type { MacroUse, Range } from 'tabcc';
-import { fill, h } from './dom.js';
-import { count } from './format.js';
-import { highlight } from './highlight.js';
-import { Rows, gutter } from './rows.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, fromUnit, stageView } from './stage.js';
-import { css, mount } from './theme.js';
+import { fill, h } from './dom.ts';
+import { count } from './format.ts';
+import { highlight } from './highlight.ts';
+import { Rows, gutter } from './rows.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, fromUnit, stageView } from './stage.ts';
+import { css, mount } from './theme.ts';
 
 const STYLES = css`
   .tabcc-macros {

@@ -1,9 +1,9 @@
 /** The stack and the heap as boxes, with an arrow from each pointer to what it points at. */
 
 import type { DebugValue, HeapBlock, MemoryPicture } from 'tabcc';
-import { type Child, fill, h, svg } from './dom.js';
-import { count } from './format.js';
-import { adopt, css } from './theme.js';
+import { type Child, fill, h, svg } from './dom.ts';
+import { count } from './format.ts';
+import { adopt, css } from './theme.ts';
 
 const STYLES = css`
   .tabcc-picture {

@@ -1,7 +1,7 @@
 /** A program's output, with a line for its input. It keeps only the newest text, so a flood cannot stall the page. */
 
-import { VERBATIM, fill, h } from './dom.js';
-import { css, mount } from './theme.js';
+import { VERBATIM, fill, h } from './dom.ts';
+import { css, mount } from './theme.ts';
 
 const MOST_CHARACTERS = 40_000;
 const END_OF_INPUT = '\x04';

@@ -1,13 +1,13 @@
 /** Each relocation that the linker applied, with its bytes before and after. */
 
 import type { LinkStory, Patch, Range } from 'tabcc';
-import { type Child, checkbox, fill, h } from './dom.js';
-import { explainRelocation } from './elf-tables.js';
-import { hex, withAddend } from './format.js';
-import { Rows, addHeading } from './rows.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, loaded, stageView } from './stage.js';
-import { mount } from './theme.js';
+import { type Child, checkbox, fill, h } from './dom.ts';
+import { explainRelocation } from './elf-tables.ts';
+import { hex, withAddend } from './format.ts';
+import { Rows, addHeading } from './rows.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
+import { mount } from './theme.ts';
 
 /** The bytes after the patch, of which those that changed stand out. */
 export function patchedBytes({ before, after }: Patch): Child[] {

@@ -1,13 +1,13 @@
 /** The eight translation phases of the C standard (5.1.1.2), each shown on the user's own file. */
 
 import type { Compilation } from 'tabcc';
-import { type Child, fill, h } from './dom.js';
-import { byteSize, count, hexBytes } from './format.js';
-import { highlight } from './highlight.js';
-import { Rows, gutter } from './rows.js';
-import { type StageHost, type StageView, loaded, stageView } from './stage.js';
-import { createTabs } from './tabs.js';
-import { css, mount } from './theme.js';
+import { type Child, fill, h } from './dom.ts';
+import { byteSize, count, hexBytes } from './format.ts';
+import { highlight } from './highlight.ts';
+import { Rows, gutter } from './rows.ts';
+import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
+import { createTabs } from './tabs.ts';
+import { css, mount } from './theme.ts';
 
 const STYLES = css`
   .tabcc-phases {

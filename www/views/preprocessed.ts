@@ -1,13 +1,13 @@
 /** The preprocessor's output, with each header folded and each macro's tokens marked. */
 
 import type { Preprocessed, Range, Token } from 'tabcc';
-import { type Child, h } from './dom.js';
-import { baseName, count } from './format.js';
-import { highlight } from './highlight.js';
-import { Rows, gutter } from './rows.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, fromUnit, stageView } from './stage.js';
-import { css, mount } from './theme.js';
+import { type Child, h } from './dom.ts';
+import { baseName, count } from './format.ts';
+import { highlight } from './highlight.ts';
+import { Rows, gutter } from './rows.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, fromUnit, stageView } from './stage.ts';
+import { css, mount } from './theme.ts';
 
 const MOST_TOKENS_IN_A_LINE = 500;
 

@@ -1,8 +1,8 @@
 /** A crash, or a finding of the checker, with a link to each line that it names. */
 
 import type { Position, Report, StackCall } from 'tabcc';
-import { type Child, h } from './dom.js';
-import { adopt, css } from './theme.js';
+import { type Child, h } from './dom.ts';
+import { adopt, css } from './theme.ts';
 
 const MOST_CALLS = 8;
 

@@ -1,7 +1,7 @@
 /** A list of equal rows that draws only those in sight, and that the arrow keys move through. */
 
-import { type Child, fill, h } from './dom.js';
-import { adopt, css } from './theme.js';
+import { type Child, fill, h } from './dom.ts';
+import { adopt, css } from './theme.ts';
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 6;

@@ -1,7 +1,7 @@
 /** What the views of stages have in common. Each asks its host for the products that it draws. */
 
 import type { Compilation, Elf, InspectOptions, Place, Product, Range, Stage, Unit } from 'tabcc';
-import { fill, h } from './dom.js';
+import { fill, h } from './dom.ts';
 
 export interface StageHost {
   /** Compiles the file in question, with `flags` after the usual ones. */

@@ -1,12 +1,12 @@
 /** The compiler's inner forms: the tokens that it reads, its syntax tree, and its IR after each pass. */
 
 import type { Preprocessed, Range, Token, Unit } from 'tabcc';
-import { fill, h, select } from './dom.js';
-import { highlight } from './highlight.js';
-import { Rows, addHeading } from './rows.js';
-import { holds } from './selection.js';
-import { type StageHost, type StageView, fromUnit, stageView } from './stage.js';
-import { mount } from './theme.js';
+import { fill, h, select } from './dom.ts';
+import { highlight } from './highlight.ts';
+import { Rows, addHeading } from './rows.ts';
+import { holds } from './selection.ts';
+import { type StageHost, type StageView, fromUnit, stageView } from './stage.ts';
+import { mount } from './theme.ts';
 
 type Node = NonNullable<Unit['tree']>[number];
 type Pass = NonNullable<Unit['ir']>[number];

@@ -1,7 +1,7 @@
 /** A row of tabs that the arrow keys move along. */
 
-import { type Child, h } from './dom.js';
-import { adopt, css } from './theme.js';
+import { type Child, h } from './dom.ts';
+import { adopt, css } from './theme.ts';
 
 const STYLES = css`
   .tabcc-tabs {

@@ -6,12 +6,12 @@
 import { FitAddon } from '@xterm/addon-fit';
 import { Terminal } from '@xterm/xterm';
 import type { Process, Toolchain } from 'tabcc';
-import { h } from './dom.js';
-import { completions } from './terminal/completion.js';
-import { documentWithoutStyleTags } from './terminal/document.js';
-import { LineEditor } from './terminal/line-editor.js';
-import { STYLES, themeOf } from './terminal/styles.js';
-import { mount } from './theme.js';
+import { h } from './dom.ts';
+import { completions } from './terminal/completion.ts';
+import { documentWithoutStyleTags } from './terminal/document.ts';
+import { LineEditor } from './terminal/line-editor.ts';
+import { STYLES, themeOf } from './terminal/styles.ts';
+import { mount } from './theme.ts';
 
 const HOME = '/home/user';
 /** The shell's prompts are only this sequence, which carries the working directory of a first prompt. */

@@ -50,10 +50,16 @@ fn crashes_are_explained() {
             String::from_utf8(output.stderr).unwrap()
         };
         for (index, line) in SOURCE.lines().enumerate() {
-            let Some((letter, words)) = line.split_once("// ").and_then(|(_, comment)| comment.split_once(' ')) else { continue };
+            let Some((letter, words)) = line.split_once("// ").and_then(|(_, comment)| comment.split_once(' ')) else {
+                continue;
+            };
             let (report, lead) = (report(letter), format!("a.c:{}: ", index + 1));
-            let is_explained = report.lines().any(|first| first.starts_with(&lead)) && report.contains(&format!("| {line}\n"));
-            assert!(is_explained && report.replace(line, "").contains(words) && report.contains(" main at a.c:"), "{target}: {report}");
+            let is_explained =
+                report.lines().any(|first| first.starts_with(&lead)) && report.contains(&format!("| {line}\n"));
+            assert!(
+                is_explained && report.replace(line, "").contains(words) && report.contains(" main at a.c:"),
+                "{target}: {report}"
+            );
         }
         assert!(report("s").contains("returned to 0x4141414141414141: its return address was overwritten"));
     }

@@ -17,11 +17,11 @@ pub struct Segment {
 #[derive(Clone, Default)]
 pub struct Range {
     /// In order and apart.
-    pub segments: SmallVec<[Segment; 2]>,
+    pub segments: SmallVec<Segment, 2>,
     /// How often the register is read or written.
     pub weight: f32,
     /// Registers that would save a move by being this one, best first.
-    pub hints: SmallVec<[Reg; 4]>,
+    pub hints: SmallVec<Reg, 4>,
     crosses_blocks: bool,
 }
 

@@ -42,7 +42,7 @@ pub fn spill(code: &mut Code, spilled: &[Reg], target: Target) {
             _ => {}
         }
 
-        let mut carriers = SmallVec::<[(Reg, Reg); 4]>::new();
+        let mut carriers = SmallVec::<(Reg, Reg), 4>::new();
         let mut carrier = |code: &mut Code, reg: Reg, is_read: bool| {
             carriers.iter().find(|known| known.0 == reg).map(|known| known.1).unwrap_or_else(|| {
                 let carrier = code.registers.add(RegInfo { recipe: None, is_temporary: true, ..code.registers[reg] });
@@ -106,7 +106,7 @@ pub fn save_around_calls(code: &mut Code, mut saves: Vec<(u32, Reg)>) {
     let mut slots = FxHashMap::default();
     let mut saves = saves.into_iter().peekable();
     for (index, inst) in (0..).zip(std::mem::take(&mut code.instructions)) {
-        let mut restores = SmallVec::<[Inst; 2]>::new();
+        let mut restores = SmallVec::<Inst, 2>::new();
         while let Some((_, reg)) = saves.next_if(|save| save.0 == index) {
             let ty: Type = code.registers[reg].ty;
             let address = Address::slot(*slots.entry(reg).or_insert_with(|| code.new_slot(ty.size())));

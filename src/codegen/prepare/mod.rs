@@ -71,7 +71,7 @@ fn realign_slots(function: &mut Function) {
     let parameters =
         function.blocks[entry].values.iter().take_while(|&&value| matches!(function.op(value), Op::Parameter(_)));
     let position = parameters.count();
-    function.blocks[entry].values.insert_many(position, computed);
+    function.blocks[entry].values.splice(position..position, computed);
 }
 
 /// Gives each edge from a branch or a switch to a block with phis a block of its own, to hold their moves.

@@ -53,7 +53,7 @@ impl Selector<'_, '_> {
         let Op::Call(id) = self.function.op(value) else { unreachable!() };
         let Call { callee, arguments, signature } = &self.function.calls[id];
         let mut fixed = Fixed::default();
-        let mut moves = SmallVec::<[(Reg, Value); 8]>::new();
+        let mut moves = SmallVec::<(Reg, Value), 8>::new();
         for (&argument, parameter) in arguments.iter().zip(&signature.parameters) {
             match self.machine.argument(parameter.place) {
                 Some(reg) => moves.push((reg, argument)),
@@ -102,7 +102,7 @@ impl Selector<'_, '_> {
 
     /// Moves values to physical registers, and gives the set of those.
     pub(super) fn fill_registers(&mut self, moves: &[(Reg, Value)]) -> lir::RegSet {
-        let early: SmallVec<[Option<Reg>; 8]> =
+        let early: SmallVec<Option<Reg>, 8> =
             moves.iter().map(|&(_, value)| self.calls_loader(value).then(|| self.reg(value))).collect();
         // Last to first, as gcc does. Constants go after the rest, since they wait for nothing.
         for constants in [false, true] {
@@ -153,7 +153,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn return_values(&mut self, results: ListId) {
-        let mut moves = SmallVec::<[(Reg, Value); 4]>::new();
+        let mut moves = SmallVec::<(Reg, Value), 4>::new();
         for (&value, result) in self.function.lists[results].iter().zip(&self.function.signature.results).rev() {
             match self.machine.result(result.place) {
                 Some(reg) => moves.push((reg, value)),

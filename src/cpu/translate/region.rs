@@ -210,7 +210,9 @@ impl Gatherer<'_> {
                 Exit::Jump(target) => vec![target],
                 Exit::Branch(target) => vec![block.end(), target],
                 Exit::Call(_) | Exit::CallIndirect | Exit::Request(_) => vec![block.end()],
-                Exit::JumpIndirect => profile.destinations.iter().copied().filter(|to| to.abs_diff(pc) < WIDEST_SWITCH).collect(),
+                Exit::JumpIndirect => {
+                    profile.destinations.iter().copied().filter(|to| to.abs_diff(pc) < WIDEST_SWITCH).collect()
+                }
                 Exit::Return => Vec::new(),
             };
             queue.extend(following.into_iter().map(|target| (target, id)));

@@ -66,8 +66,12 @@ impl Scope<'_> {
         let is_users = |scope: &Scope| scope.symbols().functions().any(|function| *function.name() == **name);
         Ok(Some(match (name.as_str(), arguments) {
             ("strlen" | "strcmp", _) if is_users(self) => return Ok(None),
-            ("strlen" | "_strlen", [text]) => Value::integer(types::integer(8, false), self.string(text)?.len() as i128),
-            ("_streq", [left, right]) => Value::integer(types::int(), (self.string(left)? == self.string(right)?).into()),
+            ("strlen" | "_strlen", [text]) => {
+                Value::integer(types::integer(8, false), self.string(text)?.len() as i128)
+            }
+            ("_streq", [left, right]) => {
+                Value::integer(types::int(), (self.string(left)? == self.string(right)?).into())
+            }
             ("strcmp", [left, right]) => {
                 let [left, right] = [self.string(left)?, self.string(right)?].map(|text| text.into_iter().chain([0]));
                 let mut differences = left.zip(right).map(|(left, right)| i128::from(left) - i128::from(right));

@@ -218,7 +218,9 @@ impl Console<'_> {
                 let (name, words) = (signal::name(signal), signal::description(signal));
                 say!(self, "\nProgram terminated with signal {name}, {words}.\nThe program no longer exists.");
             }
-            Ending::Aborted(reason) => say!(self, "\n{reason}\nThe program cannot go on, but it can still be looked at."),
+            Ending::Aborted(reason) => {
+                say!(self, "\n{reason}\nThe program cannot go on, but it can still be looked at.")
+            }
         }
         Ok(())
     }

@@ -28,7 +28,7 @@ impl Piece {
     }
 }
 
-pub(crate) type Pieces = SmallVec<[Piece; 4]>;
+pub(crate) type Pieces = SmallVec<Piece, 4>;
 
 /// How a type travels, whichever registers are left.
 pub(crate) enum Class {
@@ -60,14 +60,14 @@ pub(crate) fn stack_alignment(types: &Types, ty: Type) -> u32 {
 pub(crate) enum Passing {
     /// A scalar, whole.
     Direct(ir::Argument),
-    Pieces(SmallVec<[(Piece, Place); 4]>),
+    Pieces(SmallVec<(Piece, Place), 4>),
     /// `Place::StackCopy`.
     Copied(Place),
     Reference(Place),
 }
 
 impl Passing {
-    pub fn add_to(&self, arguments: &mut SmallVec<[ir::Argument; 4]>) {
+    pub fn add_to(&self, arguments: &mut SmallVec<ir::Argument, 4>) {
         match *self {
             Passing::Direct(argument) => arguments.push(argument),
             Passing::Pieces(ref pieces) => {

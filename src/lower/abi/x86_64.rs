@@ -90,9 +90,9 @@ pub(super) fn classify(types: &Types, ty: Type, is_result: bool) -> Class {
         }
     };
     match if size > 16 { [Memory; 2] } else { classes(types, ty, 0) } {
-        [X87, X87Up] if is_result => Class::Registers(Pieces::from_elem(x87(0), 1)),
+        [X87, X87Up] if is_result => Class::Registers(Pieces::from([x87(0)])),
         [Memory | X87, _] => Class::Memory,
-        [Sse, SseUp] => Class::Registers(Pieces::from_elem(Piece { offset: 0, size, ty: ir::Type::V128 }, 1)),
+        [Sse, SseUp] => Class::Registers(Pieces::from([Piece { offset: 0, size, ty: ir::Type::V128 }])),
         classes => Class::Registers([0, 8].into_iter().zip(classes).filter_map(piece).collect()),
     }
 }

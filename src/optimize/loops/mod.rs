@@ -31,7 +31,7 @@ struct Shape {
 
 /// Gives a preheader to each loop that can have one.
 fn shaped(function: &mut Function) -> (Flow, Table<LoopId, Option<Shape>>) {
-    let ways_in = |flow: &Flow, header: Block| -> (SmallVec<[Block; 2]>, SmallVec<[Block; 2]>) {
+    let ways_in = |flow: &Flow, header: Block| -> (SmallVec<Block, 2>, SmallVec<Block, 2>) {
         flow.graph.predecessors[header].iter().copied().partition(|&from| !flow.dominators.dominates(header, from))
     };
     let is_preheader = |function: &Function, entries: &[Block]| matches!(entries, &[only] if matches!(function.op(function.terminator(only)), Op::Jump(_)));
@@ -48,7 +48,7 @@ fn shaped(function: &mut Function) -> (Flow, Table<LoopId, Option<Shape>>) {
             .iter()
             .for_each(|&entry| function.map_targets(entry, |target| if target == header { preheader } else { target }));
         for (value, phi) in function.phis_of(header).collect::<Vec<_>>() {
-            let (outer, mut inner): (SmallVec<_>, SmallVec<_>) =
+            let (outer, mut inner): (SmallVec<_, _>, SmallVec<_, _>) =
                 function.phis[phi].iter().copied().partition(|input| !flow.dominators.dominates(header, input.0));
             let start = match outer[..] {
                 [(_, only)] => only,

@@ -16,7 +16,7 @@ impl Simplifier<'_> {
     fn evaluate(&mut self, name: &str, call: CallId) -> Option<Value> {
         use Type::*;
         let Call { arguments, signature, .. } = &self.function.calls[call];
-        let types: smallvec::SmallVec<[Type; 4]> =
+        let types: smallvec::SmallVec<Type, 4> =
             signature.results.iter().chain(&signature.parameters).map(|argument| argument.ty).take(5).collect();
         let arguments = arguments.clone();
         let length = arguments

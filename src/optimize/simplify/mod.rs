@@ -32,7 +32,7 @@ struct Simplifier<'a> {
     known: FxHashMap<(Op, Type), (Value, Block)>,
     memory: memory::Contents,
     block: Block,
-    values: SmallVec<[Value; 8]>,
+    values: SmallVec<Value, 8>,
     loc: Loc,
     depth: u32,
     /// A branch was settled or a slot's address came to light.
@@ -126,7 +126,7 @@ impl Simplifier<'_> {
 
     #[inline]
     fn resolve_operands(&mut self, value: Value) {
-        let mut operands = SmallVec::<[Value; 8]>::new();
+        let mut operands = SmallVec::<Value, 8>::new();
         self.function.for_each_operand(value, |operand| operands.push(operand));
         operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
         let mut operands = operands.into_iter();
@@ -185,7 +185,7 @@ impl Simplifier<'_> {
         let (relation, left, right) = self.as_comparison(condition);
         let is_integer = self.function.ty(left).is_integer();
         let holds = self.block == then;
-        let mut facts = SmallVec::<[(Condition, bool); 6]>::from_slice(&[(relation, holds)]);
+        let mut facts = SmallVec::<(Condition, bool), 6>::from([(relation, holds)]);
         if is_integer {
             let truth = if holds { relation } else { relation.inverted() };
             facts = compare::implied(truth)

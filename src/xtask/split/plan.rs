@@ -31,8 +31,8 @@ impl Plan {
         let functions = &module.functions;
         let homes: Vec<Option<usize>> = (functions.iter())
             .map(|function| {
-                let is_large = function.body.as_ref().is_some_and(|body| body.range().len() >= SMALLEST_MOVED);
-                part_of(function.name).filter(|_| is_large)
+                let is_large = function.body.as_ref().is_some_and(|body| body.as_bytes().len() >= SMALLEST_MOVED);
+                part_of(function.symbol).filter(|_| is_large)
             })
             .collect();
         let home = |function: u32| homes[function as usize];

@@ -9,7 +9,9 @@ use wasmparser::{
 
 #[derive(Default)]
 pub struct Function<'a> {
-    pub name: &'a str,
+    /// As it is mangled, and as it is read.
+    pub symbol: &'a str,
+    pub name: String,
     pub signature: u32,
     /// An import has none.
     pub body: Option<FunctionBody<'a>>,
@@ -99,7 +101,9 @@ impl<'a> Module<'a> {
             let Name::Function(names) = subsection? else { continue };
             for naming in names {
                 let naming = naming?;
-                self.functions[naming.index as usize].name = naming.name;
+                let function = &mut self.functions[naming.index as usize];
+                (function.symbol, function.name) =
+                    (naming.name, format!("{:#}", rustc_demangle::demangle(naming.name)));
             }
         }
         Ok(())

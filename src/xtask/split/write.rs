@@ -101,7 +101,7 @@ impl Writer<'_> {
         let mut ordered = Vec::from_iter(functions.iter().copied());
         ordered.sort_by_key(|&index| {
             let function = &self.module.functions[index as usize];
-            function.body.as_ref().map(|body| (function.name, body.range().len()))
+            function.body.as_ref().map(|body| (function.name.as_str(), body.as_bytes().len()))
         });
         ordered
     }
@@ -128,7 +128,7 @@ impl Writer<'_> {
     fn finish(&self, mut output: wasm_encoder::Module, functions: &[u32], numbers: &Renumbering) -> Vec<u8> {
         if self.keeps_names {
             let (mut section, mut names) = (NameSection::new(), NameMap::new());
-            functions.iter().for_each(|old| names.append(numbers.0[old], self.module.functions[*old as usize].name));
+            functions.iter().for_each(|old| names.append(numbers.0[old], &self.module.functions[*old as usize].name));
             section.functions(&names);
             output.section(&section);
         }

@@ -2,10 +2,10 @@
 /** `npx tabcc`: the native command line, on the WebAssembly build. */
 
 import { Batch, startCommand } from '../generated/core.js';
-import { computer } from './computer.js';
-import { gradeBatch } from './grade.js';
-import { runToExit } from './run.js';
-import { runtime } from './runtime.js';
+import { computer } from './computer.ts';
+import { gradeBatch } from './grade.ts';
+import { runToExit } from './run.ts';
+import { runtime } from './runtime.ts';
 
 if (process.argv[2] === 'check-docs') {
   // It is a script of its own, since it reads pages with the element's code.

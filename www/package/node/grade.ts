@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { Worker, parentPort } from 'node:worker_threads';
 import type { Batch } from '../generated/core.js';
-import { messageOf } from '../runtime.js';
+import { messageOf } from '../runtime.ts';
 
 async function share(batch: Batch, script: URL, indexes: Iterator<number>): Promise<void> {
   let worker: Worker | undefined;

@@ -1,12 +1,12 @@
 /** The package in Node. The work is done on the caller's thread, in short turns. */
 
-import { openToolchain } from '../client.js';
-import { Engine } from '../engine.js';
-import { Line } from '../remote.js';
-import type { Toolchain, ToolchainOptions } from '../types.js';
-import { runtime } from './runtime.js';
+import { openToolchain } from '../client.ts';
+import { Engine } from '../engine.ts';
+import { Line } from '../remote.ts';
+import type { Toolchain, ToolchainOptions } from '../types.ts';
+import { runtime } from './runtime.ts';
 
-export type * from '../types.js';
+export type * from '../types.ts';
 
 const engine = new Engine(runtime);
 

@@ -2,7 +2,7 @@
 
 import { isatty } from 'node:tty';
 import type { Process } from '../generated/core.js';
-import { Runner } from '../runner.js';
+import { Runner } from '../runner.ts';
 
 const SIGINT = 2;
 const SIGPIPE = 13;

@@ -2,9 +2,9 @@
 
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { locateAssets } from '../locate.js';
-import type { Asset } from '../protocol.js';
-import { Runtime } from '../runtime.js';
+import { locateAssets } from '../locate.ts';
+import type { Asset } from '../protocol.ts';
+import { Runtime } from '../runtime.ts';
 
 function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
   return gunzipSync(readFileSync(new URL(url)), { chunkSize: 1 << 22 });

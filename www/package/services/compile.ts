@@ -1,7 +1,7 @@
 /** The stages of a build, and ELF files, as data. */
 
 import { inspectElf } from '../generated/core.js';
-import type { Context } from './context.js';
+import type { Context } from './context.ts';
 
 export interface CompileRequest {
   flags: string[];

@@ -1,10 +1,10 @@
 /** A debugging session. It is one long call, whose controls are the caller's requests. */
 
-import type { Command } from '../command.js';
-import { type Control, Runner } from '../runner.js';
-import { isFault } from '../runtime.js';
-import type { Context } from './context.js';
-import { type ProcessEvent, launchOf, observerOf } from './process.js';
+import type { Command } from '../command.ts';
+import { type Control, Runner } from '../runner.ts';
+import { isFault } from '../runtime.ts';
+import type { Context } from './context.ts';
+import { type ProcessEvent, launchOf, observerOf } from './process.ts';
 
 /** Apart from these, the requests are those of `src/debug/api.rs`. */
 export type DebugRequest =

@@ -1,6 +1,6 @@
 /** Reading and changing a workspace's files. */
 
-import type { Context } from './context.js';
+import type { Context } from './context.ts';
 
 type Bytes = Uint8Array<ArrayBuffer>;
 

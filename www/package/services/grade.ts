@@ -1,10 +1,10 @@
 /** Grading one submission. */
 
 import { State } from '../generated/core.js';
-import type { Grade } from '../grade-types.js';
-import { FUEL, MILLISECONDS_BETWEEN_TURNS, nextTurn } from '../runner.js';
-import { isFault } from '../runtime.js';
-import type { Context } from './context.js';
+import type { Grade } from '../grade-types.ts';
+import { FUEL, MILLISECONDS_BETWEEN_TURNS, nextTurn } from '../runner.ts';
+import { isFault } from '../runtime.ts';
+import type { Context } from './context.ts';
 
 /** Gives nothing if it is aborted. */
 export async function grade(

@@ -1,10 +1,10 @@
 /** Running a command in a workspace. */
 
-import type { Command } from '../command.js';
+import type { Command } from '../command.ts';
 import { Launch } from '../generated/core.js';
-import { type Control, type Observer, Runner } from '../runner.js';
-import type { Exit, Stream } from '../types.js';
-import type { Context } from './context.js';
+import { type Control, type Observer, Runner } from '../runner.ts';
+import type { Exit, Stream } from '../types.ts';
+import type { Context } from './context.ts';
 
 export type ProcessEvent = { output: [Stream, Uint8Array][] } | 'waitingForInput';
 

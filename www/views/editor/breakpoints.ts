@@ -2,7 +2,7 @@
 
 import { type EditorState, type Extension, RangeSet, StateEffect, StateField } from '@codemirror/state';
 import { EditorView, GutterMarker, gutter, keymap } from '@codemirror/view';
-import { h } from '../dom.js';
+import { h } from '../dom.ts';
 
 const toggle = StateEffect.define<{ from: number }>();
 

@@ -4,8 +4,8 @@ import type { Diagnostic as Marker } from '@codemirror/lint';
 import type { EditorState } from '@codemirror/state';
 import type { EditorView } from '@codemirror/view';
 import type { Diagnostic, Place } from 'tabcc';
-import { h } from '../dom.js';
-import { type Numbering, offsetOf } from './positions.js';
+import { h } from '../dom.ts';
+import { type Numbering, offsetOf } from './positions.ts';
 
 export function describeFix({ edits }: Diagnostic): string {
   const [edit] = edits;

@@ -4,7 +4,7 @@ import { cppLanguage } from '@codemirror/lang-cpp';
 import { HighlightStyle, StreamLanguage, indentUnit, syntaxHighlighting } from '@codemirror/language';
 import { EditorState, type Extension } from '@codemirror/state';
 import { tags } from '@lezer/highlight';
-import { REGISTER } from '../highlight.js';
+import { REGISTER } from '../highlight.ts';
 
 const colours = syntaxHighlighting(
   HighlightStyle.define([

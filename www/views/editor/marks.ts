@@ -2,7 +2,7 @@
 
 import { type Extension, StateEffect, StateField } from '@codemirror/state';
 import { Decoration, type DecorationSet, EditorView } from '@codemirror/view';
-import { hueOf } from '../theme.js';
+import { hueOf } from '../theme.ts';
 
 /** Each kind that is given replaces all of that kind. */
 interface Marks {

@@ -3,11 +3,11 @@
 import type { EditorState, Extension } from '@codemirror/state';
 import { type Tooltip, activateHover, hoverTooltip, keymap } from '@codemirror/view';
 import type { Layout } from 'tabcc';
-import { h } from '../dom.js';
-import { count } from '../format.js';
-import { isSameFile } from '../selection.js';
-import { hueOf } from '../theme.js';
-import { type Numbering, placeAt } from './positions.js';
+import { h } from '../dom.ts';
+import { count } from '../format.ts';
+import { isSameFile } from '../selection.ts';
+import { hueOf } from '../theme.ts';
+import { type Numbering, placeAt } from './positions.ts';
 
 const MOST_MEMBERS = 24;
 

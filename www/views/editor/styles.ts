@@ -1,6 +1,6 @@
 /** The editor's look. The selectors start with two classes so as to outweigh CodeMirror's own. */
 
-import { HUES, css } from '../theme.js';
+import { HUES, css } from '../theme.ts';
 
 const TINTS = HUES.map((hue) => `.tabcc-editor .hue-${hue} { --hue: ${hue} }`).join('\n');
 

@@ -1,7 +1,7 @@
 /** Edits one command line, with the usual keys of a shell: arrows, history, Tab, and Ctrl with A, E, K, U, W and L. */
 
 import type { Terminal } from '@xterm/xterm';
-import type { Completions } from './completion.js';
+import type { Completions } from './completion.ts';
 
 const MOST_HISTORY = 200;
 const MOST_LISTED = 200;

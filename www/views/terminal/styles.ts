@@ -1,8 +1,8 @@
 /** The terminal's layout and colours. */
 
 import type { ITheme } from '@xterm/xterm';
-import { h } from '../dom.js';
-import { css } from '../theme.js';
+import { h } from '../dom.ts';
+import { css } from '../theme.ts';
 
 export const STYLES = css`
   .tabcc-terminal {
