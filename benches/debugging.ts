@@ -35,7 +35,9 @@ async function stateOf(session: DebugSession): Promise<unknown> {
 }
 
 export async function backwardSteps(): Promise<void> {
-  const { createToolchain } = (await import(join(root, 'dist/node/index.js'))) as typeof import('../www/package/node/index.ts');
+  const { createToolchain } = (await import(
+    join(root, 'dist/node/index.js')
+  )) as typeof import('../www/package/node/index.ts');
   const toolchain = await createToolchain();
   await toolchain.writeFile('a.c', source);
   heading('Backwards in Node, ms', 'million run', 'plain run', 'recorded', 'first back', 'median', 'slowest');

@@ -48,7 +48,9 @@ async function open(browser: Browser, url: string, files: Record<string, Buffer>
   page.setDefaultTimeout(120_000);
   await page.goto(`${url}/www/dist/`);
   await page.getByRole('tab', { name: /^Executable.*done/ }).waitFor();
-  await page.locator('#picker').setInputFiles(Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: '' })));
+  await page
+    .locator('#picker')
+    .setInputFiles(Object.entries(files).map(([name, buffer]) => ({ name, buffer, mimeType: '' })));
   await page.getByRole('button', { name: Object.keys(files)[0], exact: true }).waitFor();
   return page;
 }
@@ -78,9 +80,20 @@ async function assemblyAfterKey(browser: Browser, url: string): Promise<void> {
 
 async function typingBesideSqlite(browser: Browser, url: string): Promise<void> {
   heading('Key to letter while SQLite compiles, ms', 'median', '95%', 'worst');
-  const files = { 'sqlite3.c': join(folders.sqlite, 'sqlite3.c'), 'sqlite3.h': join(folders.sqlite, 'sqlite3.h'), 'sqlite.c': join(root, 'benches/workloads/sqlite.c') };
-  const page = await open(browser, url, Object.fromEntries(Object.entries(files).map(([name, path]) => [name, readFileSync(path)])));
-  for (const [name, level] of [['sqlite.c', '-O2'], ['sqlite3.c', '-O1']] as const) {
+  const files = {
+    'sqlite3.c': join(folders.sqlite, 'sqlite3.c'),
+    'sqlite3.h': join(folders.sqlite, 'sqlite3.h'),
+    'sqlite.c': join(root, 'benches/workloads/sqlite.c'),
+  };
+  const page = await open(
+    browser,
+    url,
+    Object.fromEntries(Object.entries(files).map(([name, path]) => [name, readFileSync(path)])),
+  );
+  for (const [name, level] of [
+    ['sqlite.c', '-O2'],
+    ['sqlite3.c', '-O1'],
+  ] as const) {
     await page.getByRole('button', { name, exact: true }).click();
     await page.getByLabel('Optimisation level').selectOption(level);
     await page.getByLabel(`Source of ${name}`).press('Control+Home');
@@ -90,12 +103,15 @@ async function typingBesideSqlite(browser: Browser, url: string): Promise<void> 
     await page.keyboard.press('Control+Enter');
     const isBuilding = async (): Promise<boolean> => (await page.locator('#status').textContent()) === 'Building…';
     const times = [];
-    for (let typed = '// '; times.length < 2 * KEYS && (await isBuilding()); ) {
+    for (let typed = '// '; times.length < 2 * KEYS && (await isBuilding());) {
       times.push(await timeEvent(page, 'x', '.cm-content', (typed += 'x')));
     }
     if (times.length < 10) throw new Error('the build ended before enough keys were typed');
     report(`${times.length} keys in ${name}, at ${level}`, times);
-    await page.getByRole('button', { name: 'Stop' }).click({ timeout: 100 }).catch(() => {});
+    await page
+      .getByRole('button', { name: 'Stop' })
+      .click({ timeout: 100 })
+      .catch(() => {});
   }
   await page.close();
 }
@@ -118,12 +134,15 @@ long total${n}(struct item${n} *list, int limit) {
 }
 `;
   const functions = Array.from({ length: lines / 15 }, (_, n) => body(n));
-  return ['#include <stdio.h>\n#define SCALE(a, b) ((a) * (b) + 1)', ...functions, 'int main(void) { return 0; }'].join('\n');
+  return ['#include <stdio.h>\n#define SCALE(a, b) ((a) * (b) + 1)', ...functions, 'int main(void) { return 0; }'].join(
+    '\n',
+  );
 }
 
 async function everyView(browser: Browser, url: string): Promise<void> {
-  const [sizes, results] = [[150, 1500, 15_000], new Map<string, number[]>()];
-  const views = 'Source Preprocessed Macros Phases Tokens Tree IR Assembly Object Disassembly Symbols Relocations Executable Patches Map';
+  const [sizes, results] = [[150, 1500], new Map<string, number[]>()];
+  const views =
+    'Source Preprocessed Macros Phases Tokens Tree IR Assembly Object Disassembly Symbols Relocations Executable Patches Map';
   for (const lines of sizes) {
     const page = await open(browser, url, { 'sized.c': Buffer.from(programOf(lines)) });
     const measure = async (label: string, time: () => Promise<number>): Promise<void> => {
@@ -155,13 +174,14 @@ async function everyView(browser: Browser, url: string): Promise<void> {
   for (const [label, times] of results) row(label, ...times);
 }
 
-export async function playground(): Promise<void> {
+async function inChromium(...benchmarks: ((browser: Browser, url: string) => Promise<void>)[]): Promise<void> {
   const [browser, server] = await Promise.all([launch(), serve(root)]);
   try {
-    if (new RegExp(settings.only).test('assembly')) await assemblyAfterKey(browser, server.url);
-    if (new RegExp(settings.only).test('views')) await everyView(browser, server.url);
-    if (new RegExp(settings.only).test('sqlite')) await typingBesideSqlite(browser, server.url);
+    for (const benchmark of benchmarks) await benchmark(browser, server.url);
   } finally {
     await Promise.all([browser.close(), server.close()]);
   }
 }
+
+export const playgroundKeys = (): Promise<void> => inChromium(assemblyAfterKey, typingBesideSqlite);
+export const playgroundViews = (): Promise<void> => inChromium(everyView);

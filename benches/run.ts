@@ -8,6 +8,7 @@ import { backwardSteps } from './debugging.ts';
 import { emulation } from './emulation.ts';
 import { grading } from './grading.ts';
 import { sections } from './measure.ts';
+import { playgroundKeys, playgroundViews } from './playground.ts';
 import { binaryTools } from './tools.ts';
 
 const all: Record<string, (() => unknown) | undefined> = {
@@ -21,6 +22,8 @@ const all: Record<string, (() => unknown) | undefined> = {
   tools: binaryTools,
   backward: backwardSteps,
   grading,
+  keys: playgroundKeys,
+  views: playgroundViews,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);

@@ -1,13 +1,14 @@
 // Share links and zips: as people make them, past their limits, and damaged at random.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { test } from 'node:test';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { strToU8, zipSync } from 'fflate';
-import { InputError, checkFiles, newProject } from '../www/playground/project.ts';
+import { atLevel, forTarget, plainWords, usualBuild } from '../www/playground/commands.ts';
+import { InputError, newProject } from '../www/playground/project.ts';
 import { fromFragment, toFragment } from '../www/playground/share-format.ts';
 import { fromZip, toZip } from '../www/playground/zip.ts';
-
-const ROUNDS = Number(process.env.TABCC_FUZZ_ROUNDS ?? 400);
+import { fuzz, mutate } from './fuzzing.js';
 
 const files = new Map([
   ['main.c', '\ufeff#include "lib/é.h"\r\nint main(void) { return "🙂"[0]; }'],
@@ -23,26 +24,6 @@ const zipOf = (entries) =>
 const linkOf = (bytes) => `#p1=${deflateSync(bytes).toString('base64url')}`;
 const refusal = (pattern) => (error) => error instanceof InputError && pattern.test(error.message);
 
-function* mutations(bytes) {
-  let state = 12345;
-  const below = (limit) => ((state = (Math.imul(state, 1103515245) + 12345) >>> 0) % (limit << 8)) >> 8;
-  for (let round = 0; round < ROUNDS; round++) {
-    const copy = [...bytes];
-    for (let edits = 1 + below(3); edits > 0; edits--) {
-      const at = below(copy.length + 1);
-      const edit = [
-        [1, below(256)],
-        [1, copy[below(copy.length + 1)] ?? 0],
-        [below(8)],
-        [0, below(256)],
-        [below(20) ? 0 : Infinity],
-      ];
-      copy.splice(at, ...edit[below(edit.length)]);
-    }
-    yield Buffer.from(copy);
-  }
-}
-
 /** Gives what was read, or nothing after a refusal that is worded for the user. */
 const orRefused = (reading) => reading.catch((error) => assert.ok(error instanceof InputError, error));
 
@@ -56,10 +37,11 @@ test('a link gives back the project, even after a mail program has been at it', 
 });
 
 test('a link is refused if it would be too long, unpacks to too much, or names a file outside the project', async () => {
-  const noise = Uint8Array.from({ length: 1e6 }, () => Math.random() * 256);
+  const noise = randomBytes(1e6);
+  await assert.rejects(fromFragment(`#p1=${'.'.repeat(1e6)}A`), refusal(/damaged/));
   await assert.rejects(toFragment(newProject('Big', new Map([['noise', noise]]))), refusal(/too large/));
-  await assert.rejects(fromFragment(linkOf(Buffer.alloc(20e6, ' '))), refusal(/damaged/));
-  for (const path of ['../a.c', '/etc/passwd', 'a//b', 'a\nb', '']) {
+  await assert.rejects(fromFragment(linkOf(Buffer.alloc(20e6, ' '))), refusal(/more than 16 MB/));
+  for (const path of ['../a.c', '/etc/passwd', 'a//b', 'a\nb', '\ud800', 'é'.repeat(128), '']) {
     await assert.rejects(
       fromFragment(linkOf(JSON.stringify({ ...project, files: [[path, '']] }))),
       refusal(/name of a file/),
@@ -67,16 +49,30 @@ test('a link is refused if it would be too long, unpacks to too much, or names a
   }
 });
 
-test('a damaged link is refused or unchanged, and damaged contents never give an unsound project', async () => {
-  const text = (await toFragment(project)).slice('#p1='.length);
-  for (const damaged of mutations(Buffer.from(text))) {
-    assert.deepEqual((await orRefused(fromFragment(`#p1=${damaged.toString('latin1')}`))) ?? project, project);
-  }
-  for (const json of mutations(inflateSync(Buffer.from(text, 'base64url')))) {
+const LINK_WORDS = ['%', '%0A', '%E2', '=', '.', ')', ' ', '#', '+', '/', 'A', '#p1='];
+const JSON_WORDS = String.raw`" [ ] { } , : null true 1e999 [] "" \ud800 \u0000 \n / ../ a/ é ' $ ; cc -O main( .c`
+  .split(' ')
+  .concat(' ', '"base64"', '"files":', '"build":', '"__proto__":', '["a",""],', '["a/b",""],');
+
+test('a damaged link is refused or unchanged, and damaged contents never give an unsound project', async (context) => {
+  const text = (await toFragment({ ...project, build: 'cc -O2 main.c', lesson: 'stages' })).slice('#p1='.length);
+  const original = await fromFragment(`#p1=${text}`);
+  // Contents that still open are damaged further, which reaches shapes that a few edits cannot.
+  const corpus = [inflateSync(Buffer.from(text, 'base64url'))];
+  await fuzz(context, async (below) => {
+    const damaged = mutate(Buffer.from(text), below, LINK_WORDS).toString('latin1');
+    assert.deepEqual((await orRefused(fromFragment(`#p1=${damaged}`))) ?? original, original);
+
+    const json = mutate(corpus[below(corpus.length)], below, JSON_WORDS);
     const opened = await orRefused(fromFragment(linkOf(json)));
-    if (opened) checkFiles(opened.files);
-    assert.ok(!opened || opened.files.size === 0 || opened.files.has(opened.open));
-  }
+    if (!opened) return;
+    if (json.length < 4000) corpus[1 + below(Math.min(corpus.length, 200))] = json;
+    assert.ok(opened.files.size === 0 || opened.files.has(opened.open));
+    assert.deepEqual(await fromFragment(await toFragment(opened)), opened);
+    // However odd its names, the usual build is one command, with no meaning to a shell.
+    assert.ok(plainWords(usualBuild(opened, [opened.open])));
+    plainWords(atLevel(forTarget(opened.build ?? '', 'aarch64-linux'), '-O1'));
+  });
 });
 
 test('a zip gives back the same bytes', async () => {
@@ -133,10 +129,10 @@ test('a zip is refused past the limits, or if a name leads outside it', async ()
   await assert.rejects(unzip(zipOf({ '.DS_Store': '' })), refusal(/no files/));
 });
 
-test('a damaged zip is refused, or gives only contents that it was made with', async () => {
-  const originals = [...files.values()].map(String);
-  for (const damaged of mutations(new Uint8Array(await (await toZip(files)).arrayBuffer()))) {
-    const opened = await orRefused(unzip(damaged));
+test('a damaged zip is refused, or gives only contents that it was made with', async (context) => {
+  const [originals, zip] = [[...files.values()].map(String), await (await toZip(files)).bytes()];
+  await fuzz(context, async (below) => {
+    const opened = await orRefused(unzip(mutate(zip, below)));
     for (const contents of opened?.values() ?? []) assert.ok(originals.includes(String(contents)));
-  }
+  });
 });

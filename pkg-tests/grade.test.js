@@ -55,7 +55,11 @@ test('ten submissions get the same JSON natively, from npx, in Node and in a slo
     warning: [10.5, 'It builds with warnings.'],
     wrong: [6.5, 'The output is not what was expected.'],
   });
-  const expected = JSON.stringify(grades.map((result, index) => ({ submission: names[index], ...result })), null, 2);
+  const expected = JSON.stringify(
+    grades.map((result, index) => ({ submission: names[index], ...result })),
+    null,
+    2,
+  );
   for (const command of Object.values(commands)) {
     const { stdout, stderr, status } = grade(command, sample, 'checks.json', 'submissions', '--format', 'json');
     assert.deepEqual([stdout, status, stderr.endsWith('Graded 10 of 10\n')], [`${expected}\n`, 0, true]);
@@ -99,7 +103,10 @@ for (const [host, command] of Object.entries(commands)) {
     const cwd = scratchFolder();
     const submit = (name, source) => {
       mkdirSync(join(cwd, 'all', name), { recursive: true });
-      writeFileSync(join(cwd, 'all', name, 'a.c'), `#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n${source}`);
+      writeFileSync(
+        join(cwd, 'all', name, 'a.c'),
+        `#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\n${source}`,
+      );
     };
     writeFileSync(join(cwd, 'answer.txt'), 'secret\n');
     const check = { name: '+1', stdout: { file: 'answer.txt' }, sources: { 'key.h': '// secret' } };
@@ -117,16 +124,23 @@ for (const [host, command] of Object.entries(commands)) {
     assert.deepEqual([status, /huge.*\n.*could not be graded: it has more than/.test(stderr)], [1, true]);
     const [header, first, ...others] = readFileSync(join(cwd, 'r.csv'), 'utf8').trimEnd().split('\r\n');
     assert.deepEqual([header, first], [`submission,score,points,"'+1",error`, `"'=SUM(A1) ""é""",1,1,1,`]);
-    assert.deepEqual(others.map((row) => row.split(',')[1]), ['0', '0', '0', '0', '0', '0']);
+    assert.deepEqual(
+      others.map((row) => row.split(',')[1]),
+      ['0', '0', '0', '0', '0', '0'],
+    );
     const pried = JSON.parse(readFileSync(join(cwd, 'r.json'))).find(({ submission }) => submission === 'pries');
     assert.match(pried.checks[0].failure.details, /found: +the end/);
-    assert.match(readFileSync(join(cwd, 'r.xml'), 'utf8'), /found: +&quot;&lt;\/failure&gt;&amp;\\u\{1\}\ufffd\\n&quot;/);
+    assert.match(
+      readFileSync(join(cwd, 'r.xml'), 'utf8'),
+      /found: +&quot;&lt;\/failure&gt;&amp;\\u\{1\}\ufffd\\n&quot;/,
+    );
   });
 }
 
 test('the API has the course headers, refuses wrong checks and can be aborted', async () => {
   const files = { 'a.c': '#include <course.h>\nint main(int count) { while (count > 1); return ANSWER; }' };
-  const one = (check, options) => toolchain.grade(files, { build: 'cc a.c', run: './a.out', checks: [{ name: 'x', ...check }] }, options);
+  const one = (check, options) =>
+    toolchain.grade(files, { build: 'cc a.c', run: './a.out', checks: [{ name: 'x', ...check }] }, options);
   assert.equal((await one({ exitCode: 42 })).score, 1);
   assert.equal((await one({ args: [] })).checks[0].failure.message, 'The program exited with status 42, and not 0.');
   await assert.rejects(one({ stdot: '' }), /unknown field `stdot`/);

@@ -20,7 +20,12 @@ function replay(transcript, cwd) {
   for (const [, command, shown] of transcript.matchAll(/^\$ (.*)\n((?:(?!\$ ).*\n)*)/gm)) {
     const input = [...shown.matchAll(/^\(gdb\) (.*\n)/gm)].map((match) => match[1]).join('');
     const script = `tabcc() { "$TABCC" "$@"; }; { ${command}; } 2>&1`;
-    const { stdout } = spawnSync('sh', ['-c', script], { cwd, input, encoding: 'utf8', env: { ...process.env, TABCC: native } });
+    const { stdout } = spawnSync('sh', ['-c', script], {
+      cwd,
+      input,
+      encoding: 'utf8',
+      env: { ...process.env, TABCC: native },
+    });
     const literal = shown.replace(/^\(gdb\) .*\n/gm, '(gdb) ').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
     const pattern = literal.replace(/0x[\da-f]{4,}/g, '0x\\w+').replace(/^(\\\.){3}\n/gm, '[^]*');
     assert.match(stdout.replaceAll(cwd, '/home/user').replaceAll('\r', ''), new RegExp(`^${pattern}$`));
@@ -32,7 +37,10 @@ async function evaluate(script, toolchain) {
   const printed = [];
   const log = (...values) => printed.push(values.join(' '));
   await new (async () => {}).constructor('toolchain', 'console', script)(toolchain, { log });
-  assert.deepEqual(printed, [...script.matchAll(/^console\.log.* \/\/ (.*)/gm)].map((match) => match[1]));
+  assert.deepEqual(
+    printed,
+    [...script.matchAll(/^console\.log.* \/\/ (.*)/gm)].map((match) => match[1]),
+  );
   toolchain.dispose();
 }
 

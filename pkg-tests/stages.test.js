@@ -7,6 +7,7 @@ import { after, test } from 'node:test';
 import { root } from '../benches/programs.ts';
 import { createToolchain } from '../dist/node/index.js';
 import { helpFor } from '../www/views/instruction-help.ts';
+import { fuzz } from './fuzzing.js';
 import { hello, runForReal, scratchFolder, targets } from './support.js';
 
 const toolchain = await createToolchain();
@@ -220,17 +221,15 @@ test('only what is asked for is given, for one file or for all, from either set 
   await assert.rejects(toolchain.inspect(new Uint8Array(100)), /file format not recognized/);
 });
 
-test('a damaged ELF file is described or refused, and never stops the toolchain', async () => {
+test('a damaged ELF file is described or refused, and never stops the toolchain', async (context) => {
   const { units, executable } = await toolchain.compile({
     files: { 'a.c': 'int n; void _start(void) { n++; }' },
     flags: ['-nostdlib'],
   });
-  let state = 1;
-  const below = (limit) => ((state = (Math.imul(state, 1103515245) + 12345) >>> 0) >>> 8) % limit;
-  for (let round = 0; round < Number(process.env.TABCC_FUZZ_ROUNDS ?? 400); round++) {
-    const bytes = (round % 2 ? executable : units[0].object).bytes.slice();
+  await fuzz(context, async (below) => {
+    const bytes = (below(2) ? executable : units[0].object).bytes.slice();
     for (let edits = 0; edits < 6; edits++)
       bytes[edits % 2 ? below(300) : bytes.length - 1 - below(900)] = below(2) ? 255 : below(256);
-    await toolchain.inspect(bytes).catch((error) => assert.match(error.message, /^file /, `round ${round}`));
-  }
+    await toolchain.inspect(bytes).catch((error) => assert.match(error.message, /^file /));
+  });
 });

@@ -111,7 +111,7 @@ export function invocationOf(path: string): string {
 export function forTarget(line: string, target: Target): string {
   if (line.includes('--target=')) return line.replace(/--target=[\w-]+/g, `--target=${target}`);
   if (target === 'x86_64-linux') return line;
-  return line.replace(/(?<=^|[;&|]\s*)(cc|gcc|clang|as|make)(?=\s|$)/g, (tool) =>
+  return line.replace(/\b(?<=^|[;&|]\s*)(cc|gcc|clang|as|make)(?=\s|$)/g, (tool) =>
     tool === 'make' ? `make CC='cc --target=${target}'` : `${tool} --target=${target}`,
   );
 }
@@ -120,7 +120,7 @@ export function atLevel(line: string, level: string): string {
   const levels = /(?<=\s)-O\w*(?=\s|$)/g;
   return levels.test(line)
     ? line.replace(levels, level)
-    : line.replace(/(?<=^|[;&|]\s*)(cc|gcc|clang)(?=\s)/g, `$1 ${level}`);
+    : line.replace(/\b(?<=^|[;&|]\s*)(cc|gcc|clang)(?=\s)/g, `$1 ${level}`);
 }
 
 /** The target and level that a line asks for, so that the switches can follow it. */

@@ -70,16 +70,20 @@ export function checkSize(count: number, bytes: number): void {
   if (bytes > MOST_BYTES) throw new InputError(`A project can hold ${MOST_BYTES / 1e6} MB, and this is more.`);
 }
 
+export function isSoundPath(path: string): boolean {
+  const isBad = (name: string): boolean => /^\.{0,2}$/.test(name) || (name.length > 85 && bytesOf(name).length > 255);
+  return path.length <= 1000 && !/[\p{Cc}\p{Cs}]/u.test(path) && !path.split('/').some(isBad);
+}
+
 /** Throws unless every path stays inside the project, no file stands where a folder must, and all fits. */
 export function checkFiles(files: Map<string, Contents>): void {
   checkSize(files.size, sizeOf(files));
   for (const path of files.keys()) {
-    const parts = path.split('/');
-    const isBad = (part: string): boolean => /^\.{0,2}$|\p{Cc}/u.test(part) || bytesOf(part).length > 255;
-    if (path.length > 1000 || parts.some(isBad))
-      throw new InputError(`“${path.slice(0, 80)}” cannot be the name of a file.`);
-    const clash = parts.map((_, end) => parts.slice(0, end).join('/')).find((folder) => files.has(folder));
-    if (clash !== undefined) throw new InputError(`“${clash}” cannot be both a file and a folder.`);
+    if (!isSoundPath(path)) throw new InputError(`“${path.slice(0, 80)}” cannot be the name of a file.`);
+    for (const { index } of path.matchAll(/\//g)) {
+      const folder = path.slice(0, index);
+      if (files.has(folder)) throw new InputError(`“${folder}” cannot be both a file and a folder.`);
+    }
   }
 }
 

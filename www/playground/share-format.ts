@@ -15,14 +15,6 @@ const MOST_JSON_BYTES = 16_000_000;
 const TOO_LARGE = 'This project is too large for a link. Export it as a zip instead.';
 const DAMAGED = 'This link is damaged. It may have been cut short when it was copied.';
 
-function toBase64(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(''));
-}
-
-function fromBase64(text: string): Uint8Array<ArrayBuffer> {
-  return Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
-}
-
 export async function toFragment({
   name,
   target,
@@ -35,12 +27,12 @@ export async function toFragment({
   files,
 }: Project): Promise<string> {
   const entries = [...files].map(([path, contents]) =>
-    typeof contents === 'string' ? [path, contents] : [path, toBase64(contents), 'base64'],
+    typeof contents === 'string' ? [path, contents] : [path, contents.toBase64(), 'base64'],
   );
   const json = new Blob([JSON.stringify({ name, target, level, checks, build, run, open, lesson, files: entries })]);
   if (json.size > MOST_JSON_BYTES) throw new InputError(TOO_LARGE);
   const packed = await new Response(json.stream().pipeThrough(new CompressionStream('deflate'))).arrayBuffer();
-  const text = toBase64(new Uint8Array(packed)).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  const text = new Uint8Array(packed).toBase64({ alphabet: 'base64url', omitPadding: true });
   if (text.length > LONGEST_FRAGMENT) throw new InputError(TOO_LARGE);
   return `#p${VERSION}=${text}`;
 }
@@ -49,17 +41,17 @@ async function unpack(text: string): Promise<Record<string, unknown>> {
   let room = MOST_JSON_BYTES;
   const limit = new TransformStream<Uint8Array, Uint8Array>({
     transform(chunk, output): void {
-      if ((room -= chunk.length) < 0) throw new Error('too large');
+      if ((room -= chunk.length) < 0) throw new InputError(`It unpacks to more than ${MOST_JSON_BYTES / 1e6} MB.`);
       output.enqueue(chunk);
     },
   });
-  const packed = new Blob([fromBase64(text.replaceAll('-', '+').replaceAll('_', '/'))]).stream();
+  const packed = new Blob([Uint8Array.fromBase64(text, { alphabet: 'base64url' })]).stream();
   return new Response(packed.pipeThrough(new DecompressionStream('deflate')).pipeThrough(limit)).json();
 }
 
 function file([path, text, encoding]: unknown[]): [string, Contents] {
   if (typeof path !== 'string' || typeof text !== 'string') throw new Error('not a file');
-  return [path, encoding === 'base64' ? fromBase64(text) : text];
+  return [path, encoding === 'base64' ? Uint8Array.fromBase64(text) : text];
 }
 
 /** Gives nothing for a fragment that is not a project. */
@@ -70,7 +62,7 @@ export async function fromFragment(fragment: string): Promise<Project | undefine
     throw new InputError('This link was made by a newer version of this page. Update the page to open it.');
   try {
     // Mail programs wrap long lines, and sentences end in punctuation.
-    const fields = await unpack(decodeURIComponent(text).replace(/\s|[.,;:!?)\]>"']+$/g, ''));
+    const fields = await unpack(decodeURIComponent(text).replace(/[\s.,;:!?)\]>"']/g, ''));
     return checkedProject(fields, new Map((fields.files as unknown[][]).map(file)));
   } catch (error) {
     throw new InputError(error instanceof InputError ? `This link cannot be opened. ${error.message}` : DAMAGED);

@@ -10,6 +10,7 @@ import {
   contentsOf,
   elfKind,
   firstToOpen,
+  isSoundPath,
   sizeOf,
 } from './project.ts';
 
@@ -197,8 +198,7 @@ export class Workspace {
       if (files.delete(path)) [size, isEdited] = [size - (old?.length ?? 0), true];
       if (contents === undefined) continue;
       const isProduct = old === undefined && typeof contents !== 'string' && (isBuilding || wasProduct);
-      const fits =
-        files.size < MOST_FILES && size + contents.length <= MOST_BYTES && !/\p{Cc}/u.test(path) && path.length <= 1000;
+      const fits = files.size < MOST_FILES && size + contents.length <= MOST_BYTES && isSoundPath(path);
       if (!isProduct && !fits) this.events.overflowed(path);
       (isProduct || !fits ? this.products : files).set(path, contents);
       if (!isProduct && fits) [size, isEdited] = [size + contents.length, true];

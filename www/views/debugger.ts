@@ -239,7 +239,12 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
         : await Promise.all([session.disassemble(), session.registers()]);
       code.show(instructions, 'The program has ended.');
       code.light();
-      registers.show(values.map((register) => ({ ...register, isChanged: (registerTexts.get(register.name) ?? register.text) !== register.text })));
+      registers.show(
+        values.map((register) => ({
+          ...register,
+          isChanged: (registerTexts.get(register.name) ?? register.text) !== register.text,
+        })),
+      );
       registerTexts = new Map(values.map(({ name, text }) => [name, text]));
       return;
     }

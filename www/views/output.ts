@@ -82,7 +82,7 @@ export interface OutputView {
 
 /** Follows carriage returns, backspaces and colours, and drops other sequences. */
 function render(text: string): (Node | string)[] {
-  const lines = text.replace(/\r+\n/g, '\n').replace(/(?<=^|\n)[^\n]*\r(?=[^\r])/g, '');
+  const lines = text.replace(/(?<!\r)\r+\n/g, '\n').replace(/(?<=^|\n)[^\n]*\r(?=[^\r])/g, '');
   const plain = lines.replace(/[^\n][\b]/g, '');
   const nodes: (Node | string)[] = [];
   let style: Record<string, string> = {};
@@ -115,12 +115,7 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
   const log = h('pre');
   const after = h('div.after');
   const hint = h('p.tabcc-empty', { hidden: placeholder === '' }, placeholder);
-  const scroller = h(
-    'div.scroller',
-    { tabIndex: 0 },
-    h('div', { role: 'log', ariaLabel: 'Output' }, log, after),
-    hint,
-  );
+  const scroller = h('div.scroller', { tabIndex: 0 }, h('div', { role: 'log', ariaLabel: 'Output' }, log, after), hint);
   const input = h('input', { ariaLabel: 'Program input', placeholder: 'Type input, then Enter', attributes: VERBATIM });
   const finish = h('button', { type: 'button', title: 'Ctrl+D', onclick: () => send(END_OF_INPUT) }, 'End input');
   const form = h('form', { hidden: true }, input, finish);

@@ -32,7 +32,9 @@ export async function gradeBatch(open: () => Batch, script: URL): Promise<void> 
     return;
   }
   const indexes = Array.from({ length: batch.count() }).keys();
-  await Promise.all(Array.from({ length: batch.workerCount(availableParallelism()) }, () => share(batch, script, indexes)));
+  await Promise.all(
+    Array.from({ length: batch.workerCount(availableParallelism()) }, () => share(batch, script, indexes)),
+  );
   const [stdout = '', stderr = ''] = batch.finish();
   process.stdout.write(stdout);
   process.stderr.write(stderr);
