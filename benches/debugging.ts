@@ -23,7 +23,7 @@ static void work(long rounds) {
 }
 int main(void) {
     cells = calloc(${CELLS}, sizeof *cells);
-    work(4000000);
+    work(5000000);
     work(100);
     return 0;
 }

@@ -152,10 +152,13 @@ async function everyView(browser: Browser, url: string): Promise<void> {
     const editor = page.getByLabel('Source of sized.c');
     const drawn = '.panel:not([hidden]) > .holder:not([hidden]) > [aria-busy=false]';
     for (const name of views.split(' ')) {
-      const tab = page.getByRole('tab', { name: new RegExp(`^${name}`) });
-      await tab.click();
+      await page.getByRole('tab', { name: new RegExp(`^${name}`) }).click();
       await page.locator(drawn).waitFor();
-      await measure(`${name}: compile and draw again`, () => timeEvent(page, tab, drawn));
+      await editor.press('Control+End');
+      await measure(`Key to new ${name}`, async () => {
+        await page.locator(drawn).evaluate((view) => view.removeAttribute('aria-busy'));
+        return timeEvent(page, ' ', drawn);
+      });
     }
     await page.getByRole('tab', { name: /^Run/ }).click();
     await editor.press('Control+End');

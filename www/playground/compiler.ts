@@ -29,9 +29,7 @@ export class Compiler {
   async compile(products: Product[], extraFlags: string[] = []): Promise<Compilation> {
     const { workspace } = this;
     const flags = [...(this.#exactFlags() ?? [...workspace.usualFlags, ...this.#learnt]), ...extraFlags];
-    const work = workspace
-      .toolchain()
-      .then((toolchain) => toolchain.compile({ flags, products, only: workspace.unit }));
+    const work = workspace.call((toolchain) => toolchain.compile({ flags, products, only: workspace.unit }));
     return whileShowing('Compiling…', work);
   }
 

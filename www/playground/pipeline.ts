@@ -120,8 +120,10 @@ export class Panel {
 }
 
 export interface PipelineHost extends AssemblyOptions {
-  /** Another stage has been chosen. */
+  /** Another stage is being shown. */
   onStage(): void;
+  /** The user chose it in the strip. */
+  onChosen(): void;
   /** Its view has been drawn. */
   onShown(): void;
   saveSource(): void;
@@ -154,7 +156,10 @@ export class Pipeline {
       name,
       h('span.step', mark, h('span.name', name), file, state),
     ]);
-    const choose = (name: StageName): void => void attempt(() => this.show(name));
+    const choose = (name: StageName): void => {
+ void attempt(() => this.show(name));
+ host.onChosen();
+ };
     this.#tabs = createTabs(
       element('strip'),
       'Stages',

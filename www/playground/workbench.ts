@@ -60,6 +60,7 @@ export class Workbench {
       onSelect: (place) => this.#selectFromView(place),
       onDraw: (places) => this.source.editor.tint(this.#pipeline.stage === 'Assembly' ? places : []),
       onStage: () => this.#arrange(),
+      onChosen: () => this.#revealStage(),
       onShown: () => this.#select(this.#place),
       saveSource: () =>
         saveAs(this.workspace.settings.open, bytesOf(this.workspace.contents(this.workspace.settings.open) ?? '')),
@@ -76,8 +77,9 @@ export class Workbench {
       breakpoints: () => this.#breakpoints(),
       debugging: (isOpen) => {
         this.#isDebugging = isOpen;
-        if (isOpen) void this.#pipeline.show('Run');
-        else this.#arrange();
+        if (!isOpen) return this.#arrange();
+        void this.#pipeline.show('Run');
+        this.#revealStage();
       },
     });
   }
@@ -114,7 +116,7 @@ export class Workbench {
     const other = `--target=${workspace.settings.target === 'x86_64-linux' ? 'aarch64' : 'x86_64'}-linux`;
     if (stage === 'Assembly') await (view as AssemblyView).compareWith(compare === 'other target' ? other : compare);
     if (line !== undefined) this.#select({ file: path, line, column: 1 }, true);
-    if (isNarrow()) element('stage').scrollIntoView({ block: 'nearest' });
+    this.#revealStage();
   }
 
   #follow(change: Change): void {
@@ -251,6 +253,10 @@ export class Workbench {
     if (!isNarrow()) return;
     void this.#pipeline.show('Run');
     element('console').scrollIntoView({ block: 'nearest' });
+  }
+
+  #revealStage(): void {
+    if (isNarrow()) element('right').querySelector(':scope > :not([hidden])')?.scrollIntoView({ block: 'nearest' });
   }
 
   #arrange(): void {

@@ -94,16 +94,14 @@ export class Workspace {
   }
 
   /** The toolchain, once it has every edit so far. */
-  async toolchain(): Promise<Toolchain> {
+  toolchain(): Promise<Toolchain> {
+    return this.call(async (toolchain) => toolchain);
+  }
+
+  /** Makes a call straight behind the edits so far. The worker takes them in order, so no answer is waited for. */
+  async call<T>(action: (toolchain: Toolchain) => Promise<T>): Promise<T> {
     const toolchain = await (this.#toolchain ??= this.#start());
-    const [paths, { files }] = [[...this.#unsent], this.project];
-    this.#unsent.clear();
-    const gone = paths.filter((path) => !files.has(path));
-    const written = paths.flatMap((path) => (files.has(path) ? [[path, files.get(path) ?? ''] as const] : []));
-    // A command may have removed the file already.
-    const removals = gone.map((path) => toolchain.removeFile(path, { recursive: true }).catch(() => {}));
-    await Promise.all([...removals, written.length > 0 && toolchain.writeFiles(Object.fromEntries(written))]);
-    return toolchain;
+    return (await Promise.all([this.#sendEdits(toolchain), action(toolchain)]))[1];
   }
 
   /** Settles once what commands have written so far is in the project. */
@@ -154,6 +152,22 @@ export class Workspace {
   dispose(): void {
     this.events.changed = this.events.overflowed = (): void => {};
     this.#toolchain?.then((toolchain) => toolchain.dispose()).catch(() => {});
+  }
+
+  async #sendEdits(toolchain: Toolchain): Promise<void> {
+    const [paths, { files }] = [[...this.#unsent], this.project];
+    this.#unsent.clear();
+    const gone = paths.filter((path) => !files.has(path));
+    const written = paths.flatMap((path) => (files.has(path) ? [[path, files.get(path) ?? ''] as const] : []));
+    // A command may have removed the file already.
+    const removals = gone.map((path) => toolchain.removeFile(path, { recursive: true }).catch(() => {}));
+    try {
+      await Promise.all([...removals, written.length > 0 && toolchain.writeFiles(Object.fromEntries(written))]);
+    } catch (error) {
+      // The next build must not quietly take the old text.
+      for (const [path] of written) this.#unsent.add(path);
+      throw error;
+    }
   }
 
   #forgetProducts(paths: string[]): void {

@@ -180,7 +180,7 @@ export function createElfMapView(parent: ParentNode, host: StageHost, source: Bi
   const caption = h(
     'p.tabcc-caption',
     { ariaLive: 'polite' },
-    'Choose a section or a byte. Red underlines mark relocations.',
+    'Choose a section or a byte. Any relocations are underlined in red.',
   );
   element.append(whole, title, halves, caption);
 

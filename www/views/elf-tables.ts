@@ -138,7 +138,7 @@ function explainSymbol({ letter, binding, section }: ElfSymbol): string {
 export function createSymbolsView(parent: ParentNode, host: StageHost, source: BinarySource): StageView {
   const element = mount(parent, 'tabcc-symbols');
   const line = (...cells: string[]): string[] =>
-    cells.map((cell, index) => `${cell.padEnd([2, 22, 8, 6, 7][index] ?? 0)} `);
+    cells.map((cell, index) => `${cell.padEnd([2, 22, 9, 6, 8][index] ?? 0)} `);
   const view = table<ElfSymbol>(element, host, {
     label: 'Symbols',
     load: () => loadBinary(host, source),
@@ -148,7 +148,7 @@ export function createSymbolsView(parent: ParentNode, host: StageHost, source: B
       const [kind, title, address, ...rest] = line(
         letter,
         name,
-        place === 'undefined' ? '' : hex(value),
+        place === 'undefined' ? '' : `0x${hex(value)}`,
         size ? String(size) : '',
         binding,
         place,

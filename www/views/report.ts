@@ -48,8 +48,8 @@ export function drawReport(parent: Element, report: Report, goTo: (position: Pos
   adopt(parent, STYLES);
   const link = (position: Position | undefined): Child =>
     position && h('button', { type: 'button', onclick: () => goTo(position) }, `${position.file}:${position.line}`);
-  const call = ({ function: name, pc, position, count }: StackCall, index: number): HTMLElement =>
-    h(
+  const call = ({ function: name, pc, position, count, isGap }: StackCall, index: number): HTMLElement =>
+    isGap ? h('li', `and ${count} more calls`) : h(
       'li',
       index === 0 ? 'in ' : 'called from ',
       h('code', name ?? pc),

@@ -143,12 +143,18 @@ export class Rows<T> {
   }
 
   draw(): void {
-    const top = this.#top();
+    const [top, { scrollTop, clientHeight }] = [this.#top(), this.element];
     this.#first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(this.#items.length, Math.ceil((top + this.element.clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
+    const end = Math.min(this.#items.length, Math.ceil((top + clientHeight) / ROW_HEIGHT) + SPARE_ROWS);
     const rows = Array.from({ length: end - this.#first }, (_, row) => this.#row(this.#first + row));
-    fill(this.#window, ...rows);
-    this.#window.style.translate = `0 ${this.element.scrollTop - top + this.#first * ROW_HEIGHT + 4}px`;
+    // Laying a row out costs far more than making it, so one that has not changed stays.
+    const old = [...this.#window.children];
+    for (const [index, row] of rows.entries()) {
+      if (!old[index]) this.#window.append(row);
+      else if (!old[index].isEqualNode(row)) old[index].replaceWith(row);
+    }
+    for (const row of old.slice(rows.length)) row.remove();
+    this.#window.style.translate = `0 ${scrollTop - top + this.#first * ROW_HEIGHT + 4}px`;
     if (rows[this.#active - this.#first])
       this.element.setAttribute('aria-activedescendant', `${this.#id}-${this.#active}`);
     else this.element.removeAttribute('aria-activedescendant');
