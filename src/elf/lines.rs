@@ -48,7 +48,7 @@ fn relocated<'a>(file: &'a ElfFile, name: &str) -> Cow<'a, [u8]> {
     let symbols: Vec<Symbol> = file.symbols(file.sections[table].link as usize).map(|(symbol, _)| symbol).collect();
     for relocation in file.relocations(table) {
         let symbol = symbols.get(relocation.symbol as usize).copied().unwrap_or_default();
-        let value = spread(symbol.section.into(), symbol.value).wrapping_add(relocation.addend as u64);
+        let value = spread(symbol.section.0.into(), symbol.value).wrapping_add(relocation.addend as u64);
         let size = if matches!(relocation.kind, abi::R_X86_64_64 | abi::R_AARCH64_ABS64) { 8 } else { 4 };
         if let Some(field) = data.to_mut().get_mut(relocation.offset as usize..).and_then(|rest| rest.get_mut(..size)) {
             field.copy_from_slice(&value.to_le_bytes()[..size]);

@@ -58,7 +58,7 @@ impl ElfFile {
             return Err(NotElf);
         }
         let header = Header::read(bytes.get(..Header::SIZE).ok_or(Damaged("the ELF header is cut short"))?);
-        let target = match (bytes[4], bytes[5], header.machine) {
+        let target = match (abi::FileClass(bytes[4]), abi::DataEncoding(bytes[5]), header.machine) {
             (abi::ELFCLASS64, abi::ELFDATA2LSB, abi::EM_X86_64) => Target::X86_64,
             (abi::ELFCLASS64, abi::ELFDATA2LSB, abi::EM_AARCH64) => Target::Aarch64,
             _ => return Err(OtherMachine),
@@ -84,6 +84,11 @@ impl ElfFile {
         self.header.kind == abi::ET_REL
     }
 
+    /// Whether it is a position-independent executable, and not a library.
+    pub fn is_pie(&self) -> bool {
+        self.dynamic().any(|entry| entry.tag == abi::DT_FLAGS_1 && entry.value & abi::DF_1_PIE.0 != 0)
+    }
+
     /// The contents of a section. They are empty if it has none or does not exist.
     #[inline]
     pub fn data(&self, section: usize) -> &[u8] {
@@ -106,7 +111,7 @@ impl ElfFile {
         (1..self.sections.len()).find(|&section| self.section_name(section) == name)
     }
 
-    pub fn section_of_kind(&self, kind: u32) -> Option<usize> {
+    pub fn section_of_kind(&self, kind: abi::SectionType) -> Option<usize> {
         self.sections.iter().position(|section| section.kind == kind)
     }
 
@@ -128,13 +133,13 @@ impl ElfFile {
     /// The entries of the dynamic section, before its terminator.
     pub fn dynamic(&self) -> impl Iterator<Item = Dynamic> {
         let bytes = self.section_of_kind(abi::SHT_DYNAMIC).map_or(&[][..], |section| self.data(section));
-        Dynamic::read_all(bytes).take_while(|entry| entry.tag != 0)
+        Dynamic::read_all(bytes).take_while(|entry| entry.tag != abi::DT_NULL)
     }
 
     /// The strings of the dynamic entries with this tag, such as `DT_NEEDED`.
-    pub fn dynamic_strings(&self, tag: u32) -> impl Iterator<Item = &[u8]> {
+    pub fn dynamic_strings(&self, tag: abi::DynamicTag) -> impl Iterator<Item = &[u8]> {
         let strings = self.section_of_kind(abi::SHT_DYNAMIC).map_or(&[][..], |section| self.linked_strings(section));
-        self.dynamic().filter(move |entry| entry.tag == tag as u64).map(move |entry| string_at(strings, entry.value))
+        self.dynamic().filter(move |entry| entry.tag == tag).map(move |entry| string_at(strings, entry.value))
     }
 
     pub fn interpreter(&self) -> Option<&[u8]> {

@@ -1,5 +1,6 @@
 //! The names of relocation types, from the two processor supplements.
 
+use crate::abi::RelocationType;
 use tabcc_platform::Target;
 
 /// Runs of consecutive types: the first number, then the names.
@@ -25,7 +26,7 @@ const AARCH64: &[(u32, &str)] = &[
     (1024, "COPY GLOB_DAT JUMP_SLOT RELATIVE TLS_DTPMOD64 TLS_DTPREL64 TLS_TPREL64 TLSDESC IRELATIVE"),
 ];
 
-pub fn relocation_name(target: Target, kind: u32) -> String {
+pub fn relocation_name(target: Target, RelocationType(kind): RelocationType) -> String {
     let (prefix, runs) = if target == Target::X86_64 { ("R_X86_64_", X86_64) } else { ("R_AARCH64_", AARCH64) };
     let run = runs.iter().rfind(|(first, _)| *first <= kind);
     let name = run.and_then(|(first, names)| names.split(' ').nth((kind - first) as usize));

@@ -144,7 +144,7 @@ pub fn write_relocatable(
     let mut groups: Vec<u32> = sections.iter().map(|section| section.group).filter(|&group| group != 0).collect();
     tabcc_platform::sort_by(&mut groups, Ord::cmp);
     groups.dedup();
-    let mut members = vec![abi::GRP_COMDAT.to_le_bytes().to_vec(); groups.len()];
+    let mut members = vec![abi::GRP_COMDAT.0.to_le_bytes().to_vec(); groups.len()];
     let (mut indices, mut next) = (vec![0], groups.len() as u32 + 1);
     for section in sections {
         let end = next + 1 + !section.relocations.is_empty() as u32;
@@ -159,7 +159,8 @@ pub fn write_relocatable(
     }
     let renumber = |section: usize| indices.get(section).copied().unwrap_or(0);
     for symbol in &mut symbols.symbols {
-        symbol.section = symbol.section_index().map_or(symbol.section, |section| renumber(section) as u16);
+        symbol.section =
+            symbol.section_index().map_or(symbol.section, |section| abi::SymbolSection::new(renumber(section)));
     }
 
     let contents =
@@ -175,14 +176,14 @@ pub fn write_relocatable(
         table.append(b".group", header, members, &mut file);
     }
     for section in sections {
-        let in_group = if section.group != 0 { abi::SHF_GROUP as u64 } else { 0 };
-        let flags = section.header.flags & !(abi::SHF_GROUP as u64) | in_group;
+        let in_group = if section.group != 0 { abi::SHF_GROUP } else { abi::SectionFlags(0) };
+        let flags = section.header.flags.without(abi::SHF_GROUP) | in_group;
         let header = SectionHeader { flags, link: renumber(section.header.link as usize), ..section.header };
         table.append(&section.name, header, &section.data, &mut file);
         if !section.relocations.is_empty() {
             let header = SectionHeader {
                 kind: abi::SHT_RELA,
-                flags: abi::SHF_INFO_LINK as u64 | in_group,
+                flags: abi::SHF_INFO_LINK | in_group,
                 size: (Relocation::SIZE * section.relocations.len()) as u64,
                 info: table.headers.len() as u32 - 1,
                 alignment: 8,

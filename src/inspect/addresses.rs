@@ -63,7 +63,7 @@ impl<'a> Addresses<'a> {
         listed.extend(addresses.plt_entries());
         tabcc_platform::sort_by(&mut listed, |a, b| preference(a).cmp(&preference(b)));
         for symbol in listed {
-            let (address, section) = (symbol.entry.value, symbol.entry.section.into());
+            let (address, section) = (symbol.entry.value, symbol.entry.section.0.into());
             if let Some(positions) = addresses.by_section.get_mut(section) {
                 Vec::push(positions, addresses.labels.len() as u32);
             }
@@ -96,7 +96,12 @@ impl<'a> Addresses<'a> {
                 let address = header.address.wrapping_add((index * size) as u64);
                 entries.extend(jump_slot(self.elf.target, code, address).and_then(|slot| self.slot(slot)).map(
                     |symbol| NamedSymbol {
-                        entry: tabcc_elf::Symbol::new(abi::STB_GLOBAL, abi::STT_FUNC, section as u16, address),
+                        entry: tabcc_elf::Symbol::new(
+                            abi::STB_GLOBAL,
+                            abi::STT_FUNC,
+                            abi::SymbolSection::new(section as u32),
+                            address,
+                        ),
                         name: format!("{}@plt", symbol.name),
                         version: None,
                         class: 'T',

@@ -40,8 +40,8 @@ pub fn describe(bytes: Bytes) -> String {
                 number_at::<2>(&bytes, 18) as u64,
             );
             let (bits, order) = (
-                if bytes[4] == abi::ELFCLASS32 { 32 } else { 64 },
-                if bytes[5] == abi::ELFDATA2LSB { "LSB" } else { "MSB" },
+                if bytes[4] == abi::ELFCLASS32.0 { 32 } else { 64 },
+                if bytes[5] == abi::ELFDATA2LSB.0 { "LSB" } else { "MSB" },
             );
             format!("ELF {bits}-bit {order}, {}", machine.unwrap_or("for another processor"))
         }
@@ -62,14 +62,13 @@ pub fn describe(bytes: Bytes) -> String {
 }
 
 fn describe_elf(elf: &ElfFile) -> String {
-    let is_pie =
-        elf.dynamic().any(|entry| entry.tag == abi::DT_FLAGS_1 as u64 && entry.value & abi::DF_1_PIE as u64 != 0);
+    let is_pie = elf.is_pie();
     let kind =
-        name_in("1=relocatable,2=executable,3=shared object,4=core file", elf.header.kind.into()).unwrap_or("file");
+        name_in("1=relocatable,2=executable,3=shared object,4=core file", elf.header.kind.0.into()).unwrap_or("file");
     let mut parts = vec![
         format!("ELF 64-bit LSB {}", if is_pie { "pie executable" } else { kind }),
         if elf.target == Target::X86_64 { "x86-64" } else { "ARM aarch64" }.into(),
-        format!("version 1 ({})", if elf.bytes[7] == abi::ELFOSABI_GNU { "GNU/Linux" } else { "SYSV" }),
+        format!("version 1 ({})", if elf.bytes[7] == abi::ELFOSABI_GNU.0 { "GNU/Linux" } else { "SYSV" }),
     ];
     if !elf.is_relocatable() {
         let linkage = match elf.segments.iter().any(|segment| segment.kind == abi::PT_DYNAMIC) {

@@ -51,7 +51,7 @@ fn strip(elf: &ElfFile, command: &Command) -> Result<Bytes, &'static str> {
     let is_kept = |&index: &usize| {
         let (header, name) = (&elf.sections[index], elf.section_name(index));
         // Tables of symbol indices would go stale.
-        let is_stale = header.kind >= abi::SHT_LOOS
+        let is_stale = header.kind.0 >= abi::SHT_LOOS
             && elf.sections.get(header.link as usize).is_some_and(|table| table.kind == abi::SHT_SYMTAB);
         header.has(abi::SHF_ALLOC)
             || !(is_debug(name)
@@ -133,14 +133,15 @@ fn kept_symbols(
     let keeps_globals = !command.has("s") && (command.has("gSdx") || command.has("0") && elf.is_relocatable());
     let (keeps_locals, named) = (keeps_globals && !command.has("x0"), command.values('K'));
     for ((symbol, name), index) in old.zip(&mut indices).skip(1) {
-        let section = symbol.section_index().map_or(symbol.section, |section| renumber(section as u32) as u16);
+        let section =
+            symbol.section_index().map_or(symbol.section, |section| abi::SymbolSection::new(renumber(section as u32)));
         let is_wanted = if symbol.is_local() {
             keeps_locals && !matches!(symbol.kind(), abi::STT_FILE | abi::STT_SECTION)
         } else {
             keeps_globals
         };
         let is_kept = *index != 0 || is_wanted || named.iter().any(|named| named.as_bytes() == name);
-        *index = if is_kept && (section != 0 || !symbol.is_defined()) {
+        *index = if is_kept && (section != abi::SHN_UNDEF || !symbol.is_defined()) {
             table.add(name, elf::Symbol { section, ..symbol })
         } else {
             0

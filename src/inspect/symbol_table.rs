@@ -60,7 +60,7 @@ pub fn symbols_in(elf: &ElfFile, table: usize) -> Vec<NamedSymbol> {
     let versions = versions(elf);
     let named = elf.symbols(table).enumerate().map(|(index, (entry, name))| {
         let name = if entry.kind() == abi::STT_SECTION && name.is_empty() {
-            elf.section_name(entry.section.into())
+            elf.section_name(entry.section.0.into())
         } else {
             name
         };
@@ -123,7 +123,7 @@ fn class(elf: &ElfFile, symbol: &Symbol) -> char {
         (_, Some(section)) if section.kind == abi::SHT_NOBITS => 'b',
         (_, Some(section)) if section.has(abi::SHF_ALLOC) && section.has(abi::SHF_WRITE) => 'd',
         (_, Some(section)) if section.has(abi::SHF_ALLOC) => 'r',
-        _ if is_debug(elf.section_name(symbol.section.into())) => 'N',
+        _ if is_debug(elf.section_name(symbol.section.0.into())) => 'N',
         _ => 'n',
     };
     if symbol.is_local() { letter } else { letter.to_ascii_uppercase() }

@@ -24,13 +24,13 @@ pub enum Synthetic {
     PltGot,
 }
 
-/// Each with its name, type, flags besides `SHF_ALLOC`, alignment and entry size.
-const SECTIONS: [(Synthetic, &str, u32, u32, u8, u8); 10] = [
-    (Synthetic::Interpreter, ".interp", SHT_PROGBITS, 0, 1, 0),
-    (Synthetic::Hash, ".hash", SHT_HASH, 0, 8, 4),
-    (Synthetic::Symbols, ".dynsym", SHT_DYNSYM, 0, 8, 24),
-    (Synthetic::Strings, ".dynstr", SHT_STRTAB, 0, 1, 0),
-    (Synthetic::Relocations, ".rela.dyn", SHT_RELA, 0, 8, 24),
+/// Each with its name, type, flags, to which `SHF_ALLOC` is added, alignment and entry size.
+const SECTIONS: [(Synthetic, &str, SectionType, SectionFlags, u8, u8); 10] = [
+    (Synthetic::Interpreter, ".interp", SHT_PROGBITS, SHF_ALLOC, 1, 0),
+    (Synthetic::Hash, ".hash", SHT_HASH, SHF_ALLOC, 8, 4),
+    (Synthetic::Symbols, ".dynsym", SHT_DYNSYM, SHF_ALLOC, 8, 24),
+    (Synthetic::Strings, ".dynstr", SHT_STRTAB, SHF_ALLOC, 1, 0),
+    (Synthetic::Relocations, ".rela.dyn", SHT_RELA, SHF_ALLOC, 8, 24),
     (Synthetic::PltRelocations, ".rela.plt", SHT_RELA, SHF_INFO_LINK, 8, 24),
     (Synthetic::Plt, ".plt", SHT_PROGBITS, SHF_EXECINSTR, 16, 16),
     (Synthetic::Entries, ".dynamic", SHT_DYNAMIC, SHF_WRITE, 8, 16),
@@ -54,7 +54,7 @@ pub struct Dynamic {
     /// Each with the offset of its name.
     symbols: Vec<(SymbolId, u32)>,
     strings: StringTable,
-    entries: Vec<(u32, Entry)>,
+    entries: Vec<(DynamicTag, Entry)>,
     interpreter: String,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Link<'a> {
         self.dynamic = dynamic;
     }
 
-    fn plan_entries(&self, outputs: &[OutputSection], entries: &mut Vec<(u32, Entry)>) {
+    fn plan_entries(&self, outputs: &[OutputSection], entries: &mut Vec<(DynamicTag, Entry)>) {
         use Entry::{Address, Number, Size};
         for (tag, name) in [(DT_INIT, "_init"), (DT_FINI, "_fini")] {
             let symbol = self.find(name).filter(|&symbol| self[symbol].is_in_output() && !self.is_removed(symbol));
@@ -135,7 +135,7 @@ impl<'a> Link<'a> {
         entries.extend((!self.is_shared()).then_some((DT_DEBUG, Number(0))));
         if !self.tables.plt.is_empty() {
             entries.extend([(DT_PLTGOT, Address(".got.plt")), (DT_PLTRELSZ, Size(".rela.plt"))]);
-            entries.extend([(DT_PLTREL, Number(DT_RELA.into())), (DT_JMPREL, Address(".rela.plt"))]);
+            entries.extend([(DT_PLTREL, Number(DT_RELA.0 as u64)), (DT_JMPREL, Address(".rela.plt"))]);
         }
         if !self.tables.for_loader.is_empty() {
             entries.extend([
@@ -144,9 +144,8 @@ impl<'a> Link<'a> {
                 (DT_RELAENT, Number(Relocation::SIZE as u64)),
             ]);
         }
-        entries.extend(
-            (self.options.kind == OutputKind::PositionIndependent).then_some((DT_FLAGS_1, Number(DF_1_PIE.into()))),
-        );
+        entries
+            .extend((self.options.kind == OutputKind::PositionIndependent).then_some((DT_FLAGS_1, Number(DF_1_PIE.0))));
         entries.push((DT_NULL, Number(0)));
     }
 
@@ -154,7 +153,7 @@ impl<'a> Link<'a> {
     pub fn synthetic_sections(&self) -> Vec<OutputSection<'a>> {
         let wanted = SECTIONS.iter().filter(|section| self.is_dynamic() || section.0 == Synthetic::Got);
         let sections = wanted.map(|&(synthetic, name, kind, flags, alignment, entry_size)| {
-            let (flags, size) = ((flags | SHF_ALLOC).into(), self.synthetic_bytes(synthetic).len() as u64);
+            let (flags, size) = (flags | SHF_ALLOC, self.synthetic_bytes(synthetic).len() as u64);
             let header = SectionHeader {
                 kind,
                 flags,
@@ -223,7 +222,7 @@ impl<'a> Link<'a> {
                         Entry::Size(name) => self.layout.header(name.as_bytes()).map_or(0, |header| header.size),
                         Entry::Symbol(symbol) => self[symbol].address,
                     };
-                    elf::Dynamic { tag: (*tag).into(), value }.write(&mut out);
+                    elf::Dynamic { tag: *tag, value }.write(&mut out);
                 }
             }
             Synthetic::Got => {

@@ -32,8 +32,7 @@ pub struct Object {
 impl Object {
     fn parse(bytes: Bytes) -> Result<Object, String> {
         let elf = ElfFile::parse(bytes).map_err(|error| error.to_string())?;
-        let is_program =
-            elf.dynamic().any(|entry| entry.tag == abi::DT_FLAGS_1 as u64 && entry.value & abi::DF_1_PIE as u64 != 0);
+        let is_program = elf.is_pie();
         if !elf.is_relocatable() && (elf.header.kind != abi::ET_DYN || is_program) {
             return Err("an executable cannot be an input to a link".into());
         }

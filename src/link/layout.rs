@@ -18,6 +18,10 @@ pub struct OutputSection<'a> {
     pub synthetic: Option<Synthetic>,
 }
 
+fn flag_if(holds: bool, flag: abi::ProgramFlags) -> abi::ProgramFlags {
+    if holds { flag } else { abi::ProgramFlags(0) }
+}
+
 impl OutputSection<'_> {
     fn end(&self) -> u64 {
         self.header.address + self.header.size
@@ -144,11 +148,8 @@ impl<'a> Link<'a> {
 
     /// Builds and sizes the output sections, in order. Gives the offsets in `.bss` of the symbols placed there.
     fn gather(&mut self) -> Vec<(SymbolId, u64)> {
-        let zeros = SectionHeader {
-            kind: abi::SHT_NOBITS,
-            flags: (abi::SHF_ALLOC | abi::SHF_WRITE).into(),
-            ..SectionHeader::default()
-        };
+        let zeros =
+            SectionHeader { kind: abi::SHT_NOBITS, flags: abi::SHF_ALLOC | abi::SHF_WRITE, ..SectionHeader::default() };
         let mut outputs = vec![OutputSection { name: b".bss", header: zeros, inputs: Vec::new(), synthetic: None }];
         let mut positions = FxHashMap::from_iter([(&b".bss"[..], 0)]);
         for id in SectionId::all(self).filter(|&id| self[id].fate == Fate::Live) {
@@ -161,8 +162,7 @@ impl<'a> Link<'a> {
             });
             let output = &mut outputs[position];
             output.inputs.push(id);
-            output.header.flags |=
-                header.flags & (abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_EXECINSTR | abi::SHF_TLS) as u64;
+            output.header.flags |= header.flags & (abi::SHF_ALLOC | abi::SHF_WRITE | abi::SHF_EXECINSTR | abi::SHF_TLS);
             if header.kind != output.header.kind || header.kind == abi::SHT_X86_64_UNWIND {
                 output.header.kind = abi::SHT_PROGBITS;
             }
@@ -225,11 +225,11 @@ impl<'a> Link<'a> {
     }
 
     /// The permissions of a section's segment. On AArch64, as in GNU ld, constants share the code's.
-    fn permissions(&self, section: Option<&OutputSection>) -> u32 {
+    fn permissions(&self, section: Option<&OutputSection>) -> abi::ProgramFlags {
         let has = |flag| section.is_some_and(|section| section.header.has(flag));
         let is_writable = section.is_some_and(|section| section.rank() >= FIRST_WRITABLE);
         let is_code = has(abi::SHF_EXECINSTR) || self.target == Target::Aarch64 && !is_writable;
-        abi::PF_R | (abi::PF_W * is_writable as u32) | (abi::PF_X * is_code as u32)
+        abi::PF_R | flag_if(is_writable, abi::PF_W) | flag_if(is_code, abi::PF_X)
     }
 
     fn place_sections(&mut self) {
@@ -267,7 +267,7 @@ impl<'a> Link<'a> {
             let section = &mut sections[index];
             if is_new {
                 // No page holds both code and something else.
-                if self.target == Target::X86_64 && (flags | segment.flags) & abi::PF_X != 0 {
+                if self.target == Target::X86_64 && (flags | segment.flags).contains(abi::PF_X) {
                     offset = offset.next_multiple_of(page);
                 }
                 address = address.next_multiple_of(page) + offset % page;
@@ -338,7 +338,7 @@ impl<'a> Link<'a> {
             alignment: 8,
             physical_address: 0,
         };
-        let flags = write | (abi::PF_X * self.options.executable_stack as u32);
+        let flags = write | flag_if(self.options.executable_stack, abi::PF_X);
         let is_fixed = |section: &OutputSection| {
             self.is_dynamic() && (FIRST_WRITABLE..=LAST_FIXED).contains(&section.rank()) && !section.is_thread_zeros()
         };

@@ -46,7 +46,7 @@ pub fn link(options: &Options, memory: &[MemoryInput], cache: &mut Cache, files:
 }
 
 /// How many bytes a relocation of this kind patches, if the linker knows it.
-pub fn relocation_size(target: Target, kind: u32) -> Option<usize> {
+pub fn relocation_size(target: Target, kind: tabcc_elf::abi::RelocationType) -> Option<usize> {
     rules::rule(target, kind).map(|rule| rule.encoding.size())
 }
 

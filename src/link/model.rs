@@ -126,10 +126,10 @@ pub struct Symbol<'a> {
     pub size: u64,
     /// Who defines it, or else who first needed it.
     pub file: Option<FileId>,
-    pub kind: u8,
+    pub kind: abi::SymbolType,
     /// Of an undefined symbol, weak until a strong reference comes.
-    pub binding: u8,
-    pub visibility: u8,
+    pub binding: abi::SymbolBind,
+    pub visibility: abi::SymbolVisibility,
     /// Whether an object mentions it, whether one needs it, and whether a shared library mentions it.
     pub in_object: bool,
     pub is_required: bool,

@@ -21,7 +21,7 @@ impl Link<'_> {
                 let header = SectionHeader {
                     size: 0,
                     link: 0,
-                    flags: section.header.flags & !(abi::SHF_LINK_ORDER as u64),
+                    flags: section.header.flags.without(abi::SHF_LINK_ORDER),
                     ..*section.header
                 };
                 outputs.push(ObjectSection { name: section.name.into(), header, ..ObjectSection::default() });
@@ -69,26 +69,30 @@ impl Link<'_> {
     fn partial_symbols(&self, section_count: usize) -> (SymbolTable, Vec<u32>) {
         let (mut table, mut indices) = (SymbolTable::default(), vec![0; self.symbols.len()]);
         for section in 1..=section_count {
-            table.add(b"", elf::Symbol::new(abi::STB_LOCAL, abi::STT_SECTION, section as u16, 0));
+            table.add(
+                b"",
+                elf::Symbol::new(abi::STB_LOCAL, abi::STT_SECTION, abi::SymbolSection::new(section as u32), 0),
+            );
         }
         for local in [true, false] {
             for id in SymbolId::all(self).filter(|&id| self[id].is_local() == local && !self.is_removed(id)) {
                 let symbol = &self[id];
                 let (section, value) = match symbol.place {
-                    Place::Section(section) => {
-                        ((self[section].output + 1) as u16, self[section].address.wrapping_add(symbol.value))
-                    }
+                    Place::Section(section) => (
+                        abi::SymbolSection::new(self[section].output + 1),
+                        self[section].address.wrapping_add(symbol.value),
+                    ),
                     Place::Common => (abi::SHN_COMMON, symbol.value),
                     Place::Absolute => (abi::SHN_ABS, symbol.value),
                     _ => (abi::SHN_UNDEF, 0),
                 };
                 let entry = elf::Symbol {
                     size: symbol.size,
-                    other: symbol.visibility,
+                    other: symbol.visibility.into(),
                     ..elf::Symbol::new(symbol.binding, symbol.kind, section, value)
                 };
                 indices[id.0 as usize] = match symbol.place {
-                    Place::Section(_) if symbol.kind == abi::STT_SECTION => section.into(),
+                    Place::Section(_) if symbol.kind == abi::STT_SECTION => section.0.into(),
                     Place::Absolute if symbol.name.is_empty() => 0,
                     _ => table.add(symbol.name, entry),
                 };

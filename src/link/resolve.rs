@@ -7,7 +7,7 @@ use crate::model::{Fate, File, FileId, Link, Place, Problem, Section, SectionId,
 use tabcc_elf::{self as elf, abi};
 
 /// How firmly a definition holds its name.
-fn strength(place: Place, binding: u8) -> u8 {
+fn strength(place: Place, binding: abi::SymbolBind) -> u8 {
     match place {
         Place::Undefined => 0,
         Place::Shared => 1,
@@ -167,12 +167,16 @@ impl<'a> Link<'a> {
             object.elf.sections.iter().enumerate().filter(|(_, header)| header.kind == abi::SHT_GROUP)
         {
             let mut words = object.elf.data(index).as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-            let (Some(abi::GRP_COMDAT), Some((symbol, name))) = (words.next(), object.symbol(header.info as usize))
+            let (Some(abi::GRP_COMDAT), Some((symbol, name))) =
+                (words.next().map(abi::GroupFlags), object.symbol(header.info as usize))
             else {
                 continue;
             };
-            let is_new =
-                self.groups.insert(if name.is_empty() { object.elf.section_name(symbol.section.into()) } else { name });
+            let is_new = self.groups.insert(if name.is_empty() {
+                object.elf.section_name(symbol.section.0.into())
+            } else {
+                name
+            });
             for member in words
                 .filter(|&member| (member as usize) < object.elf.sections.len())
                 .map(|member| SectionId(first + member))
@@ -213,9 +217,9 @@ impl<'a> Link<'a> {
         // The most restrictive visibility wins. In order they are default, protected, hidden and internal.
         symbol.visibility = [symbol.visibility, entry.visibility()]
             .into_iter()
-            .filter(|&visibility| visibility != 0)
+            .filter(|&visibility| visibility != abi::STV_DEFAULT)
             .min()
-            .unwrap_or(0);
+            .unwrap_or(abi::STV_DEFAULT);
         symbol.is_required |= entry.binding() != abi::STB_WEAK;
         self.declare(id, file, entry, place);
         id
@@ -258,7 +262,9 @@ impl<'a> Link<'a> {
         let binding = if entry.binding() == abi::STB_GLOBAL { abi::STB_GLOBAL } else { abi::STB_WEAK };
         match (strength(place, binding), strength(symbol.place, symbol.binding)) {
             (0, 0) if binding == abi::STB_GLOBAL => {
-                symbol.kind |= if entry.kind() == abi::STT_TLS { abi::STT_TLS } else { 0 };
+                if entry.kind() == abi::STT_TLS {
+                    symbol.kind = abi::STT_TLS;
+                }
                 self.need(id, Some(file));
             }
             (3, 3) => (symbol.size, symbol.value) = (symbol.size.max(entry.size), symbol.value.max(entry.value)),

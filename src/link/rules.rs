@@ -71,16 +71,16 @@ pub struct Rule {
 }
 
 #[inline]
-pub fn rule(target: Target, kind: u32) -> Option<Rule> {
+pub fn rule(target: Target, kind: RelocationType) -> Option<Rule> {
     let (subject, measure, encoding) = match target {
-        _ if kind == 0 => (Subject::Nothing, Measure::Whole, Encoding::Either(0)),
+        _ if kind.0 == 0 => (Subject::Nothing, Measure::Whole, Encoding::Either(0)),
         Target::X86_64 => x86_64(kind)?,
         Target::Aarch64 => aarch64(kind)?,
     };
     Some(Rule { subject, measure, encoding })
 }
 
-fn x86_64(kind: u32) -> Option<(Subject, Measure, Encoding)> {
+fn x86_64(kind: RelocationType) -> Option<(Subject, Measure, Encoding)> {
     use {Encoding::*, Measure::*, Subject::*};
     Some(match kind {
         R_X86_64_64 => (Address, Whole, Either(8)),
@@ -112,18 +112,18 @@ fn x86_64(kind: u32) -> Option<(Subject, Measure, Encoding)> {
     })
 }
 
-fn aarch64(kind: u32) -> Option<(Subject, Measure, Encoding)> {
+fn aarch64(kind: RelocationType) -> Option<(Subject, Measure, Encoding)> {
     use {Field::*, Measure::*, Subject::*};
     const LOW: Measure = Bits(0, 12);
     let (subject, measure, field) = match kind {
-        R_AARCH64_ABS64..=R_AARCH64_ABS16 => {
-            return Some((Address, Whole, Encoding::Either(8 >> (kind - R_AARCH64_ABS64))));
+        R_AARCH64_ABS64 | R_AARCH64_ABS32 | R_AARCH64_ABS16 => {
+            return Some((Address, Whole, Encoding::Either(8 >> (kind.0 - R_AARCH64_ABS64.0))));
         }
-        R_AARCH64_PREL64..=R_AARCH64_PREL16 => {
-            return Some((Address, FromHere, Encoding::Either(8 >> (kind - R_AARCH64_PREL64))));
+        R_AARCH64_PREL64 | R_AARCH64_PREL32 | R_AARCH64_PREL16 => {
+            return Some((Address, FromHere, Encoding::Either(8 >> (kind.0 - R_AARCH64_PREL64.0))));
         }
-        R_AARCH64_MOVW_UABS_G0..=R_AARCH64_MOVW_UABS_G3 => {
-            let index = (kind - R_AARCH64_MOVW_UABS_G0) as u8;
+        _ if (R_AARCH64_MOVW_UABS_G0..=R_AARCH64_MOVW_UABS_G3).contains(&kind) => {
+            let index = (kind.0 - R_AARCH64_MOVW_UABS_G0.0) as u8;
             (Address, if index & 1 == 0 { Above(index / 2 * 16) } else { Bits(index / 2 * 16, 16) }, Move16)
         }
         R_AARCH64_LD_PREL_LO19 => (Address, FromHere, Literal19),
@@ -162,7 +162,7 @@ pub type Shortcut = (&'static [u8], usize, Rule);
 
 /// `before` is the section up to the relocation. The symbol must be one whose place in the output is known.
 #[inline]
-pub fn shortcut(kind: u32, before: &[u8], is_executable: bool) -> Option<Shortcut> {
+pub fn shortcut(kind: RelocationType, before: &[u8], is_executable: bool) -> Option<Shortcut> {
     let direct = Rule { subject: Subject::Address, measure: Measure::FromHere, encoding: Encoding::Signed(4) };
     let thread = |subject, measure| Rule { subject, measure, encoding: Encoding::Field(Field::Move16) };
     Some(match (kind, before) {
@@ -196,7 +196,7 @@ pub enum Loading {
 }
 
 impl Loading {
-    pub fn number(self, target: Target) -> u32 {
+    pub fn number(self, target: Target) -> RelocationType {
         let (x86_64, aarch64) = match self {
             Loading::Relative => (R_X86_64_RELATIVE, R_AARCH64_RELATIVE),
             Loading::Absolute => (R_X86_64_64, R_AARCH64_ABS64),

@@ -82,8 +82,9 @@ impl Link<'_> {
                 (if symbol.is_required { abi::STB_GLOBAL } else { abi::STB_WEAK }, abi::SHN_UNDEF, 0)
             }
             _ => {
-                let section =
-                    position.filter(|_| !sections.is_empty()).map_or(abi::SHN_ABS, |position| position as u16 + 1);
+                let section = position
+                    .filter(|_| !sections.is_empty())
+                    .map_or(abi::SHN_ABS, |position| abi::SymbolSection::new(position as u32 + 1));
                 (if symbol.is_hidden() { abi::STB_LOCAL } else { symbol.binding }, section, symbol.size)
             }
         };
@@ -93,7 +94,7 @@ impl Link<'_> {
             symbol.address
         };
         let kind = if symbol.kind == abi::STT_GNU_IFUNC { abi::STT_FUNC } else { symbol.kind };
-        elf::Symbol { size, other: symbol.visibility, ..elf::Symbol::new(binding, kind, section, value) }
+        elf::Symbol { size, other: symbol.visibility.into(), ..elf::Symbol::new(binding, kind, section, value) }
     }
 
     fn symbol_table(&self) -> SymbolTable {

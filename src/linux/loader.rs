@@ -102,7 +102,7 @@ impl Elf {
         SANITIZER_MARKS.iter().find(|mark| has(mark.0)).map(|mark| mark.1)
     }
 
-    fn find(&self, kind: u32) -> Option<&ProgramHeader64<LE>> {
+    fn find(&self, kind: elf::ProgramType) -> Option<&ProgramHeader64<LE>> {
         self.segments.iter().find(|segment| segment.p_type(LE) == kind)
     }
 
@@ -120,7 +120,7 @@ impl Elf {
     }
 }
 
-fn protection_of(flags: u32) -> Protection {
+fn protection_of(elf::ProgramFlags(flags): elf::ProgramFlags) -> Protection {
     Protection((flags >> 2 & 1 | flags & 2 | (flags & 1) << 2) as u8)
 }
 
@@ -311,7 +311,8 @@ impl Kernel<'_> {
     }
 
     fn map_stack(&mut self, elf: &Elf) {
-        let flags = elf.find(elf::PT_GNU_STACK).map_or(0, |segment| segment.p_flags(LE)) | elf::PF_R | elf::PF_W;
+        let flags =
+            elf.find(elf::PT_GNU_STACK).map_or(elf::PF_R, |segment| segment.p_flags(LE)) | elf::PF_R | elf::PF_W;
         let stack = Region::new(STACK_TOP, protection_of(flags), Backing::Zeros);
         self.machine.memory.map(STACK_TOP - STACK_SIZE, Region { name: Some("[stack]".into()), ..stack });
         // The system call rt_sigreturn, for handlers that come without a restorer.

@@ -151,7 +151,7 @@ fn section(elf: &ElfFile, index: usize) -> Section {
 }
 
 fn segment(elf: &ElfFile, header: &tabcc_elf::Segment) -> Segment {
-    let letter = |(flag, letter)| if header.flags & flag != 0 { letter } else { '-' };
+    let letter = |(flag, letter)| if header.flags.contains(flag) { letter } else { '-' };
     Segment {
         kind: tabcc_inspect::segment_type(header),
         permissions: [(abi::PF_R, 'r'), (abi::PF_W, 'w'), (abi::PF_X, 'x')].map(letter).iter().collect(),
@@ -230,7 +230,7 @@ fn relocations(elf: &ElfFile) -> Vec<Relocation> {
 }
 
 /// What the linker has no rule for is the loader's, and those fill in a pointer.
-fn field_size(target: Target, kind: u32) -> usize {
+fn field_size(target: Target, kind: abi::RelocationType) -> usize {
     tabcc_link::relocation_size(target, kind).unwrap_or(8)
 }
 

@@ -55,8 +55,8 @@ impl Symbols {
             None => Rc::new(Binary::new(ElfFile::parse(bytes.clone()).ok()?)),
         };
         let loads = || binary.elf.segments.iter().filter(|segment| segment.kind == abi::PT_LOAD);
-        let code =
-            loads().rfind(|segment| segment.flags & abi::PF_X != 0 && segment.offset / PAGE * PAGE <= region.offset)?;
+        let code = loads()
+            .rfind(|segment| segment.flags.contains(abi::PF_X) && segment.offset / PAGE * PAGE <= region.offset)?;
         let bias = start.wrapping_sub(code.address.wrapping_sub(code.offset).wrapping_add(region.offset));
         let end = loads().map(|segment| segment.address.saturating_add(segment.memory_size)).max()?;
         let extent = loads().next()?.address.wrapping_add(bias)..end.wrapping_add(bias);

@@ -28,7 +28,8 @@ pub fn write(module: &Path, root: &Path, is_release: bool) -> Result<()> {
 
     // A profiler needs the functions' names.
     let keeps_names = !is_release || std::env::var_os("TABCC_KEEP_NAMES").is_some();
-    let pieces = split(&fs::read(generated.join("core_bg.wasm"))?, PARTS.len(), part_of, keeps_names)?;
+    let pieces =
+        split(&fs::read(generated.join("core_bg.wasm"))?, &fs::read(module)?, PARTS.len(), part_of, keeps_names)?;
     let mut assets = vec![("code".to_owned(), pieces.core)];
     assets.extend(names.into_iter().zip(pieces.parts));
     let sysroot = root.join("target/sysroot");

@@ -36,7 +36,8 @@ impl ObjectBuilder {
             }
             Mov | Call | Jmp | Test | Add | Or | Adc | Sbb | And | Sub | Xor | Cmp => abi::R_X86_64_GOTPCRELX,
             _ => abi::R_X86_64_GOTPCREL,
-        } as u8;
+        }
+        .0 as u8;
         for index in 0..self.encoding.fields().len() {
             let x86::Field { value, offset, size, kind } = self.encoding.fields()[index];
             match kind {

@@ -161,7 +161,8 @@ impl ObjectBuilder {
                 out.extend(opcode.into_iter().take(length));
                 let Some((bytes, fragments)) = self.destination(section, index) else {
                     let position = Position { section: section as u32, bytes: out.len() as u32, fragments: 0 };
-                    let kind = FixupKind::Relative { size: 4, is_branch: true, via_got: abi::R_X86_64_GOTPCREL as u8 };
+                    let kind =
+                        FixupKind::Relative { size: 4, is_branch: true, via_got: abi::R_X86_64_GOTPCREL.0 as u8 };
                     let fixup = Fixup { value: fragment.value.plus(-4), position, kind, location: fragment.location };
                     self.sections[section].fixups.push(fixup);
                     out.extend([0; 4]);

@@ -214,7 +214,7 @@ impl Assembler for ObjectBuilder {
     fn section(&mut self, name: &str, kind: SectionKind) -> Section {
         let (flags, has_bytes, entry_size) = kind.attributes();
         let mut spec = SectionSpec::named(name.as_bytes());
-        spec.flags = parse_flags(flags.as_bytes()).unwrap_or(0);
+        spec.flags = parse_flags(flags.as_bytes()).unwrap_or_default();
         spec.entry_size = spec.entry_size.max(entry_size.into());
         if !has_bytes || spec.kind == abi::SHT_NOBITS {
             spec.kind = if has_bytes { abi::SHT_PROGBITS } else { abi::SHT_NOBITS };

@@ -18,7 +18,7 @@ pub enum Referent {
 /// A relocation whose symbol has no index yet.
 pub struct Pending {
     pub offset: u32,
-    pub kind: u32,
+    pub kind: RelocationType,
     pub referent: Referent,
     pub addend: i64,
 }
@@ -45,7 +45,7 @@ impl ObjectBuilder {
                 return Err("cannot subtract a symbol that is in another section".into());
             };
             value.addend = value.addend.wrapping_add(offset as i64 - self.offset(base) as i64);
-            kind = FixupKind::Relative { size, is_branch: false, via_got: R_X86_64_GOTPCREL as u8 };
+            kind = FixupKind::Relative { size, is_branch: false, via_got: R_X86_64_GOTPCREL.0 as u8 };
         }
         let distance = match value.symbol {
             Some((symbol, Some(position)))
@@ -143,7 +143,7 @@ impl ObjectBuilder {
     }
 }
 
-fn x86_type(kind: FixupKind, modifier: Modifier, names_symbol: bool) -> Option<u32> {
+fn x86_type(kind: FixupKind, modifier: Modifier, names_symbol: bool) -> Option<RelocationType> {
     use FixupKind::{Data, Relative};
     use Modifier::*;
     Some(match (kind, modifier) {
@@ -161,7 +161,7 @@ fn x86_type(kind: FixupKind, modifier: Modifier, names_symbol: bool) -> Option<u
         (Relative { size, .. }, None | Plt) => {
             [R_X86_64_PC8, R_X86_64_PC16, R_X86_64_PC32, R_X86_64_PC64][size.ilog2() as usize]
         }
-        (Relative { size: 4, via_got, .. }, GotPcRel) => via_got.into(),
+        (Relative { size: 4, via_got, .. }, GotPcRel) => RelocationType(via_got.into()),
         (Relative { size: 4, .. }, GotTpOff) => R_X86_64_GOTTPOFF,
         (Relative { size: 4, .. }, TlsGd) => R_X86_64_TLSGD,
         (Relative { size: 4, .. }, TlsLd) => R_X86_64_TLSLD,
@@ -169,14 +169,18 @@ fn x86_type(kind: FixupKind, modifier: Modifier, names_symbol: bool) -> Option<u
     })
 }
 
-fn aarch64_type(kind: FixupKind, modifier: Modifier) -> Option<u32> {
+fn aarch64_type(kind: FixupKind, modifier: Modifier) -> Option<RelocationType> {
     use Field::*;
     use Modifier::*;
     let field = match (kind, modifier) {
         (FixupKind::Field(field), _) => field,
         (FixupKind::Marker(kind), _) => return Some(kind),
-        (FixupKind::Data { size: size @ 2.., .. }, None) => return Some(R_AARCH64_ABS64 + 3 - size.ilog2()),
-        (FixupKind::Relative { size: size @ 2.., .. }, None) => return Some(R_AARCH64_PREL64 + 3 - size.ilog2()),
+        (FixupKind::Data { size: size @ 2.., .. }, None) => {
+            return Some(RelocationType(R_AARCH64_ABS64.0 + 3 - size.ilog2()));
+        }
+        (FixupKind::Relative { size: size @ 2.., .. }, None) => {
+            return Some(RelocationType(R_AARCH64_PREL64.0 + 3 - size.ilog2()));
+        }
         _ => return Option::None,
     };
     Some(match (field, modifier) {
@@ -198,12 +202,12 @@ fn aarch64_type(kind: FixupKind, modifier: Modifier) -> Option<u32> {
         (Add12, TlsDescLo12) => R_AARCH64_TLSDESC_ADD_LO12,
         (Offset12(0), Lo12) => R_AARCH64_LDST8_ABS_LO12_NC,
         (Offset12(4), Lo12) => R_AARCH64_LDST128_ABS_LO12_NC,
-        (Offset12(size), Lo12) => R_AARCH64_LDST16_ABS_LO12_NC + size as u32 - 1,
+        (Offset12(size), Lo12) => RelocationType(R_AARCH64_LDST16_ABS_LO12_NC.0 + size as u32 - 1),
         (Offset12(3), GotLo12) => R_AARCH64_LD64_GOT_LO12_NC,
         (Offset12(3), GotPageLo15) => R_AARCH64_LD64_GOTPAGE_LO15,
         (Offset12(3), GotTprelLo12) => R_AARCH64_TLSIE_LD64_GOTTPREL_LO12_NC,
         (Offset12(3), TlsDescLo12) => R_AARCH64_TLSDESC_LD64_LO12,
-        (Move16, _) => R_AARCH64_MOVW_UABS_G0 + (modifier as u32 - AbsG0 as u32),
+        (Move16, _) => RelocationType(R_AARCH64_MOVW_UABS_G0.0 + (modifier as u32 - AbsG0 as u32)),
         _ => return Option::None,
     })
 }

@@ -14,8 +14,8 @@ const MAX_ALIGNMENT: u64 = 1 << 28;
 #[derive(Clone)]
 pub struct SectionSpec {
     pub name: Vec<u8>,
-    pub kind: u32,
-    pub flags: u32,
+    pub kind: abi::SectionType,
+    pub flags: abi::SectionFlags,
     pub entry_size: u64,
     pub group: Option<Symbol>,
 }
@@ -41,7 +41,7 @@ impl SectionSpec {
         SectionSpec {
             name: name.into(),
             kind,
-            flags: parse_flags(flags.as_bytes()).unwrap_or(0),
+            flags: parse_flags(flags.as_bytes()).unwrap_or_default(),
             entry_size,
             group: None,
         }
@@ -49,8 +49,8 @@ impl SectionSpec {
 }
 
 /// Reads flags such as `aw`, or gives the letter that is not one.
-pub fn parse_flags(letters: &[u8]) -> Result<u32, u8> {
-    letters.iter().try_fold(0, |flags, &letter| {
+pub fn parse_flags(letters: &[u8]) -> Result<abi::SectionFlags, u8> {
+    letters.iter().try_fold(abi::SectionFlags(0), |flags, &letter| {
         Ok(flags
             | match letter {
                 b'a' => abi::SHF_ALLOC,
@@ -121,7 +121,7 @@ pub enum FixupKind {
     /// The instruction with this index in `ObjectBuilder::deferred`.
     Deferred(u32),
     /// A relocation of this type, which changes no bytes.
-    Marker(u32),
+    Marker(abi::RelocationType),
 }
 
 pub struct Fixup {
@@ -157,8 +157,8 @@ impl SectionData {
         (self.data.len() as u32 + self.zeros).wrapping_add(self.fragments.last().map_or(0, |last| last.shift))
     }
 
-    pub fn has(&self, flag: u32) -> bool {
-        self.spec.flags & flag != 0
+    pub fn has(&self, flag: abi::SectionFlags) -> bool {
+        self.spec.flags.intersects(flag)
     }
 }
 

@@ -22,9 +22,9 @@ pub enum State {
 #[derive(Clone, Copy, Default)]
 pub struct SymbolData {
     pub state: State,
-    pub binding: Option<u8>,
-    pub kind: u8,
-    pub visibility: u8,
+    pub binding: Option<abi::SymbolBind>,
+    pub kind: abi::SymbolType,
+    pub visibility: abi::SymbolVisibility,
     pub in_relocation: bool,
 }
 
@@ -140,7 +140,7 @@ impl ObjectBuilder {
         }
     }
 
-    pub(crate) fn set_kind(&mut self, symbol: Symbol, kind: u8) {
+    pub(crate) fn set_kind(&mut self, symbol: Symbol, kind: abi::SymbolType) {
         self.symbols[symbol.index()].kind = kind;
     }
 

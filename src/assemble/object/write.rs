@@ -17,7 +17,7 @@ impl ObjectBuilder {
         for section in std::mem::take(&mut self.sections) {
             let header = SectionHeader {
                 kind: section.spec.kind,
-                flags: section.spec.flags.into(),
+                flags: section.spec.flags,
                 size: section.size().into(),
                 alignment: section.alignment,
                 entry_size: section.spec.entry_size,
@@ -51,7 +51,8 @@ impl ObjectBuilder {
             }
         }
         for (number, (section, index)) in self.sections.iter().zip(&mut indices).enumerate() {
-            let local = |kind, value| elf::Symbol::new(abi::STB_LOCAL, kind, (number + 1) as u16, value);
+            let local =
+                |kind, value| elf::Symbol::new(abi::STB_LOCAL, kind, abi::SymbolSection::new(number as u32 + 1), value);
             if *index != 0 {
                 *index = table.add(b"", local(abi::STT_SECTION, 0));
             }
@@ -112,7 +113,9 @@ impl ObjectBuilder {
         for (alias, _, original) in entries {
             let original = table.symbols[indices[original.index()] as usize];
             let entry = &mut table.symbols[indices[alias.index()] as usize];
-            entry.info |= if entry.kind() == abi::STT_NOTYPE { original.kind() } else { 0 };
+            if entry.kind() == abi::STT_NOTYPE {
+                entry.info = entry.binding() | original.kind();
+            }
             entry.size = if entry.size == 0 { original.size } else { entry.size };
         }
         indices
@@ -138,7 +141,7 @@ impl ObjectBuilder {
                             kind = abi::STT_TLS;
                         }
                         (
-                            (position.section + 1) as u16,
+                            abi::SymbolSection::new(position.section + 1),
                             resolved.addend.wrapping_add(self.offset(position).into()) as u64,
                         )
                     }
@@ -153,7 +156,7 @@ impl ObjectBuilder {
         };
         Ok(Some((
             symbol,
-            elf::Symbol { other: data.visibility, ..elf::Symbol::new(binding, kind, section, value) },
+            elf::Symbol { other: data.visibility.into(), ..elf::Symbol::new(binding, kind, section, value) },
             original,
         )))
     }

@@ -125,11 +125,11 @@ impl Parser<'_> {
                 other => return Err(format!("unknown section type '{}'", String::from_utf8_lossy(other))),
             };
         }
-        if spec.flags & abi::SHF_MERGE != 0 {
+        if spec.flags.contains(abi::SHF_MERGE) {
             spec.entry_size =
                 self.optional_constant(cursor)?.ok_or("a section with the flag M needs an entry size")? as u64;
         }
-        if spec.flags & abi::SHF_GROUP != 0 {
+        if spec.flags.contains(abi::SHF_GROUP) {
             cursor.expect(b',')?;
             spec.group = Some(self.builder.named(cursor.required_name()?));
             if !(cursor.eat(b',') && cursor.eat_word("comdat")) {

@@ -36,7 +36,7 @@ pub fn summary(elf: &ElfFile, out: &mut Vec<u8>) {
 pub fn segments(elf: &ElfFile, out: &mut Vec<u8>) {
     out.text(if elf.segments.is_empty() { "" } else { "\nProgram Header:\n" });
     for segment in &elf.segments {
-        let name = name_in(SEGMENT_TYPES, segment.kind.into())
+        let name = name_in(SEGMENT_TYPES, segment.kind.0.into())
             .map_or_else(|| format!("{:#x}", segment.kind), |name| name.replace("GNU_", ""));
         put!(
             out,
@@ -54,13 +54,13 @@ pub fn segments(elf: &ElfFile, out: &mut Vec<u8>) {
         );
         out.extend(
             [(abi::PF_R, b'r'), (abi::PF_W, b'w'), (abi::PF_X, b'x')]
-                .map(|(flag, letter)| if segment.flags & flag != 0 { letter } else { b'-' }),
+                .map(|(flag, letter)| if segment.flags.contains(flag) { letter } else { b'-' }),
         );
         out.push(b'\n');
     }
     for (index, entry) in elf.dynamic().enumerate() {
         out.text(if index == 0 { "\nDynamic Section:\n" } else { "" });
-        let name = name_in(DYNAMIC_TAGS, entry.tag).map_or_else(|| format!("{:#x}", entry.tag), String::from);
+        let name = name_in(DYNAMIC_TAGS, entry.tag.0 as u64).map_or_else(|| format!("{:#x}", entry.tag), String::from);
         put!(
             out,
             "  {name:20} {}\n",
@@ -116,14 +116,14 @@ pub fn symbol_table(elf: &ElfFile, dynamic: bool, only: Option<&[usize]>, out: &
     );
     let is_versioned = elf.section_of_kind(abi::SHT_GNU_VERSYM).is_some();
     for symbol in listed.iter().filter(|symbol| {
-        symbol.mapping(elf).is_none() && only.is_none_or(|only| only.contains(&symbol.entry.section.into()))
+        symbol.mapping(elf).is_none() && only.is_none_or(|only| only.contains(&symbol.entry.section.0.into()))
     }) {
         let entry = symbol.entry;
         let (section, value, size) = match entry.section {
             abi::SHN_UNDEF => ("*UND*".into(), entry.value, entry.size),
             abi::SHN_ABS => ("*ABS*".into(), entry.value, entry.size),
             abi::SHN_COMMON => ("*COM*".into(), entry.size, entry.value),
-            index => (text(elf.section_name(index.into())), entry.value, entry.size),
+            index => (text(elf.section_name(index.0.into())), entry.value, entry.size),
         };
         let scope = match entry.binding() {
             abi::STB_LOCAL => "l ",
@@ -140,7 +140,7 @@ pub fn symbol_table(elf: &ElfFile, dynamic: bool, only: Option<&[usize]>, out: &
         } else {
             ' '
         };
-        let kind = name_in("1=O,2=F,4=f,5=O", entry.kind().into()).unwrap_or(" ");
+        let kind = name_in("1=O,2=F,4=f,5=O", entry.kind().0.into()).unwrap_or(" ");
         put!(out, "{value:016x} {scope}  {indirect}{table}{kind} {section}\t{size:016x}");
         match &symbol.version {
             Some(version) if !version.is_default => put!(out, " {:12}", format!("({})", version.name)),
@@ -148,7 +148,7 @@ pub fn symbol_table(elf: &ElfFile, dynamic: bool, only: Option<&[usize]>, out: &
             None if is_versioned => put!(out, "  {:11}", if dynamic && !entry.is_local() { "Base" } else { "" }),
             None => {}
         }
-        put!(out, "{} {}\n", ["", " .internal", " .hidden", " .protected"][entry.visibility() as usize], symbol.name);
+        put!(out, "{} {}\n", ["", " .internal", " .hidden", " .protected"][entry.visibility().0 as usize], symbol.name);
     }
     out.text("\n\n");
 }

@@ -8,7 +8,7 @@ use tabcc_isa::Text;
 
 pub struct Note<'a> {
     pub owner: &'a [u8],
-    pub kind: u32,
+    pub kind: abi::NoteType,
     pub data: &'a [u8],
 }
 
@@ -27,7 +27,7 @@ pub fn notes(elf: &ElfFile, section: usize) -> impl Iterator<Item = Note<'_>> {
     std::iter::from_fn(move || {
         let [owner_size, data_size, kind] = [0, 4, 8].map(|at| number_at::<4>(rest, at));
         let (owner, after) = (rest.get(12..)?.get(..owner_size)?, rest.get(padded(12 + owner_size)?..)?);
-        let note = Note { owner: string_at(owner, 0), kind: kind as u32, data: after.get(..data_size)? };
+        let note = Note { owner: string_at(owner, 0), kind: abi::NoteType(kind as u32), data: after.get(..data_size)? };
         rest = after.get(padded(data_size)?..).unwrap_or_default();
         Some(note)
     })
@@ -81,7 +81,8 @@ impl Printer<'_> {
     pub fn versions(&mut self) {
         let (elf, known, before) = (self.elf, versions(self.elf), self.out.len());
         for (section, header) in elf.sections.iter().enumerate() {
-            let Some(title) = name_in("6ffffffd=definition,6ffffffe=needs,6fffffff=symbols", header.kind.into()) else {
+            let Some(title) = name_in("6ffffffd=definition,6ffffffe=needs,6fffffff=symbols", header.kind.0.into())
+            else {
                 continue;
             };
             let (data, name, linked) = (elf.data(section), self.name(section), self.name(header.link as usize));
@@ -165,7 +166,7 @@ impl Printer<'_> {
             let name = self.name(section);
             put!(self.out, "\nDisplaying notes found in: {name}\n  Owner                Data size \tDescription\n");
             for note in notes(self.elf, section) {
-                let known = name_in(KINDS, note.kind.into()).filter(|_| note.owner == b"GNU");
+                let known = name_in(KINDS, note.kind.0.into()).filter(|_| note.owner == b"GNU");
                 let kind = known.map_or_else(|| format!("Unknown note type: ({:#010x})", note.kind), String::from);
                 put!(
                     self.out,

@@ -16,16 +16,16 @@ const SECTION_TYPES: &str =
 const SECTION_FLAGS: &[u8; 32] = b"WAXxMSILOGTCxxxxxxxxoRooDooolppE";
 
 pub fn section_type(header: &SectionHeader) -> String {
-    name_in(SECTION_TYPES, header.kind.into())
-        .map_or_else(|| format!("LOOS+{:#x}", header.kind.wrapping_sub(abi::SHT_LOOS)), String::from)
+    name_in(SECTION_TYPES, header.kind.0.into())
+        .map_or_else(|| format!("LOOS+{:#x}", header.kind.0.wrapping_sub(abi::SHT_LOOS)), String::from)
 }
 
 pub fn section_flags(header: &SectionHeader) -> String {
-    (0..32).filter(|bit| header.flags >> bit & 1 != 0).map(|bit| SECTION_FLAGS[bit] as char).collect()
+    (0..32).filter(|bit| header.flags.0 >> bit & 1 != 0).map(|bit| SECTION_FLAGS[bit] as char).collect()
 }
 
 pub fn segment_type(segment: &Segment) -> String {
-    name_in(SEGMENT_TYPES, segment.kind.into()).map_or_else(|| format!("{:#x}", segment.kind), String::from)
+    name_in(SEGMENT_TYPES, segment.kind.0.into()).map_or_else(|| format!("{:#x}", segment.kind), String::from)
 }
 
 pub fn is_in(section: &SectionHeader, segment: &Segment) -> bool {
@@ -47,20 +47,17 @@ pub fn is_in(section: &SectionHeader, segment: &Segment) -> bool {
 
 impl Printer<'_> {
     fn file_kind(&self) -> &'static str {
-        let is_pie = self
-            .elf
-            .dynamic()
-            .any(|entry| entry.tag == abi::DT_FLAGS_1 as u64 && entry.value & abi::DF_1_PIE as u64 != 0);
+        let is_pie = self.elf.is_pie();
         let kinds = "1=REL (Relocatable file),2=EXEC (Executable file),3=DYN (Shared object file),4=CORE (Core file)";
         if is_pie {
             "DYN (Position-Independent Executable file)"
         } else {
-            name_in(kinds, self.elf.header.kind.into()).unwrap_or("NONE (None)")
+            name_in(kinds, self.elf.header.kind.0.into()).unwrap_or("NONE (None)")
         }
     }
 
     pub fn file_header(&mut self) {
-        let (header, ident) = (self.elf.header, self.elf.header.ident.to_le_bytes());
+        let (header, ident) = (self.elf.header, &self.elf.bytes[..16]);
         self.out.text("ELF Header:\n  Magic:   ");
         ident.iter().for_each(|byte| put!(self.out, "{byte:02x} "));
         self.out.push(b'\n');
@@ -133,7 +130,7 @@ impl Printer<'_> {
         self.out.text("Key to Flags:\n  W (write), A (alloc), X (execute), M (merge), S (strings), I (info),\n");
         self.out.text("  L (link order), O (extra OS processing required), G (group), T (TLS),\n");
         self.out.text("  C (compressed), x (unknown), o (OS specific), E (exclude),\n  ");
-        let retain = if self.elf.bytes[7] == abi::ELFOSABI_GNU { "R (retain), " } else { "" };
+        let retain = if self.elf.bytes[7] == abi::ELFOSABI_GNU.0 { "R (retain), " } else { "" };
         put!(
             self.out,
             "{retain}D (mbind), {}p (processor specific)\n",
@@ -164,7 +161,7 @@ impl Printer<'_> {
             let kind = segment_type(segment);
             let flags = String::from_iter(
                 [(abi::PF_R, 'R'), (abi::PF_W, 'W'), (abi::PF_X, 'E')]
-                    .map(|(flag, letter)| if segment.flags & flag != 0 { letter } else { ' ' }),
+                    .map(|(flag, letter)| if segment.flags.contains(flag) { letter } else { ' ' }),
             );
             if self.wide {
                 put!(

@@ -59,7 +59,7 @@ impl Printer<'_> {
         text(self.elf.section_name(section)).into()
     }
 
-    fn sections_of(&self, kind: u32) -> Vec<usize> {
+    fn sections_of(&self, kind: tabcc_elf::abi::SectionType) -> Vec<usize> {
         (0..self.elf.sections.len()).filter(|&index| self.elf.sections[index].kind == kind).collect()
     }
 }

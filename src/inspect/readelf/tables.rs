@@ -15,7 +15,7 @@ pub const DYNAMIC_TAGS: &str = "0=NULL,1=NEEDED,2=PLTRELSZ,3=PLTGOT,4=HASH,5=STR
 
 /// What an entry's string is for, and the string.
 pub fn dynamic_text(elf: &ElfFile, entry: Dynamic) -> Option<(&'static str, String)> {
-    let role = name_in("1=Shared library,e=Library soname,f=Library rpath,1d=Library runpath", entry.tag)?;
+    let role = name_in("1=Shared library,e=Library soname,f=Library rpath,1d=Library runpath", entry.tag.0 as u64)?;
     Some((role, text(string_at(elf.linked_strings(elf.section_of_kind(abi::SHT_DYNAMIC)?), entry.value)).into()))
 }
 
@@ -35,7 +35,7 @@ impl Printer<'_> {
             entries(count)
         );
         for entry @ Dynamic { tag, value } in self.elf.dynamic().chain([Dynamic::default()]) {
-            let name = name_in(DYNAMIC_TAGS, tag).unwrap_or("<unknown>");
+            let name = name_in(DYNAMIC_TAGS, tag.0 as u64).unwrap_or("<unknown>");
             let shown = match (name, dynamic_text(self.elf, entry)) {
                 (_, Some((role, text))) => format!("{role}: [{text}]"),
                 ("PLTREL", _) => name_in(DYNAMIC_TAGS, value).unwrap_or("REL").into(),
@@ -74,7 +74,7 @@ impl Printer<'_> {
             });
             for relocation in self.elf.relocations(table) {
                 let (info, kind) = (
-                    (relocation.symbol as u64) << 32 | relocation.kind as u64,
+                    (relocation.symbol as u64) << 32 | relocation.kind.0 as u64,
                     relocation_name(self.elf.target, relocation.kind),
                 );
                 match self.wide {
@@ -107,7 +107,7 @@ impl Printer<'_> {
         });
     }
 
-    pub fn symbols(&mut self, kind: u32) {
+    pub fn symbols(&mut self, kind: abi::SectionType) {
         for table in self.sections_of(kind) {
             let (symbols, name) = (symbols_in(self.elf, table), self.name(table));
             put!(self.out, "\nSymbol table '{name}' contains {}:\n", entries(symbols.len()));
@@ -116,12 +116,12 @@ impl Printer<'_> {
                 let entry = symbol.entry;
                 let size = if entry.size < 100_000 { entry.size.to_string() } else { format!("{:#x}", entry.size) };
                 let kind =
-                    name_in("0=NOTYPE,1=OBJECT,2=FUNC,3=SECTION,4=FILE,5=COMMON,6=TLS,a=IFUNC", entry.kind().into())
+                    name_in("0=NOTYPE,1=OBJECT,2=FUNC,3=SECTION,4=FILE,5=COMMON,6=TLS,a=IFUNC", entry.kind().0.into())
                         .unwrap_or("<unknown>");
                 let binding =
-                    name_in("0=LOCAL,1=GLOBAL,2=WEAK,a=UNIQUE", entry.binding().into()).unwrap_or("<unknown>");
-                let visibility = ["DEFAULT", "INTERNAL", "HIDDEN", "PROTECTED"][entry.visibility() as usize];
-                let section = name_in("0=UND,fff1=ABS,fff2=COM", entry.section.into())
+                    name_in("0=LOCAL,1=GLOBAL,2=WEAK,a=UNIQUE", entry.binding().0.into()).unwrap_or("<unknown>");
+                let visibility = ["DEFAULT", "INTERNAL", "HIDDEN", "PROTECTED"][entry.visibility().0 as usize];
+                let section = name_in("0=UND,fff1=ABS,fff2=COM", entry.section.0.into())
                     .map_or_else(|| entry.section.to_string(), String::from);
                 let mut version = symbol.versioned_name().split_off(symbol.name.len());
                 version.extend(

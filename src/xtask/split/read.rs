@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use wasmparser::{
-    ElementItems, ExternalKind, FuncType, FunctionBody, GlobalType, KnownCustom, MemoryType, Name, Operator, Parser,
-    Payload, TableType, TypeRef,
+    ConstExpr, Data, DataKind, Element, ElementItems, ElementKind, ExternalKind, FuncType, FunctionBody, GlobalType,
+    KnownCustom, MemoryType, Name, Operator, Parser, Payload, TableType, TypeRef,
 };
 
 #[derive(Default)]
@@ -26,9 +26,26 @@ pub struct Module<'a> {
     pub tables: Vec<TableType>,
     pub memories: Vec<MemoryType>,
     pub globals: Vec<GlobalType>,
-    /// The functions that are exported or in a table.
-    pub roots: Vec<u32>,
+    pub exported: Vec<u32>,
+    /// The places of the first table, which function pointers index, and the function in each.
+    pub table: Vec<(u32, u32)>,
     pub loader: u32,
+    /// What memory starts as, from the address `memory_start`.
+    pub memory: Vec<u8>,
+    pub memory_start: usize,
+}
+
+fn constant(expression: &ConstExpr) -> Result<u32> {
+    let Operator::I32Const { value } = expression.get_operators_reader().read()? else {
+        anyhow::bail!("an offset is not a constant")
+    };
+    Ok(value as u32)
+}
+
+/// The address of a data segment.
+pub fn start_of(segment: &Data) -> Result<usize> {
+    let DataKind::Active { offset_expr, .. } = &segment.kind else { anyhow::bail!("a data segment is passive") };
+    Ok(constant(offset_expr)? as usize)
 }
 
 impl<'a> Module<'a> {
@@ -65,16 +82,35 @@ impl<'a> Module<'a> {
                 Payload::ExportSection(exports) => {
                     for export in exports.clone() {
                         let export = export?;
-                        module.roots.extend((export.kind == ExternalKind::Func).then_some(export.index));
+                        module.exported.extend((export.kind == ExternalKind::Func).then_some(export.index));
                         loader = loader.or((export.name == "load_part").then_some(export.index));
                     }
                 }
                 Payload::ElementSection(elements) => {
                     for element in elements.clone() {
-                        let ElementItems::Functions(functions) = element?.items else {
-                            anyhow::bail!("a table is filled with expressions")
+                        let Element { kind, items, .. } = element?;
+                        let (
+                            ElementKind::Active { table_index: None | Some(0), offset_expr },
+                            ElementItems::Functions(all),
+                        ) = (kind, items)
+                        else {
+                            anyhow::bail!("an element segment cannot be split")
                         };
-                        module.roots.extend(functions.into_iter().collect::<Result<Vec<_>, _>>()?);
+                        for (place, function) in (constant(&offset_expr)?..).zip(all) {
+                            module.table.push((place, function?));
+                        }
+                    }
+                }
+                Payload::DataSection(segments) => {
+                    for segment in segments.clone() {
+                        let segment = segment?;
+                        let start = start_of(&segment)?;
+                        if module.memory.is_empty() {
+                            module.memory_start = start;
+                        }
+                        let offset = start.checked_sub(module.memory_start + module.memory.len());
+                        module.memory.resize(module.memory.len() + offset.context("data is out of order")?, 0);
+                        module.memory.extend(segment.data);
                     }
                 }
                 Payload::CodeSectionEntry(body) => bodies.push(body.clone()),

@@ -1,20 +1,22 @@
 //! Writes the core and the parts that a plan describes.
 
-use super::plan::Plan;
+use super::plan::{Piece, Plan};
 use super::read::Module;
 use anyhow::{Context, Result};
-use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
-    BlockType, CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
-    FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, NameMap, NameSection, RefType,
+    BlockType, CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection,
+    Function, FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, NameMap, NameSection, RefType,
     TableSection, TableType, TypeSection, ValType,
 };
 use wasmparser::Payload;
 
 /// For each part the core gains a global, which the part sets once it has been loaded.
 const FLAG: GlobalType = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+
+/// In bytes of read-only data.
+const LONGEST_GAP: usize = 8;
 
 /// Gives functions their indices in a new module. Types, tables, memories and globals keep theirs.
 struct Renumbering(HashMap<u32, u32>);
@@ -135,8 +137,51 @@ impl Writer<'_> {
         output.finish()
     }
 
+    fn imports_of(&self, part: &Piece) -> BTreeSet<u32> {
+        let callees = part.functions.iter().flat_map(|&function| &self.module.functions[function as usize].callees);
+        callees.copied().filter(|callee| !part.functions.contains(callee)).collect()
+    }
+
+    /// Fills the places that function pointers index, for the functions that a piece has.
+    fn pointers(&self, has: &dyn Fn(u32) -> bool, numbers: &Renumbering) -> ElementSection {
+        let (mut elements, wanted) = (ElementSection::new(), self.module.table.iter().filter(|entry| has(entry.1)));
+        for run in Vec::from_iter(wanted).chunk_by(|before, after| before.0 + 1 == after.0) {
+            let functions = Elements::Functions(run.iter().map(|entry| numbers.0[&entry.1]).collect());
+            elements.active(None, &ConstExpr::i32_const(run[0].0 as i32), functions);
+        }
+        elements
+    }
+
+    /// Whether each byte of the memory's image is in a piece's constants.
+    fn coverage<'p>(&self, pieces: impl IntoIterator<Item = &'p Piece>) -> Vec<bool> {
+        let (mut covered, start) = (vec![false; self.module.memory.len()], self.module.memory_start);
+        for range in pieces.into_iter().flat_map(|piece| &piece.constants) {
+            covered.iter_mut().take(range.end - start).skip(range.start - start).for_each(|byte| *byte = true);
+        }
+        covered
+    }
+
+    /// Writes the bytes that are wanted. A short gap costs less to fill than to skip.
+    fn data(&self, wanted: &[bool]) -> DataSection {
+        let (mut data, offsets) = (DataSection::new(), Vec::from_iter((0..wanted.len()).filter(|&at| wanted[at])));
+        for run in offsets.chunk_by(|before, after| after - before <= LONGEST_GAP + 1) {
+            let address = ConstExpr::i32_const((self.module.memory_start + run[0]) as i32);
+            data.active(0, &address, self.module.memory[run[0]..=run[run.len() - 1]].iter().copied());
+        }
+        data
+    }
+
+    fn core_data(&self) -> DataSection {
+        let (own, others) = (self.coverage([&self.plan.core]), self.coverage(&self.plan.parts));
+        self.data(&Vec::from_iter(own.iter().zip(others).map(|(&is_own, is_moved)| is_own || !is_moved)))
+    }
+
+    fn part_data(&self, part: &Piece) -> DataSection {
+        self.data(&self.coverage([part]))
+    }
+
     pub fn core(&self) -> Result<Vec<u8>> {
-        let functions = self.ordered(&self.plan.core);
+        let functions = self.ordered(&self.plan.core.functions);
         let (mut output, mut numbers) = (wasm_encoder::Module::new(), Renumbering::new(&functions));
         let (signatures, code) = self.code(&functions, true, &mut numbers)?;
         // Copies a section into a new one of its kind, to which more may be added.
@@ -170,19 +215,17 @@ impl Writer<'_> {
                     for (name, kind, index, _) in self.shared_items()? {
                         exports.export(&name, kind, index);
                     }
-                    let wanted: BTreeSet<_> = self.plan.parts.iter().flat_map(|part| &part.imports).collect();
+                    let wanted: BTreeSet<_> = self.plan.parts.iter().flat_map(|part| self.imports_of(part)).collect();
                     for function in wanted {
-                        exports.export(&format!("f{function:x}"), ExportKind::Func, numbers.0[function]);
+                        exports.export(&format!("f{function:x}"), ExportKind::Func, numbers.0[&function]);
                     }
                     output.section(&exports)
                 }
-                Payload::ElementSection(elements) => {
-                    output.section(&copy!(ElementSection, parse_element_section, elements))
+                Payload::ElementSection(_) => {
+                    output.section(&self.pointers(&|function| self.plan.core.functions.contains(&function), &numbers))
                 }
                 Payload::CodeSectionStart { .. } => output.section(&code),
-                Payload::DataSection(data) => {
-                    output.section(&copy!(wasm_encoder::DataSection, parse_data_section, data))
-                }
+                Payload::DataSection(_) => output.section(&self.core_data()),
                 Payload::StartSection { .. } | Payload::TagSection(_) => anyhow::bail!("a section cannot be split"),
                 _ => continue,
             };
@@ -193,9 +236,10 @@ impl Writer<'_> {
     pub fn part(&self, number: usize) -> Result<Vec<u8>> {
         let part = self.plan.parts.get(number).context("there is no such part")?;
         let functions = self.ordered(&part.functions);
-        let mut numbers = Renumbering::new(part.imports.iter().chain(&functions));
+        let imported = self.imports_of(part);
+        let mut numbers = Renumbering::new(imported.iter().chain(&functions));
         let mut imports = ImportSection::new();
-        for function in &part.imports {
+        for function in &imported {
             let signature = self.module.functions[*function as usize].signature;
             imports.import("core", &format!("f{function:x}"), EntityType::Function(signature));
         }
@@ -209,15 +253,17 @@ impl Writer<'_> {
         signatures.function(self.module.signatures.len() as u32);
         code.function(&start);
 
-        let mut elements = ElementSection::new();
-        let first_place = part.entries.first().map_or(0, |entry| self.plan.stubs[entry].1);
-        let entries = Elements::Functions(Cow::from_iter(part.entries.iter().map(|entry| numbers.0[entry])));
+        let is_own = |function| part.functions.contains(&function) && !self.plan.stubs.contains_key(&function);
+        let mut elements = self.pointers(&is_own, &numbers);
+        let stubs = Vec::from_iter(self.plan.stubs.iter().filter(|(_, (owner, _))| *owner == number));
+        let first_place = stubs.first().map_or(0, |(_, (_, place))| *place);
+        let entries = Elements::Functions(stubs.iter().map(|(entry, _)| numbers.0[entry]).collect());
         elements.active(Some(self.stub_table().0), &ConstExpr::i32_const(first_place as i32), entries);
 
         let mut output = wasm_encoder::Module::new();
         output.section(&self.types()?).section(&imports).section(&signatures);
         output.section(&wasm_encoder::StartSection { function_index: numbers.0.len() as u32 });
-        output.section(&elements).section(&code);
+        output.section(&elements).section(&code).section(&self.part_data(part));
         Ok(self.finish(output, &functions, &numbers))
     }
 }
