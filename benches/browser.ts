@@ -10,10 +10,21 @@ import { brotliCompressSync, constants } from 'node:zlib';
 import { type Browser, chromium } from 'playwright-core';
 import sirv from 'sirv';
 
+/**
+ * The first two are pages for the address bar, which cost each test as much as the playground does. The list takes
+ * the place of Playwright's, so it repeats those that reach for the network or upset its timing.
+ */
+const UNWANTED_FEATURES = `WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled LensOverlay MediaRouter OptimizationHints
+  NetworkTimeServiceQuerying PreconnectToSearch SkipListAccountsWithoutGaiaCookies HttpsUpgrades
+  HttpsFirstBalancedModeAutoEnable PaintHolding DestroyProfileOnBrowserClose AvoidUnnecessaryBeforeUnloadCheckSync`;
+
 export function launch(): Promise<Browser> {
   const executablePath =
     process.env.CHROMIUM ?? execFileSync('sh', ['-c', 'command -v chromium'], { encoding: 'utf8' }).trim();
-  return chromium.launch({ executablePath, args: ['--disable-quic'] });
+  return chromium.launch({
+    executablePath,
+    args: ['--disable-quic', `--disable-features=${UNWANTED_FEATURES.split(/\s+/).join()}`],
+  });
 }
 
 export interface Server {

@@ -1,37 +1,29 @@
-// The playground and the package in Chromium, served from a sub-path with no special headers.
+// The main job in Chromium, through the package and through the playground, with no special headers.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, readdirSync, writeFileSync } from 'node:fs';
+import { readFileSync, readdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { after, afterEach, test } from 'node:test';
-import { launch, serve } from '../benches/browser.ts';
-import { folders, lua, root } from '../benches/programs.ts';
+import { test } from 'node:test';
+import { folders, lua } from '../benches/programs.ts';
+import { playground, server } from './playground/support.js';
 import { runForReal, scratchFolder, targets } from './support.js';
 
-const [browser, server] = await Promise.all([launch(), serve(root)]);
 const scratch = scratchFolder();
-after(() => Promise.all([browser.close(), server.close()]));
-afterEach(() => Promise.all(browser.contexts().map((context) => context.close())));
 
-async function playground(source, target = 'x86_64') {
-  const page = await browser.newPage({ serviceWorkers: 'block' });
-  await page.goto(`${server.url}/www/dist/`);
-  assert.equal(await page.evaluate(() => crossOriginIsolated), false);
-  await page.getByLabel('Target').selectOption(`${target}-linux`);
-  if (source) {
-    await page.getByLabel('Source of main.c').press('Control+a');
-    await page.keyboard.insertText(source);
-  }
-  const press = (name) => page.getByRole('button', { name }).click();
-  const shows = (role, text) => page.getByRole(role).filter({ hasText: text }).waitFor();
-  return { page, press, shows };
+function runDownload(target, { name, bytes }, args) {
+  writeFileSync(join(scratch, name), bytes, { mode: 0o755 });
+  return runForReal(target, join(scratch, name), args, { cwd: scratch });
 }
 
-async function saveDownload(page, start, name) {
-  const [download] = await Promise.all([page.waitForEvent('download'), start()]);
-  await download.saveAs(join(scratch, name));
-  chmodSync(join(scratch, name), 0o755);
-  return join(scratch, name);
+/** Runs in the page. */
+async function timeStop() {
+  const start = performance.now();
+  const changed = new Promise((resolve) =>
+    new MutationObserver(resolve).observe(document.getElementById('status'), { childList: true }),
+  );
+  document.getElementById('stop').click();
+  await changed;
+  return performance.now() - start;
 }
 
 const script = `
@@ -48,7 +40,7 @@ const expected = runForReal('x86_64', './lua-gcc', ['script.lua'], { cwd: scratc
 
 for (const target of targets) {
   test(`${target}: Lua compiles, runs and downloads, and agrees with gcc's build`, async () => {
-    const { page } = await playground();
+    const { page, saved } = await playground({ url: `${server.url}/benches/blank.html` });
     const headers = readdirSync(folders.lua).filter((name) => name.endsWith('.h'));
     const paths = [...lua.sources, ...headers.map((name) => join(folders.lua, name))];
     const files = paths.map((path) => [basename(path), readFileSync(path, 'utf8')]);
@@ -67,69 +59,44 @@ for (const target of targets) {
     );
     assert.match(expected, /^Lua 5\.4\t/);
     assert.deepEqual(result, { exitCode: 0, stdout: expected, stderr: '' });
-    const file = await saveDownload(page, () => page.evaluate(() => globalThis.link.click()), `lua-${target}`);
-    assert.equal(runForReal(target, file, ['script.lua'], { cwd: scratch }), expected);
+    const file = await saved(() => page.evaluate(() => globalThis.link.click()));
+    assert.equal(runDownload(target, file, ['script.lua']), expected);
   });
 
-  test(`${target}: the first program runs, and Download gives a real executable`, async () => {
-    const { page, press, shows } = await playground(undefined, target);
-    await press('Run');
-    await shows('log', 'Hello, world!');
-    const file = await saveDownload(page, () => press('Download'), `hello-${target}`);
-    assert.equal(runForReal(target, file), 'Hello, world!\n');
-  });
+  test(`${target}: a program runs, downloads, waits for input, stops, crashes and fails to build`, async () => {
+    const { page, editor, press, run, saved, shows } = await playground();
+    const write = (body) => editor.write(`#include <stdio.h>\nint main(void) { ${body} }`);
+    assert.equal(await page.evaluate(() => crossOriginIsolated), false);
+    await page.getByLabel('Target').selectOption(`${target}-linux`);
+    await run('Hello, world!');
+    assert.equal(runDownload(target, await saved(() => press(/^Download/))), 'Hello, world!\n');
 
-  test(`${target}: a prompt shows, and the program waits for its answer`, async () => {
-    const source =
-      '#include <stdio.h>\nint main(void) { int n; printf("Age: "); scanf("%d", &n); printf("<b>%d</b>\\n", n + 1); }';
-    const { page, press, shows } = await playground(source, target);
-    await press('Run');
+    await write('int n; printf("Age: "); scanf("%d", &n); printf("<b>%d</b>\\n", n + 1);');
+    await run('Age:');
     await shows('status', 'Waiting for input');
-    await shows('log', 'Age:');
     await page.keyboard.type('41\n');
     await shows('log', '<b>42</b>');
     assert.equal(await page.getByRole('log').textContent(), 'Age: 41\n<b>42</b>\n');
-  });
 
-  for (const [name, body] of [
-    ['silent', ';'],
-    ['printing', 'puts("again");'],
-  ]) {
-    test(`${target}: Stop ends an endless ${name} loop within 200 ms`, async () => {
-      const { page, press, shows } = await playground(
-        `#include <stdio.h>\nint main(void) { puts("go"); for (;;) ${body} }`,
-        target,
-      );
-      await press('Run');
-      await shows('log', /go|again/);
+    for (const [body, printed] of [
+      ['puts("go"); for (;;);', 'go'],
+      ['for (;;) puts("again");', 'again'],
+    ]) {
+      await write(body);
+      await run(printed);
       await page.waitForTimeout(300);
-      const elapsed = await page.evaluate(async () => {
-        const start = performance.now();
-        const changed = new Promise((resolve) =>
-          new MutationObserver(resolve).observe(document.getElementById('status'), { childList: true }),
-        );
-        document.getElementById('stop').click();
-        await changed;
-        return performance.now() - start;
-      });
+      const elapsed = await page.evaluate(timeStop);
       await shows('status', 'Stopped');
-      assert.ok(elapsed < 200, `it took ${elapsed} ms`);
-      await page.close();
-    });
-  }
+      assert.ok(elapsed < 200, `Stop took ${elapsed} ms`);
+    }
 
-  test(`${target}: a null dereference is a segmentation fault`, async () => {
-    const { press, shows } = await playground('int main(void) { int *p = 0; return *p; }', target);
-    await press('Run');
-    await shows('log', 'Segmentation fault');
+    await write('int *p = 0; return *p;');
+    await run('Segmentation fault');
     await shows('status', '139');
+
+    await write('return missing;');
+    await run("main.c:2:25: error: 'missing' undeclared");
+    await page.reload();
+    await shows('textbox', 'return missing');
   });
 }
-
-test('an error is shown with its place, and the source survives a reload', async () => {
-  const { page, press, shows } = await playground('int main(void) { return missing; }');
-  await press('Run');
-  await shows('log', "main.c:1:25: error: 'missing' undeclared");
-  await page.reload();
-  await shows('textbox', 'return missing');
-});

@@ -17,7 +17,8 @@ test('at most 1.3 MB of brotli is fetched up to the first run', async (context) 
   await page.getByRole('tab', { name: /^Executable.*done/ }).waitFor();
   await run('Hello');
   const fetched = server.requests.slice(start).map((path) => path.replace(/\/$/, '/index.html'));
-  const size = brotliSize(root, fetched, 11);
+  // A server's best compression gives less, and takes far longer.
+  const size = brotliSize(root, fetched, 9);
   context.diagnostic(`${size} bytes`);
   assert.ok(size <= BUDGET, `${size} bytes, in ${fetched.join(' ')}`);
 });

@@ -62,7 +62,7 @@ export function paced(work: () => Promise<void>, pause: number): () => void {
   function request(): void {
     isWanted = true;
     clearTimeout(timer);
-    const delay = Math.max(pause, duration > QUICK ? Math.min(duration, 1000) : 0);
+    const delay = Math.max(pause, Math.min(duration - QUICK, 1000));
     if (isRunning) return;
     if (delay === 0) void run();
     else timer = setTimeout(() => void run(), delay);

@@ -157,9 +157,9 @@ export class Pipeline {
       h('span.step', mark, h('span.name', name), file, state),
     ]);
     const choose = (name: StageName): void => {
- void attempt(() => this.show(name));
- host.onChosen();
- };
+      void attempt(() => this.show(name));
+      host.onChosen();
+    };
     this.#tabs = createTabs(
       element('strip'),
       'Stages',

@@ -190,7 +190,7 @@ export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): A
   async function compareWith(flag: string): Promise<void> {
     comparisons.value = comparison = flag;
     await view.refresh();
-    view.select(selection);
+    for (const { rows } of columns) rows.light();
   }
 
   explain(undefined, undefined);

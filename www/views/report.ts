@@ -49,13 +49,15 @@ export function drawReport(parent: Element, report: Report, goTo: (position: Pos
   const link = (position: Position | undefined): Child =>
     position && h('button', { type: 'button', onclick: () => goTo(position) }, `${position.file}:${position.line}`);
   const call = ({ function: name, pc, position, count, isGap }: StackCall, index: number): HTMLElement =>
-    isGap ? h('li', `and ${count} more calls`) : h(
-      'li',
-      index === 0 ? 'in ' : 'called from ',
-      h('code', name ?? pc),
-      count > 1 && ` (${count} times)`,
-      link(position),
-    );
+    isGap
+      ? h('li', `and ${count} more calls`)
+      : h(
+          'li',
+          index === 0 ? 'in ' : 'called from ',
+          h('code', name ?? pc),
+          count > 1 && ` (${count} times)`,
+          link(position),
+        );
   const { title, message, position, source, stack, notes } = report;
   return parent.appendChild(
     h(

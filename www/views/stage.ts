@@ -79,6 +79,8 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
       }
     },
     select(range) {
+      // A drawing is lit as it is made.
+      if (JSON.stringify(range) === JSON.stringify(selection)) return;
       selection = range;
       parts.light(range);
     },
