@@ -137,12 +137,33 @@ for (const [host, command] of Object.entries(commands)) {
   });
 }
 
+test('an expected file may have stray spaces that the output must not, and a missing file is explained', async () => {
+  const score = async (file, printed, path = 'a.c') => {
+    await toolchain.writeFile('expected', file);
+    const files = { [path]: `#include <stdio.h>\nint main(void) { fputs(${JSON.stringify(printed)}, stdout); }` };
+    const check = '{ "name": "x", "instructions": 1e5, "stdout": { "file": "expected" } }';
+    const { checks } = await toolchain.grade(files, `{ "build": "cc a.c", "run": "./a.out", "checks": [${check}] }`);
+    return checks[0].failure?.details ?? 'passed';
+  };
+  for (const file of ['a\rb\r', 'a \nb\t\n', 'a\nb\n\n  \n']) assert.equal(await score(file, 'a\nb\n'), 'passed');
+  assert.equal(await score('a \nb\n\n', 'a \nb\n\n'), 'passed');
+  assert.match(await score('a\nb\n', 'a \nb\n'), /Only spaces and newlines differ/);
+  assert.match(await score('a', 'a', 'lab/a.c'), /files are: lab\/a\.c\n.*a\.c: No such file/);
+});
+
+test('the same warning is found in every copy of a submission', async () => {
+  const checks = { build: 'cc -Wall a.c', checks: [{ name: 'x', noWarnings: true }] };
+  const once = () => toolchain.grade({ 'a.c': 'int main(void) { int unused; }' }, checks);
+  assert.deepEqual([(await once()).score, (await once()).score], [0, 0]);
+});
+
 test('the API has the course headers, refuses wrong checks and can be aborted', async () => {
   const files = { 'a.c': '#include <course.h>\nint main(int count) { while (count > 1); return ANSWER; }' };
   const one = (check, options) =>
     toolchain.grade(files, { build: 'cc a.c', run: './a.out', checks: [{ name: 'x', ...check }] }, options);
   assert.equal((await one({ exitCode: 42 })).score, 1);
   assert.equal((await one({ args: [] })).checks[0].failure.message, 'The program exited with status 42, and not 0.');
+  await assert.rejects(one({ stdout: null }), /"stdout" is null/);
   await assert.rejects(one({ stdot: '' }), /unknown field `stdot`/);
   await assert.rejects(one({ stdout: { matches: '(' } }), /the check "x": "stdout": bad regular expression/);
   await assert.rejects(one({ files: { '../a': '' } }), /not a path inside/);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabcc_platform::{Bytes, Files, describe_error};
 
-const DEFAULT_INSTRUCTIONS: u64 = 100_000_000;
+const DEFAULT_INSTRUCTIONS: f64 = 1e8;
 
 /// Leaves the meaning of a command to the shell.
 const SHELL_LETTERS: &str = "*?[]{}()<>|&;$`'\"\\~#\n";
@@ -22,7 +22,7 @@ struct WrittenAssignment {
     sources: BTreeMap<String, Value>,
     #[serde(default)]
     files: BTreeMap<String, Value>,
-    instructions: Option<u64>,
+    instructions: Option<f64>,
     checks: Vec<WrittenCheck>,
 }
 
@@ -49,7 +49,7 @@ struct WrittenCheck {
     writes: BTreeMap<String, Value>,
     #[serde(default)]
     no_memory_errors: bool,
-    instructions: Option<u64>,
+    instructions: Option<f64>,
 }
 
 #[derive(Deserialize)]
@@ -119,9 +119,20 @@ pub struct Assignment {
 
 type Outcome<T> = Result<T, String>;
 
-/// Without what an editor adds: a byte order mark, and a return before each newline.
+/// Without what an editor adds: a byte order mark, and its own line endings. Among newlines, a lone return is meant.
 fn as_typed(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+    text.trim_start_matches('\u{feff}').replace(if text.contains('\n') { "\r\n" } else { "\r" }, "\n")
+}
+
+/// A null would read as a key that was left out, and so drop a check without a word.
+fn key_of_null(value: &Value) -> Option<&str> {
+    match value {
+        Value::Array(items) => items.iter().find_map(key_of_null),
+        Value::Object(fields) => {
+            fields.iter().find_map(|(key, value)| if value.is_null() { Some(&**key) } else { key_of_null(value) })
+        }
+        _ => None,
+    }
 }
 
 fn decode<'a>(bytes: &'a [u8], advice: &str) -> Outcome<&'a str> {
@@ -149,15 +160,16 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn file(&mut self, name: &str, is_binary: bool) -> Outcome<Bytes> {
+    fn file(&mut self, name: &str) -> Outcome<Bytes> {
         let path = if name.starts_with('/') { name.into() } else { format!("{}{name}", self.folder) };
-        let bytes = self.files.read(&path).map_err(|error| format!("{name}: {}", describe_error(&error)))?;
-        if is_binary {
-            return Ok(bytes);
-        }
+        self.files.read(&path).map_err(|error| format!("{name}: {}", describe_error(&error)))
+    }
+
+    fn text_file(&mut self, name: &str) -> Outcome<String> {
+        let bytes = self.file(name)?;
         let text =
             as_typed(decode(&bytes, ", or add \"binary\": true").map_err(|problem| format!("{name}: {problem}"))?);
-        Ok(if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" }.into())
+        Ok(if text.is_empty() || text.ends_with('\n') { text } else { text + "\n" })
     }
 
     fn written_text(written: &Value, key: &str) -> Outcome<WrittenText> {
@@ -172,7 +184,11 @@ impl Reader<'_> {
         match Reader::written_text(written, key)? {
             WrittenText { equals: Some(text), .. } if written.is_string() => Ok(text.into()),
             WrittenText { file: Some(name), equals: None, contains: None, matches: None, binary, .. } => {
-                self.file(&name, binary)
+                if binary {
+                    self.file(&name)
+                } else {
+                    self.text_file(&name).map(Bytes::from)
+                }
             }
             _ => Err(format!("\"{key}\" must be a string or {{\"file\": NAME}}")),
         }
@@ -188,8 +204,8 @@ impl Reader<'_> {
                 let built = regex_lite::RegexBuilder::new(&pattern).case_insensitive(ignore_case).build();
                 Rule::Matches(built.map_err(|error| format!("\"{key}\": bad regular expression: {error}"))?)
             }
-            (None, None, None, Some(name)) if binary => Rule::Equals(self.file(&name, true)?),
-            (None, None, None, Some(name)) => Rule::Lines(self.file(&name, false)?),
+            (None, None, None, Some(name)) if binary => Rule::Equals(self.file(&name)?),
+            (None, None, None, Some(name)) => Rule::Lines(self.text_file(&name)?),
             _ => {
                 return Err(format!(
                     "\"{key}\" must have exactly one of \"equals\", \"contains\", \"matches\" and \"file\""
@@ -270,7 +286,9 @@ impl Reader<'_> {
                 .map(|(path, written)| Ok((crate::tree::relative(path)?, self.expectation(written, path)?)))
                 .collect::<Outcome<_>>()?,
             checks_memory: check.no_memory_errors,
-            instructions: check.instructions.or(self.shared.instructions).unwrap_or(DEFAULT_INSTRUCTIONS),
+            instructions: Some(check.instructions.or(self.shared.instructions).unwrap_or(DEFAULT_INSTRUCTIONS))
+                .filter(|count| *count >= 1.0 && count.fract() == 0.0)
+                .ok_or("\"instructions\" must be a whole number from 1")? as u64,
         }))
     }
 
@@ -295,8 +313,12 @@ impl Assignment {
     /// `folder` is where the files that it names are. It ends in `/`, or is empty.
     #[inline(never)]
     pub fn parse(json: &[u8], files: &mut dyn Files, folder: &str) -> Outcome<Rc<Assignment>> {
-        let shared: WrittenAssignment =
-            serde_json::from_str(&as_typed(decode(json, "")?)).map_err(|error| error.to_string())?;
+        let text = as_typed(decode(json, "")?);
+        let plain: Value = serde_json::from_str(&text).map_err(|error| format!("it is not valid JSON: {error}"))?;
+        if let Some(key) = key_of_null(&plain) {
+            return Err(format!("\"{key}\" is null. Give it a value, or leave it out"));
+        }
+        let shared: WrittenAssignment = serde_json::from_str(&text).map_err(|error| error.to_string())?;
         if shared.checks.is_empty() {
             return Err("there are no checks".into());
         }

@@ -10,8 +10,8 @@ const LINES_OF_CONTEXT: usize = 2;
 
 pub enum Rule {
     Equals(Bytes),
-    /// A text file, which cannot say whether it was meant to end in a newline.
-    Lines(Bytes),
+    /// A text file, which cannot say whether the spaces that end its lines and the newlines that end it were meant.
+    Lines(String),
     Contains(String),
     Matches(Regex),
 }
@@ -49,6 +49,10 @@ pub fn excerpt(text: &str) -> String {
 
 fn squeeze(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn without_trailing_spaces(text: &str) -> String {
+    text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
 fn line_difference(expected: &str, found: &str) -> String {
@@ -109,18 +113,24 @@ impl Expectation {
                 (!pattern.is_match(&if self.ignores_spaces { squeeze(&found) } else { found.to_string() }))
                     .then(|| format!("Expected it to match /{pattern}/, but found{}", excerpt(&found)))
             }
-            Rule::Lines(_) if bytes.last().is_some_and(|&last| last != b'\n') => {
-                self.difference(&[bytes, b"\n"].concat())
+            Rule::Equals(expected) => self.exact_difference(expected, bytes),
+            Rule::Lines(text) => {
+                let ended = [bytes, if bytes.last().is_some_and(|&last| last != b'\n') { b"\n" } else { b"" }].concat();
+                self.exact_difference(text.as_bytes(), &ended)?;
+                self.exact_difference(without_trailing_spaces(text).as_bytes(), &ended)
             }
-            Rule::Equals(expected) | Rule::Lines(expected) => match str::from_utf8(expected) {
-                _ if expected == bytes => None,
-                Ok(text) if !text.contains('\0') && str::from_utf8(bytes).is_ok() => {
-                    let (wanted, given) = (self.simplify(text), self.simplify(&found));
-                    (wanted != given).then(|| line_difference(&wanted, &given))
-                }
-                Ok(text) if !text.contains('\0') => Some(line_difference(text, &found)),
-                _ => Some(byte_difference(expected, bytes)),
-            },
+        }
+    }
+
+    fn exact_difference(&self, expected: &[u8], found: &[u8]) -> Option<String> {
+        match (str::from_utf8(expected).ok().filter(|text| !text.contains('\0')), str::from_utf8(found)) {
+            _ if expected == found => None,
+            (Some(text), Ok(found)) => {
+                let (wanted, given) = (self.simplify(text), self.simplify(found));
+                (wanted != given).then(|| line_difference(&wanted, &given))
+            }
+            (Some(text), Err(_)) => Some(line_difference(text, &String::from_utf8_lossy(found))),
+            (None, _) => Some(byte_difference(expected, found)),
         }
     }
 }

@@ -70,7 +70,7 @@ impl Grader {
         };
         let verdict = match (trial.advance(fuel), check.run.as_ref().filter(|_| build.is_some())) {
             (Status::Ended(ending), None) => {
-                self.builds.push((self.results.len(), finish_build(trial, check, &ending)));
+                self.builds.push((self.results.len(), finish_build(trial, check, &ending, &self.submission)));
                 return Progress::Working;
             }
             (Status::Ended(ending), Some(run)) => trial.judge(run, Some(&ending)),
@@ -129,10 +129,15 @@ impl Grader {
     }
 }
 
-fn finish_build(mut trial: Trial, check: &Check, ending: &Ending) -> Result<Built, Failure> {
+fn finish_build(mut trial: Trial, check: &Check, ending: &Ending, submission: &Tree) -> Result<Built, Failure> {
     let messages = String::from_utf8_lossy(&trial.stderr).into_owned() + &ending.message().unwrap_or_default();
     if ending.exit_code() != 0 {
-        return Err(Failure::new("It does not build.", shorten(&messages)));
+        // The usual cause is a file with another name, or one that is wrapped in a folder.
+        let lacks_file =
+            ["No such file", "No rule to make", "no makefile"].iter().any(|words| messages.contains(words));
+        let paths = submission.paths().collect::<Vec<_>>().join(", ");
+        let listing = if lacks_file { format!("The submission's files are: {paths}\n") } else { String::new() };
+        return Err(Failure::new("It does not build.", shorten(&(listing + &messages))));
     }
     let mut files = Tree::from_system(&mut trial.system, FOLDER);
     check.build.sources.paths().for_each(|path| files.remove(path));
