@@ -45,6 +45,19 @@ for (const target of ['x86_64-linux', 'aarch64-linux']) {
   });
 }
 
+test('a step waits for input, and the keys still step afterwards', async () => {
+  const source = '#include <stdio.h>\nint main(void) {\n  int n; scanf("%d", &n);\n  printf("ab\\b\\b%d\\n", n);\n}\n';
+  const { page, press, shows } = await playground({ files: { 'main.c': source } });
+  await press(/^Debug/);
+  await shows('status', 'line 3 of main');
+  await page.keyboard.press('F10');
+  await shows('status', 'Waiting for input');
+  await page.keyboard.type('7\n');
+  await shows('status', 'line 4 of main');
+  await page.keyboard.press('F10');
+  await eventually(() => page.getByRole('log').textContent(), '7\n7\n');
+});
+
 test('a crash jumps to its line, in whichever file that is', async () => {
   const files = {
     'main.c': 'void set(int *);\nint main(void) { set(0); }\n',

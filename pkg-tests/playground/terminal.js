@@ -46,6 +46,28 @@ test("the terminal shares the editor's files, and has history, completion and jo
   assert.equal(await page.evaluate(() => document.activeElement.closest('.xterm')), null);
 });
 
+test('gdb has a history of its own in the terminal, and shares it with a program that reads', async () => {
+  const source =
+    '#include <stdio.h>\nint main(void) {\n  int n;\n  printf("n? ");\n  scanf("%d", &n);\n  return n;\n}\n';
+  const { page, open } = await playground({ files: { 'main.c': source } });
+  const after = async (keys, expected) => {
+    await page.keyboard.type(keys);
+    await eventually(screenOf(page), expected);
+  };
+  await open('Terminal');
+  await after('', '~ $');
+  await after('cc -g main.c && gdb -q -ex "break 6" a.out\n', /line 6\.\n\(gdb\)$/);
+  await after('run\n', /\(gdb\) run\nStarting.*\nn\?$/);
+  await after('21\n', /return n;\n\(gdb\)$/);
+  await after('print n\n', /\(gdb\) print n\n\$1 = 21\n\(gdb\)$/);
+  await page.keyboard.press('ArrowUp');
+  await after(' * 2\n', /21\n\(gdb\) print n \* 2\n\$2 = 42\n\(gdb\)$/);
+  await page.keyboard.press('Control+c');
+  await after('', /\^C\n(Quit\n)?\(gdb\)$/);
+  await after('quit\n', /\(gdb\) quit\n~ \$$/);
+  await after('echo é🙂\n', /echo é🙂 ?\né🙂 ?\n~ \$$/);
+});
+
 test("a lesson's steps type commands for the chosen target, and open views", async () => {
   const { page, press, sees, shows } = await playground();
   await page.getByLabel('Target').selectOption('aarch64-linux');

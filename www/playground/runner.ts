@@ -187,6 +187,7 @@ export class Runner {
       onWaitingForInput: () => {
         if (signal.aborted) return;
         this.#say('Waiting for input');
+        this.host.reveal();
         output.focusInput();
       },
     };

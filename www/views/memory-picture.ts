@@ -76,6 +76,9 @@ const STYLES = css`
       gap: 2px;
       padding: 0;
       border: none;
+      &:has(> .elements) {
+        flex-direction: column;
+      }
     }
     .dot {
       color: var(--accent);

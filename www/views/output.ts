@@ -80,10 +80,19 @@ export interface OutputView {
   focusInput(): void;
 }
 
+function rubOut(line: string): string {
+  const letters = [];
+  for (const letter of line) {
+    if (letter === '\b') letters.pop();
+    else letters.push(letter);
+  }
+  return letters.join('');
+}
+
 /** Follows carriage returns, backspaces and colours, and drops other sequences. */
 function render(text: string): (Node | string)[] {
   const lines = text.replace(/(?<!\r)\r+\n/g, '\n').replace(/(?<=^|\n)[^\n]*\r(?=[^\r])/g, '');
-  const plain = lines.replace(/[^\n][\b]/g, '');
+  const plain = lines.replace(/^.*[\b].*/gm, rubOut);
   const nodes: (Node | string)[] = [];
   let style: Record<string, string> = {};
   let end = 0;
@@ -132,7 +141,7 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
   };
   input.onkeydown = (event): void => {
     // A site's own hotkeys must not take what is typed here.
-    if (!event.ctrlKey && !event.metaKey) event.stopPropagation();
+    if (event.key.length === 1 && !event.ctrlKey && !event.metaKey) event.stopPropagation();
     const isCopying = input.selectionStart !== input.selectionEnd;
     if (!event.ctrlKey || !(event.key === 'd' || (event.key === 'c' && !isCopying))) return;
     event.preventDefault();

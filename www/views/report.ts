@@ -28,7 +28,6 @@ const STYLES = css`
     }
     button {
       min-height: 24px;
-      margin-left: 4px;
       padding: 0 3px;
       border: none;
       background: none;
@@ -47,7 +46,8 @@ const STYLES = css`
 export function drawReport(parent: Element, report: Report, goTo: (position: Position) => void): HTMLElement {
   adopt(parent, STYLES);
   const link = (position: Position | undefined): Child =>
-    position && h('button', { type: 'button', onclick: () => goTo(position) }, `${position.file}:${position.line}`);
+    position &&
+    h('span', ' ', h('button', { type: 'button', onclick: () => goTo(position) }, `${position.file}:${position.line}`));
   const call = ({ function: name, pc, position, count, isGap }: StackCall, index: number): HTMLElement =>
     isGap
       ? h('li', `and ${count} more calls`)

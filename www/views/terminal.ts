@@ -1,6 +1,7 @@
 /**
  * A terminal on the toolchain's files. One interactive `sh` runs in it, so variables, `cd` and jobs last.
- * That shell has no line editor, so while it prompts, the keys go to ours. Escape and then Tab moves the focus on.
+ * Neither it nor `gdb` has a line editor, so while one prompts, the keys go to ours. Escape and then Tab moves the
+ * focus on.
  */
 
 import { FitAddon } from '@xterm/addon-fit';
@@ -9,7 +10,7 @@ import type { Process, Toolchain } from 'tabcc';
 import { h } from './dom.ts';
 import { completions } from './terminal/completion.ts';
 import { documentWithoutStyleTags } from './terminal/document.ts';
-import { LineEditor } from './terminal/line-editor.ts';
+import { LineEditor, type LineEvents } from './terminal/line-editor.ts';
 import { STYLES, themeOf } from './terminal/styles.ts';
 import { mount } from './theme.ts';
 
@@ -17,6 +18,7 @@ const HOME = '/home/user';
 /** The shell's prompts are only this sequence, which carries the working directory of a first prompt. */
 const PROMPT_CODE = 7770;
 const ENVIRONMENT = { TERM: 'xterm-256color', PS1: `\x1b]${PROMPT_CODE};$PWD\x07`, PS2: `\x1b]${PROMPT_CODE};\x07` };
+const GDB_PROMPT = '(gdb) ';
 /** Past this many bytes that wait to be drawn, the oldest are dropped. */
 const MOST_WAITING = 1 << 17;
 const NEWLINE = 10;
@@ -63,18 +65,23 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
   if (screen.clientHeight > 0) fit.fit();
 
   let shell: Process;
-  let [directory, isDisposed, isEchoing] = [HOME, false, false];
+  let [directory, isDisposed, isEchoing, isAtGdbPrompt] = [HOME, false, false, false];
   /** What was typed or pasted after a command's Enter, before the command began. */
   let ahead: string | undefined;
   const queue: { line: string; done(): void }[] = [];
   let running: (() => void) | undefined;
 
-  const editor = new LineEditor(terminal, options.history ?? [], {
-    complete: (line) => completions(line, directory, options.toolchain),
+  const events: Omit<LineEvents, 'complete'> = {
     interrupt: () => void send('\x03'),
     end: () => shell.write('\x04'),
     submit: (line) => void send(`${line}\n`),
+  };
+  const shellEditor = new LineEditor(terminal, options.history ?? [], {
+    ...events,
+    complete: (line) => completions(line, directory, options.toolchain),
   });
+  const gdbEditor = new LineEditor(terminal, [], { ...events, complete: async () => ({ names: [], addition: '' }) });
+  let editor = shellEditor;
 
   async function send(text: string): Promise<void> {
     await options.beforeCommand?.(text);
@@ -83,11 +90,15 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     shell.write(text);
   }
 
+  /** `place` is the shell's directory, or nothing in the middle of a command, or the word `gdb`. */
   function prompt(place: string): boolean {
-    directory = place || directory;
+    const isFresh = place.startsWith('/');
+    if (isFresh) directory = place;
     const shown = directory.replace(new RegExp(`^${HOME}(?=/|$)`), '~');
-    editor.start(place ? `\x1b[1;34m${shown}\x1b[m $ ` : '> ');
-    if (place) {
+    editor.stop();
+    editor = place === 'gdb' ? gdbEditor : shellEditor;
+    editor.start(editor === gdbEditor ? GDB_PROMPT : isFresh ? `\x1b[1;34m${shown}\x1b[m $ ` : '> ');
+    if (isFresh) {
       running?.();
       running = undefined;
       runNext();
@@ -98,11 +109,16 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     return true;
   }
 
+  /** Rubs out the prompt that gdb has printed, for the editor's. */
+  function noteWaiting(): void {
+    if (isAtGdbPrompt) show(new TextEncoder().encode(`\x1b[${GDB_PROMPT.length}D\x1b[K\x1b]${PROMPT_CODE};gdb\x07`));
+  }
+
   function runNext(): void {
-    const next = editor.isActive && !running ? queue.shift() : undefined;
+    const next = shellEditor.isActive && !running ? queue.shift() : undefined;
     if (!next) return;
     running = next.done;
-    editor.enter(next.line);
+    shellEditor.enter(next.line);
   }
 
   function type(data: string): void {
@@ -131,6 +147,7 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     const newline = isEchoing ? bytes.indexOf(NEWLINE) : -1;
     if (isEchoing && newline < 0) return;
     isEchoing = false;
+    isAtGdbPrompt = String.fromCharCode(...bytes.subarray(-GDB_PROMPT.length)) === GDB_PROMPT;
     waiting.push(bytes.subarray(newline + 1));
     if (!isDrawing) draw();
   }
@@ -140,6 +157,7 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
       env: ENVIRONMENT,
       terminal: { columns: terminal.cols, rows: terminal.rows },
       onOutput: (_, bytes) => show(bytes),
+      onWaitingForInput: noteWaiting,
     });
     const ended = (message: string, restarts: boolean): void => {
       if (isDisposed) return;
@@ -155,8 +173,14 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     );
   }
 
-  let wasEscape = false;
+  let [wasEscape, isKeyDown] = [false, false];
+  // For a screen reader's sake, xterm.js ignores text that comes without a key: dictation, or a picked emoji.
+  terminal.textarea?.addEventListener('input', (event) => {
+    const { inputType, data } = event as InputEvent;
+    if (terminal.options.screenReaderMode && !isKeyDown && inputType === 'insertText' && data) type(data);
+  });
   terminal.attachCustomKeyEventHandler((event) => {
+    isKeyDown = event.type !== 'keyup' && !event.metaKey;
     if (event.type !== 'keydown') return true;
     if (event.key.length === 1) event.stopPropagation();
     const leaves = event.key === 'Tab' && (wasEscape || event.shiftKey);
