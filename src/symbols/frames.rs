@@ -235,9 +235,11 @@ impl Symbols {
             }
         }
         runs.truncate(runs.iter().rposition(|run| self.is_in_main(run.0.1)).map_or(usize::MAX, |main| main + 1));
+        // It has a second name, which may be the one that its address gives.
+        let signal_return = self.address_of("__restore_rt");
         let call = |&((pc, site), count): &((u64, u64), u32)| {
-            let name = |address| self.symbol_at(address).map(|(name, _)| name);
-            let function = if name(pc) == Some("__restore_rt") { Some("<signal handler called>") } else { name(site) };
+            let name = self.symbol_at(site).map(|(name, _)| name);
+            let function = if Some(pc) == signal_return { Some("<signal handler called>") } else { name };
             Call {
                 pc: Address(pc),
                 function: function.map(String::from),

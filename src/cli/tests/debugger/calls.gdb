@@ -7,7 +7,7 @@ print length(first)
 call operation(4, sum)
 print make_point(8)
 print add(1)
-print (int) strcmp(words[0], "alphabet") < 0
+print (int) strlen(words[0]) * 2
 set var shape.layer = 11
 print shape
 next
