@@ -55,6 +55,6 @@ test('the example of docs/checker.md prints what the page shows, and its report 
   await toolchain.exec(['cc', '-g', 'list.c']);
   const checked = await toolchain.exec(['valgrind', '--error-exitcode=3', './a.out']);
   assert.deepEqual([checked.exitCode, checked.reports[0].kind], [3, 'heap-use-after-free']);
-  assert.match(checked.stderr, /Invalid read of size 8[^]*ERROR SUMMARY: 2 errors from 1 contexts/);
+  assert.match(checked.stderr, /Invalid read of size 8[^]*ERROR SUMMARY: 1 errors from 1 contexts/);
   toolchain.dispose();
 });

@@ -26,12 +26,37 @@ pub struct Entry {
     pub label: u32,
 }
 
+/// The addresses that the loads, or the stores, of one instruction have been seen to use.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub lowest: u64,
+    pub highest: u64,
+}
+
+impl Reach {
+    pub const NOWHERE: Reach = Reach { lowest: u64::MAX, highest: 0 };
+
+    pub fn only(address: u64) -> Reach {
+        Reach { lowest: address, highest: address }
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, other: Reach) {
+        *self = Reach { lowest: self.lowest.min(other.lowest), highest: self.highest.max(other.highest) };
+    }
+}
+
+/// Of an instruction's loads, and of its stores.
+pub type Reaches = [Reach; 2];
+
 pub struct Profile {
     pub block: Block,
     /// The blocks that last followed this one, by whether its branch was taken.
     pub successors: [BlockId; 2],
     /// How often the interpreter has run it.
     pub runs: u32,
+    /// For each instruction. It is empty until the block runs on a host that translates.
+    pub reaches: Vec<Reaches>,
     /// The function that its running time counts towards.
     pub owner: FunctionId,
     /// Where its indirect jump or call has gone.
@@ -78,6 +103,7 @@ impl Cache {
             block,
             successors,
             runs: 0,
+            reaches: Vec::new(),
             owner,
             destinations: Vec::new(),
             entry: None,
@@ -102,9 +128,27 @@ impl Cache {
         covered
     }
 
+    /// What each instruction of a block has reached, whether it ran as part of that block or of one that overlaps it.
+    #[inline(never)]
+    pub fn reaches(&self, id: BlockId) -> Vec<Reaches> {
+        let block = &self.blocks[id as usize].block;
+        let mut all = vec![[Reach::NOWHERE; 2]; block.length().into()];
+        let nearby = self.ordered.range(block.pc.saturating_sub(LONGEST_BLOCK as u64)..block.end());
+        for other in nearby.map(|(_, &id)| &self.blocks[id as usize]).filter(|other| other.block.end() > block.pc) {
+            for (&end, seen) in other.block.ends.iter().zip(&other.reaches) {
+                let end = (other.block.pc + u64::from(end)).wrapping_sub(block.pc);
+                if let Some(index) = block.ends.iter().position(|&ours| u64::from(ours) == end) {
+                    (0..2).for_each(|kind| all[index][kind].include(seen[kind]));
+                }
+            }
+        }
+        all
+    }
+
     /// Ends the blocks that run on through the start of another, so that the interpreter passes its entry.
     pub fn split_at(&mut self, id: BlockId) {
         let pc = self.blocks[id as usize].block.pc;
+        self.blocks[id as usize].reaches = self.reaches(id);
         let nearby = self.ordered.range(pc.saturating_sub(LONGEST_BLOCK as u64)..pc);
         for &other in nearby.map(|(_, other)| other) {
             let Profile { block, destinations, runs, .. } = &mut self.blocks[other as usize];

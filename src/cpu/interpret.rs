@@ -1,13 +1,14 @@
 //! Runs micro-operations one at a time. This is the reference for what each of them means.
 
+use crate::code::{Reach, Reaches};
 use crate::flags;
 use crate::library;
 use crate::machine::{Fault, Machine};
 use crate::op::{Code, Op, Slot, mask, sign_extend};
 
-/// On a fault, gives the index of the instruction that raised it.
+/// On a fault, gives the index of the instruction that raised it. `reaches` may be empty if no profile is wanted.
 #[inline]
-pub fn run(machine: &mut Machine, ops: &[Op]) -> Result<(), (u8, Fault)> {
+pub fn run(machine: &mut Machine, ops: &[Op], reaches: &mut [Reaches]) -> Result<(), (u8, Fault)> {
     for op in ops {
         let registers = &mut machine.registers;
         let (a, size) = (registers[op.a], op.size);
@@ -16,6 +17,12 @@ pub fn run(machine: &mut Machine, ops: &[Op]) -> Result<(), (u8, Fault)> {
         let width = if size == 8 { u64::MAX } else { mask(4) };
         let count = || second as u32 & (8 * u32::from(size) - 1);
         let memory_fault = |fault| (op.instruction, Fault::Memory(fault));
+        let mut noted = |is_store: bool| {
+            if let Some(seen) = reaches.get_mut(usize::from(op.instruction)) {
+                seen[usize::from(is_store)].include(Reach::only(address));
+            }
+            address
+        };
         let result = match op.code {
             Code::Add => a.wrapping_add(second) & width,
             Code::Sub => a.wrapping_sub(second) & width,
@@ -46,14 +53,14 @@ pub fn run(machine: &mut Machine, ops: &[Op]) -> Result<(), (u8, Fault)> {
             Code::Merge => a & !mask(size) | second & mask(size),
             Code::Compare(cond) => flags::compare(cond, size, a, second).into(),
             Code::Select => (if registers[op.c] != 0 { a } else { second }) & width,
-            Code::Load => machine.memory.load(address, size).map_err(memory_fault)?,
-            Code::LoadSigned => sign_extend(machine.memory.load(address, size).map_err(memory_fault)?, size) as u64,
+            Code::Load => machine.memory.load(noted(false), size).map_err(memory_fault)?,
+            Code::LoadSigned => sign_extend(machine.memory.load(noted(false), size).map_err(memory_fault)?, size) as u64,
             Code::LoadForUpdate => {
-                machine.memory.probe_store(address, size).map_err(memory_fault)?;
+                machine.memory.probe_store(noted(false), size).map_err(memory_fault)?;
                 machine.memory.load(address, size).map_err(memory_fault)?
             }
             Code::Store => {
-                machine.memory.store(address, size, registers[op.b]).map_err(memory_fault)?;
+                machine.memory.store(noted(true), size, registers[op.b]).map_err(memory_fault)?;
                 continue;
             }
             Code::CopyRun | Code::FillRun => {

@@ -4,7 +4,7 @@
 //! the same instruction whichever of them did the work.
 
 use crate::check::{self, Checker, Checking};
-use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Program};
+use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Profile, Program, Reach};
 use crate::memory::{Account, Memory, MemoryFault, Space, Watched};
 use crate::op::{Exit, Request, Slot};
 use crate::registers::Registers;
@@ -180,7 +180,7 @@ impl Machine {
         // After translated code gives up on an instruction, the interpreter must be the one to run it.
         let mut must_interpret = false;
         self.memory.window.grow_if_crowded();
-        cache.translations.follow_window(&self.memory.window, &mut cache.blocks);
+        cache.translations.follow_window(&mut self.memory, &mut cache.blocks);
         cache.translations.follow_rounding(&self.registers.float, &mut cache.blocks);
         while *fuel > 0 && (must_interpret || !self.is_interrupted()) {
             let pc = self.registers.pc;
@@ -208,15 +208,17 @@ impl Machine {
                 taken = false;
                 continue;
             }
-            let profile = &mut cache.blocks[id as usize];
-            profile.runs = profile.runs.saturating_add(1);
-            let block = &profile.block;
+            let Profile { block, runs, reaches, .. } = &mut cache.blocks[id as usize];
+            *runs = runs.saturating_add(1);
+            if translating && reaches.is_empty() {
+                *reaches = vec![[Reach::NOWHERE; 2]; block.length().into()];
+            }
             let count = u32::from(block.length()).min(*fuel) as u8;
             let outcome = if self.is_checked() {
-                check::interpret(self, block, count, *fuel, &mut cache.translations.tainted)
+                check::interpret(self, block, count, *fuel, &mut cache.translations.tainted, reaches)
             } else {
-                interpret::run(self, if count == block.length() { &block.ops } else { block.prefix(count) })
-                    .map(|()| count)
+                let ops = if count == block.length() { &block.ops } else { block.prefix(count) };
+                interpret::run(self, ops, reaches).map(|()| count)
             };
             let count = match outcome {
                 Ok(count) => count,

@@ -362,7 +362,8 @@ impl Kernel<'_> {
             [0, 0],
         ];
         words.extend(auxiliary.as_flattened());
-        let sp = (start - 8 * words.len() as u64) & !15;
+        // Linux leaves a random gap here. Ours keeps the test of a whole frame of `main` inside the stack.
+        let sp = (start - PAGE - 8 * words.len() as u64) & !15;
         self.machine.registers.set_sp(sp);
         self.write_words(sp, &words)
     }

@@ -16,6 +16,7 @@ pub(crate) use track::operands;
 
 use crate::code::Program;
 use crate::interpret;
+use crate::code::Reaches;
 use crate::lift::{self, Block};
 use crate::machine::{Fault, Machine};
 use crate::memory::{Access, Memory, MemoryFault};
@@ -157,7 +158,7 @@ impl Machine {
     pub fn evaluate(&mut self, function: u64) -> Option<u64> {
         let block = lift::lift(self.registers.target, &mut self.memory, function).ok()?;
         let saved = self.registers.clone();
-        let has_returned = block.exit == Exit::Return && interpret::run(self, &block.ops).is_ok();
+        let has_returned = block.exit == Exit::Return && interpret::run(self, &block.ops, &mut []).is_ok();
         has_returned.then_some(std::mem::replace(&mut self.registers, saved)[Slot(0)])
     }
 
@@ -200,6 +201,7 @@ pub(crate) fn interpret(
     count: u8,
     fuel: u32,
     tainted: &mut Tainted,
+    reaches: &mut [Reaches],
 ) -> Result<u8, (u8, Fault)> {
     for ops in block.prefix(count).chunk_by(|first, second| first.instruction == second.instruction) {
         let instruction = ops[0].instruction;
@@ -219,7 +221,7 @@ pub(crate) fn interpret(
             }
             match served {
                 Some(result) => (machine.registers[op.d], machine.registers.taints[op.d.index()]) = (result, 0),
-                None => interpret::run(machine, std::slice::from_ref(op))?,
+                None => interpret::run(machine, std::slice::from_ref(op), reaches)?,
             }
         }
         if machine.is_interrupted() {

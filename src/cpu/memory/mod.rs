@@ -6,11 +6,13 @@ mod frame;
 mod journal;
 pub mod shadow;
 mod space;
+mod spans;
 mod window;
 
 pub use frame::{Account, Frame};
 pub use journal::Edit;
 pub use space::{Backing, Protection, Region, SharedPages, Space};
+pub(crate) use spans::{Anchor, Growth, MOST_SPANS, Span};
 pub(crate) use window::{REACH, Window};
 
 use crate::Traps;
@@ -190,11 +192,14 @@ impl Memory {
     }
 
     fn admit_if_cheap(&mut self, page: u64) {
-        let frame = self.space.frames.get(&page);
         let zeros = || self.space.region_at(page).is_some_and(|(_, region)| matches!(region.backing, Backing::Zeros));
-        if self.window.locate(page, 1, false).is_none()
-            && (frame.is_some() || zeros())
-            && self.window.has_room(page, frame)
+        if self.window.locate(page, 1, false).is_none() && (self.space.frames.contains_key(&page) || zeros()) {
+            self.admit_if_there_is_room(page);
+        }
+    }
+
+    fn admit_if_there_is_room(&mut self, page: u64) {
+        if self.window.has_room(page, self.space.frames.get(&page))
             && let Ok((frame, writable)) = self.resolve(page, Access::Read)
         {
             self.grant(page, &frame, writable);

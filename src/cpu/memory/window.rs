@@ -7,7 +7,7 @@
 //!
 //! All processes take turns in the same window, so its addresses are constants in translated code.
 
-use super::{Frame, PAGE};
+use super::{Frame, MOST_SPANS, PAGE, Span};
 use std::mem::MaybeUninit;
 use std::rc::{Rc, Weak};
 
@@ -41,6 +41,7 @@ pub(crate) struct Window {
     pub shadow_distance: usize,
     pub readable: Vec<u64>,
     pub writable: Vec<u64>,
+    pub spans: [Span; MOST_SPANS],
     groups: Vec<Vec<Slot>>,
     granted: Vec<usize>,
     /// How often two pages of the running process have competed for a slot.
@@ -72,6 +73,7 @@ impl Window {
             shadow_distance,
             readable: vec![0; slots],
             writable: vec![0; slots],
+            spans: Default::default(),
             groups: (0..slots / GROUP).map(|_| Vec::new()).collect(),
             granted: Vec::new(),
             conflicts: 0,
@@ -152,8 +154,8 @@ impl Window {
     pub fn grant(&mut self, page: u64, frame: &Rc<Frame>, writable: bool) {
         let index = self.index(page);
         let address = self.base.wrapping_add(index * PAGE as usize);
-        if self.grant_at(index).is_some_and(|grant| grant.page != page) {
-            self.conflicts += 1;
+        if let Some(old) = self.grant_at(index).filter(|old| old.page != page || (old.writable && !writable)) {
+            self.conflicts += u32::from(old.page != page);
             self.withdraw(index);
         }
         if frame.location() != address {
@@ -185,7 +187,8 @@ impl Window {
     }
 
     fn withdraw(&mut self, index: usize) {
-        if self.slot(index).grant.take().is_some() {
+        if let Some(Grant { page, .. }) = self.slot(index).grant.take() {
+            self.spans.iter_mut().for_each(|span| span.lose(page));
             self.withdrawals = self.withdrawals.wrapping_add(1);
             self.publish(index);
             self.publish(index.saturating_sub(1));

@@ -5,6 +5,7 @@
 //! check, a system call or code that is not there, stores the registers and unwinds every frame back to `enter`.
 //! Nothing is lost by that, because a function can be entered again at its loops, and after its calls if need be.
 
+mod anchors;
 mod emit;
 mod layout;
 mod liveness;
@@ -18,8 +19,9 @@ use crate::code::{BlockId, Cache, Entry, FunctionId, NO_BLOCK, Profile};
 use crate::float::{FloatUnit, can_observe};
 use crate::library;
 use crate::machine::Machine;
-use crate::memory::Window;
+use crate::memory::Memory;
 use crate::op::{Exit, Op, Slot};
+use anchors::{Anchors, SpanId};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
@@ -102,6 +104,8 @@ enum Reason {
     Tainted,
     /// A check of a whole stack frame failed, though the program may not touch all of it.
     Frame(Slot, Range<i32>),
+    /// An access is outside its span. The flag says that the test was of a whole stack frame.
+    Outside(SpanId, bool),
     /// The function lacks a block, or a destination of this block's indirect jump.
     Missing(BlockId),
     /// A callee that was copied in lacks a block.
@@ -133,6 +137,8 @@ struct Function {
     cooled_at: u64,
     /// How often it has reached past the end of a stack by checking a whole frame at once.
     refused_frames: u32,
+    /// Whether it has run on a stack other than the one that it was translated on.
+    roams: bool,
     /// For a piece: the function that it is a part of. For one that has pieces: how near it is to being joined.
     parent: Option<FunctionId>,
     credit: Option<u32>,
@@ -152,6 +158,7 @@ pub struct Translations {
     jump_tables: Vec<Box<[u16]>>,
     /// The address and size of the window that the code was made for.
     window: (usize, usize),
+    anchors: Anchors,
     jit: Option<Rc<dyn Jit>>,
     /// Whether the program carries flags through a return or an indirect jump or call.
     flags_travel: bool,
@@ -173,6 +180,7 @@ impl Translations {
                 stale: false,
                 cooled_at: 0,
                 refused_frames: 0,
+                roams: false,
                 parent: None,
                 credit: None,
                 entries,
@@ -190,11 +198,12 @@ impl Translations {
     }
 
     /// Drops all translations if the window has moved.
-    pub fn follow_window(&mut self, window: &Window, blocks: &mut [Profile]) {
-        let now = (window.base.addr(), window.mask);
+    pub fn follow_window(&mut self, memory: &mut Memory, blocks: &mut [Profile]) {
+        let now = (memory.window.base.addr(), memory.window.mask);
         if std::mem::replace(&mut self.window, now) != now {
             self.forget(blocks);
         }
+        self.anchors.apply(memory);
     }
 
     /// A signal handler can change how its thread rounds with no instruction made for that.
@@ -206,6 +215,7 @@ impl Translations {
 
     fn forget(&mut self, blocks: &mut [Profile]) {
         self.release();
+        self.anchors = Anchors::default();
         blocks.iter_mut().for_each(|profile| profile.entry = None);
         self.functions.iter_mut().for_each(|function| (function.threshold, function.size) = (HOT, 0));
         (self.call_targets, self.jump_targets) = Default::default();
@@ -281,6 +291,13 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
             let start = machine.registers[pointer].wrapping_add_signed(offsets.start.into());
             if !machine.memory.admit_for_writing(start, offsets.len() as u64) {
                 cache.translations.functions[id as usize].refused_frames += 1;
+                blame(machine, cache, id);
+            }
+            (NO_BLOCK, true)
+        }
+        Reason::Outside(span, is_frame) => {
+            if !cache.translations.anchors.mend(&mut machine.memory, span, pc) {
+                cache.translations.functions[id as usize].roams |= is_frame;
                 blame(machine, cache, id);
             }
             (NO_BLOCK, true)
@@ -391,6 +408,7 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         .collect();
     graphs.iter_mut().for_each(|(_, graph)| liveness::analyse(graph, cache, machine.registers.target));
     let bytes = module::write(machine, &mut cache.translations, &graphs, &places);
+    cache.translations.anchors.apply(&mut machine.memory);
     let Some(installed) = jit.install(&bytes, &places, call_library) else {
         let unused = graphs
             .iter()

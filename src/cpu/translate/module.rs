@@ -11,6 +11,8 @@ use wasm_encoder::{
     Module, NameMap, NameSection, RefType, TableType, TypeSection,
 };
 
+const WASM_PAGE: usize = 64 << 10;
+
 pub const TRANSLATED_TYPE: u32 = 0;
 const LIBRARY_TYPE: u32 = 1;
 
@@ -26,12 +28,14 @@ pub fn write(
     let mut types = TypeSection::new();
     types.ty().function([I32, I32, I64, I32], [I32]);
     types.ty().function([I32, I32, I64, I64, I64], [I64]);
+    // An access that is known to be in bounds cannot trap, so an engine is free to fold it or drop it.
+    let minimum = (std::ptr::from_ref(machine).addr() + size_of::<Machine>()).div_ceil(WASM_PAGE) as u64;
     let mut imports = ImportSection::new();
     imports.import("env", "library", EntityType::Function(LIBRARY_TYPE));
     imports.import(
         "env",
         "memory",
-        MemoryType { minimum: 0, maximum: None, memory64: false, shared: false, page_size_log2: None },
+        MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None },
     );
     imports.import(
         "env",
@@ -40,12 +44,7 @@ pub fn write(
     );
     let batch: Vec<Linkage> = (LIBRARY + 1..)
         .zip(graphs.iter().zip(places))
-        .map(|(index, ((_, graph), &place))| Linkage {
-            pc: graph.pc,
-            index,
-            place,
-            is_final: graph.is_complete() && !machine.is_checked(),
-        })
+        .map(|(index, ((_, graph), &place))| Linkage { pc: graph.pc, index, place })
         .collect();
     let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
     let (mut hints, mut code) = (BranchHints::new(), CodeSection::new());

@@ -5,8 +5,9 @@
 
 use super::Reason;
 use super::layout::{Item, Loop};
-use crate::code::{BlockId, Cache, NO_BLOCK};
+use crate::code::{BlockId, Cache, NO_BLOCK, Reaches};
 use crate::flags::Cond;
+use crate::lift::Block;
 use crate::machine::{Machine, Tiering};
 use crate::op::{Code, Exit, Op, Slot};
 use std::collections::{BTreeMap, VecDeque};
@@ -53,6 +54,7 @@ pub struct Node {
     pub ops: Vec<Op>,
     /// The address of each instruction.
     pub addresses: Vec<u64>,
+    pub reaches: Vec<Reaches>,
     pub end: End,
     pub successors: Vec<NodeId>,
     pub runs: u32,
@@ -90,10 +92,11 @@ pub const LABEL: Slot = Slot::SCRATCH[4];
 
 impl Graph {
     pub fn add(&mut self, end: End, successors: Vec<NodeId>) -> NodeId {
-        let (ops, addresses, live_at) = Default::default();
+        let (ops, addresses, reaches, live_at) = Default::default();
         self.nodes.push(Node {
             ops,
             addresses,
+            reaches,
             end,
             successors,
             runs: 0,
@@ -116,16 +119,6 @@ impl Graph {
 
     pub fn size(&self) -> u32 {
         self.nodes.iter().map(|node| node.addresses.len() as u32).sum()
-    }
-
-    /// Whether it holds every path, and so will never be translated again.
-    pub fn is_complete(&self) -> bool {
-        !self.nodes.iter().any(|node| {
-            matches!(
-                node.end,
-                End::Leave(_, Reason::Missing(_) | Reason::MissingFromCopy) | End::TailCall(Callee { pc: None, .. })
-            )
-        })
     }
 }
 
@@ -175,6 +168,13 @@ impl Gatherer<'_> {
         pc != own && self.cache.by_pc.get(&pc).is_some_and(|&id| self.cache.blocks[id as usize].is_called)
     }
 
+    /// A loop is left to the interpreter until there is a profile to translate it by.
+    fn closes_unexecuted_loop(&self, block: &Block) -> bool {
+        let (Exit::Branch(target) | Exit::Jump(target)) = block.exit else { return false };
+        let has_run = self.cache.by_pc.get(&target).is_some_and(|&id| self.cache.blocks[id as usize].runs > 0);
+        target < block.end() && !has_run && self.machine.tiering != Tiering::Always
+    }
+
     fn explore(&mut self, pc: u64, largest: u32, mut unexecuted: u32, piece: Option<u32>) -> Option<Body> {
         let mut body = Body { pc, blocks: BTreeMap::new(), size: 0 };
         let (mut queue, mut cold) = (VecDeque::from([(pc, NO_BLOCK)]), VecDeque::new());
@@ -199,6 +199,7 @@ impl Gatherer<'_> {
                 // A call that is never made would still cost the loop around it its registers.
                 if length > unexecuted.min(largest - body.size)
                     || matches!(block.exit, Exit::Call(_) | Exit::CallIndirect | Exit::Request(_))
+                    || self.closes_unexecuted_loop(block)
                 {
                     continue;
                 }
@@ -292,6 +293,7 @@ impl Gatherer<'_> {
         let filled = &mut self.graph.nodes[node];
         (filled.ops, filled.addresses) =
             (block.prefix(count).to_vec(), (0..count).map(|index| block.address(index)).collect());
+        filled.reaches = self.cache.reaches(id);
         (filled.runs, filled.block) = (runs, copy.continuation.is_none().then_some(id));
         let successor = match exit {
             Exit::Jump(target) => self.node_at(copy, target, id),

@@ -225,11 +225,8 @@ impl<'a> Emitter<'a> {
             return Place::InLocal(place);
         };
         if let Some(linkage) = self.batch.iter().find(|linkage| linkage.pc == pc) {
-            return if linkage.is_final || pc == self.graph.pc {
-                Place::Direct(linkage.index)
-            } else {
-                Place::Fixed(linkage.place)
-            };
+            // Any other may be replaced by a later version.
+            return if pc == self.graph.pc { Place::Direct(linkage.index) } else { Place::Fixed(linkage.place) };
         }
         let id = self.translations.function_at(pc);
         let cell = &*self.translations.functions[id as usize].place;

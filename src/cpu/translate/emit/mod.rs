@@ -4,6 +4,7 @@
 //! outside might look: at a call, on the way out, and where paths meet outside a tight loop.
 
 mod access;
+mod checks;
 mod conditions;
 mod control;
 mod floats;
@@ -19,7 +20,7 @@ use super::{Errand, Reason, Site, Translations, UNWINDING, module};
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use crate::op::{Code, Op, Slot, Source, bit};
-use access::{Checked, Frames};
+use checks::{Checked, Frames};
 use joins::Habits;
 use std::rc::Rc;
 use values::{Form, State};
@@ -36,8 +37,6 @@ pub struct Linkage {
     pub pc: u64,
     pub index: u32,
     pub place: u32,
-    /// Whether it can be called directly, because no later version will replace it.
-    pub is_final: bool,
 }
 
 /// What a branch can name.
