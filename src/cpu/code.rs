@@ -2,7 +2,7 @@
 //! Processes that run the same program share one `Program`, so a fork or a second run starts warm.
 
 use crate::lift::{Block, LONGEST_BLOCK};
-use crate::op::Exit;
+use crate::op::{Exit, Op};
 use crate::translate::{Translated, Translations};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
@@ -98,6 +98,7 @@ impl Cache {
             Some((_, owner)) => Some(owner),
         };
         let owner = owner.unwrap_or_else(|| self.translations.function_at(pc));
+        self.translations.enlarge(owner, block.length());
         let successors = [NO_BLOCK; 2];
         self.blocks.push(Profile {
             block,
@@ -133,6 +134,9 @@ impl Cache {
     pub fn reaches(&self, id: BlockId) -> Vec<Reaches> {
         let block = &self.blocks[id as usize].block;
         let mut all = vec![[Reach::NOWHERE; 2]; block.length().into()];
+        if !block.ops.iter().any(Op::is_access) {
+            return all;
+        }
         let nearby = self.ordered.range(block.pc.saturating_sub(LONGEST_BLOCK as u64)..block.end());
         for other in nearby.map(|(_, &id)| &self.blocks[id as usize]).filter(|other| other.block.end() > block.pc) {
             for (&end, seen) in other.block.ends.iter().zip(&other.reaches) {

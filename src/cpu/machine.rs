@@ -84,6 +84,8 @@ pub struct Machine {
     pub(crate) handover: Handover,
     /// Counts the calls of `run`.
     pub(crate) stretch: u32,
+    /// How many more instructions are to be interpreted before anything is translated.
+    patience: u32,
     pub(crate) staged: [u64; 3],
 }
 
@@ -101,6 +103,7 @@ impl Machine {
             checking: Checking::default(),
             handover: Handover::default(),
             stretch: 0,
+            patience: translate::HEAT_OF_LOADING,
             staged: [0; 3],
         })
     }
@@ -257,7 +260,9 @@ impl Machine {
     fn entry(&mut self, cache: &mut Cache, id: BlockId, fuel: u32) -> Option<Entry> {
         let profile = &cache.blocks[id as usize];
         let eager = self.tiering == Tiering::Always && !profile.covered;
-        if profile.entry.is_none() && (cache.translations.warm(profile.owner, profile.block.length().into()) || eager) {
+        let heat = profile.block.length().into();
+        self.patience = self.patience.saturating_sub(heat);
+        if profile.entry.is_none() && (cache.translations.warm(profile.owner, heat) && self.patience == 0 || eager) {
             translate::translate_hot(self, cache, id, self.deadline - u64::from(fuel));
         }
         cache.blocks[id as usize].entry

@@ -110,9 +110,15 @@ pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
         let node = &mut graph.nodes[id];
         node.live_at = vec![live; node.addresses.len().max(1) + 1];
         let mut kept = Vec::with_capacity(node.ops.len());
+        // Those of which more than the low byte is live. `setcc` need not keep the rest of any other.
+        let mut wide = live;
         for op in node.ops.iter().rev() {
             if op.has_effect() || live & op.writes() != 0 {
-                kept.push(trimmed(op, live));
+                let keeps_nothing = (op.code, op.size) == (Code::Merge, 1) && wide & bit(op.d) == 0;
+                let op = if keeps_nothing { Op { a: Slot::ZERO, ..*op } } else { trimmed(op, live) };
+                let takes_low_byte = (op.code, op.b, op.imm) == (Code::And, Slot::ZERO, 0xff);
+                wide = wide & !op.writes() | if takes_low_byte { 0 } else { op.reads() };
+                kept.push(op);
             }
             live = step_back(op, live);
             node.live_at[usize::from(op.instruction)] = live;

@@ -22,15 +22,23 @@ use crate::machine::Machine;
 use crate::memory::Memory;
 use crate::op::{Exit, Op, Slot};
 use anchors::{Anchors, SpanId};
+use crate::registers::{argument_slots, stack_pointer};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
+use tabcc_platform::Target;
 use targets::Targets;
 
-/// Takes fuel, bytes of host stack, the address that it is expected to return to, and a label to start at.
-/// It gives the fuel that is left, or `UNWINDING`.
-pub type Translated = extern "C" fn(i32, i32, u64, u32) -> i32;
+/// Takes fuel, bytes of host stack, the values of `passed_slots`, the address that it is expected to return to, and
+/// a label to start at. It gives the fuel that is left, or `UNWINDING`.
+pub type Translated = extern "C" fn(i32, i32, u64, u64, u64, u64, u32) -> i32;
+
+/// The registers that a function needs soonest. Engines pass five parameters in registers of their own.
+fn passed_slots(target: Target) -> [Slot; 3] {
+    let [first, second, _] = argument_slots(target);
+    [stack_pointer(target), first, second]
+}
 
 /// The one function that translated code imports, as `env.library`.
 pub type Library = unsafe extern "C" fn(usize, usize, u64, u64, u64) -> u64;
@@ -57,11 +65,14 @@ const HOST_STACK: i32 = 256 << 10;
 
 /// Heat is counted in interpreted instructions. Translating pays once interpreting has cost about as much.
 const HOT: u32 = 12_000;
-const HEAT_PER_INSTRUCTION_TRANSLATED: u32 = 150;
+const HEAT_PER_INSTRUCTION_TRANSLATED: u32 = 250;
 const HEAT_OF_LEAVING: u32 = 60;
 
-/// Functions this warm are translated along with a hot one, since each module has a fixed cost.
-const WARM: u32 = 4_000;
+/// A function with this share of its heat is translated along with a hot one, since each module has a fixed cost.
+const WARM_SHARE: u32 = 3;
+
+/// Loading the translator costs as much as this, so a machine interprets so many instructions before it does.
+pub const HEAT_OF_LOADING: u32 = 600_000;
 
 /// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
 const MANY_RETURNS: u32 = 200;
@@ -189,6 +200,14 @@ impl Translations {
         })
     }
 
+    /// Notes that a function has so many more instructions, and so costs more to translate.
+    pub fn enlarge(&mut self, id: FunctionId, length: u8) {
+        let function = &mut self.functions[id as usize];
+        if function.size == 0 {
+            function.threshold = function.threshold.saturating_add(u32::from(length) * HEAT_PER_INSTRUCTION_TRANSLATED / 2);
+        }
+    }
+
     /// Adds to a function's heat, and says whether it is now hot.
     #[inline]
     pub fn warm(&mut self, id: FunctionId, heat: u32) -> bool {
@@ -254,7 +273,8 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     cache.translations.jump_targets.insert(pc, entry);
     machine.registers[Slot::EXIT] = pc;
     std::hint::black_box(std::ptr::from_mut(machine).expose_provenance());
-    let left = (entry.function)((*fuel - MARGIN) as i32, HOST_STACK, NOWHERE, entry.label);
+    let [sp, first, second] = passed_slots(machine.registers.target).map(|slot| machine.registers[slot]);
+    let left = (entry.function)((*fuel - MARGIN) as i32, HOST_STACK, sp, first, second, NOWHERE, entry.label);
     if left != UNWINDING {
         (*fuel, machine.registers.pc) = (MARGIN.wrapping_add_signed(left), NOWHERE);
         return (NO_BLOCK, false);
@@ -377,7 +397,7 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         .get_or_insert_with(|| can_observe(machine.memory.space(), machine.registers.target));
     translations.call_targets.prepare();
     translations.jump_targets.prepare();
-    let is_warm = |function: &Function| function.place.get() == 0 && function.heat > WARM && function.threshold == HOT;
+    let is_warm = |function: &Function| function.place.get() == 0 && function.heat > function.threshold / WARM_SHARE;
     let batch: Vec<FunctionId> = (0..)
         .zip(&translations.functions)
         .filter(|(id, function)| *id == hot || is_warm(function))

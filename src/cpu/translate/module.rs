@@ -26,7 +26,7 @@ pub fn write(
     places: &[u32],
 ) -> Vec<u8> {
     let mut types = TypeSection::new();
-    types.ty().function([I32, I32, I64, I32], [I32]);
+    types.ty().function([I32, I32, I64, I64, I64, I64, I32], [I32]);
     types.ty().function([I32, I32, I64, I64, I64], [I64]);
     // An access that is known to be in bounds cannot trap, so an engine is free to fold it or drop it.
     let minimum = (std::ptr::from_ref(machine).addr() + size_of::<Machine>()).div_ceil(WASM_PAGE) as u64;

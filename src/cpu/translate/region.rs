@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, VecDeque};
 /// Sizes are in instructions.
 const LARGEST_FUNCTION: u32 = 12_000;
 const UNEXECUTED: u32 = 150;
-const ALWAYS_INLINED: u32 = 40;
+const ALWAYS_INLINED: u32 = 56;
 const INLINED_IN_LOOPS: u32 = 160;
 const MOST_INLINED: u32 = 400;
 const FEWEST_CALLS_INLINED: u32 = 24;
@@ -191,7 +191,9 @@ impl Gatherer<'_> {
                 continue;
             }
             let (block, length) = (&profile.block, u32::from(profile.block.length()));
-            if profile.runs == 0 && !profile.covered && next != pc {
+            // A block may have run in translated code alone. A copy must be small, so it takes that chance.
+            let has_run = profile.runs > 0 || (profile.covered && largest == LARGEST_FUNCTION);
+            if !has_run && next != pc {
                 if !is_cold {
                     cold.push_back((next, from));
                     continue;

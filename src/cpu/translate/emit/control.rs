@@ -207,7 +207,10 @@ impl<'a> Emitter<'a> {
         let (exit, frame_size) = (self.depth(Label::Exit), self.frame_size());
         let mut wasm = self.wasm();
         wasm.local_get(STACK).i32_const(LARGEST_FRAME).i32_sub().local_get(FUEL).i32_or().i32_const(0).i32_lt_s();
-        wasm.i32_or().br_if(exit).local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add().local_get(EXPECTED);
+        wasm.i32_or().br_if(exit).local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add();
+        self.pass_registers();
+        let mut wasm = self.wasm();
+        wasm.local_get(EXPECTED);
         for field in [offset_of!(Target, label), offset_of!(Target, place)] {
             wasm.local_get(offset).i32_load(at(table + field));
         }
@@ -240,13 +243,18 @@ impl<'a> Emitter<'a> {
         Place::InLocal(place)
     }
 
+    fn pass_registers(&mut self) {
+        passed_slots(self.machine.registers.target).into_iter().for_each(|slot| self.peek(slot, Form::I64));
+    }
+
     /// Without a return address of its own, the callee returns to our caller's.
     fn call(&mut self, callee: Callee, live: u128, return_address: Option<u64>) {
         self.store_dirty(live & GUEST);
         self.settle_fuel(0);
         let place = self.find_callee(callee);
+        self.wasm().local_get(FUEL).local_get(STACK);
+        self.pass_registers();
         let mut wasm = self.wasm();
-        wasm.local_get(FUEL).local_get(STACK);
         match return_address {
             Some(address) => wasm.i64_const(address as i64),
             None => wasm.local_get(EXPECTED),

@@ -2,7 +2,9 @@
 
 use super::values::{Known, is_vector, members};
 use super::*;
+use crate::registers::stack_pointer;
 use crate::translate::region::End;
+use tabcc_platform::Target;
 
 /// A loop that is larger than this many instructions keeps its registers in memory between iterations.
 const LARGEST_TIGHT_LOOP: usize = 500;
@@ -24,7 +26,7 @@ pub struct Habits {
 }
 
 impl Habits {
-    pub fn of(graph: &Graph, index: usize) -> Habits {
+    pub fn of(graph: &Graph, index: usize, target: Target) -> Habits {
         let nodes = || graph.loops[index].members.iter().map(|&node| &graph.nodes[node]);
         let union = |slots: fn(&Op) -> u128| nodes().flat_map(|node| &node.ops).fold(0, |set, op| set | slots(op));
         let iterations =
@@ -46,8 +48,9 @@ impl Habits {
         let best = |vectors: bool, count: usize| -> u128 {
             ranked.iter().filter(|&&slot| is_vector(slot) == vectors).take(count).map(|&slot| bit(slot)).sum()
         };
+        let passed_on = if calls > 0 { needed & bit(stack_pointer(target)) } else { 0 };
         Habits {
-            favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]),
+            favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]) | passed_on,
             tight,
             written: union(Op::writes),
             read_as_singles: union(|op| if matches!(op.code, Code::Float(_)) && op.size == 4 { op.reads() } else { 0 }),

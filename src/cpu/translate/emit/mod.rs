@@ -16,7 +16,7 @@ mod values;
 
 use super::liveness::GUEST;
 use super::region::{Graph, LABEL, NodeId};
-use super::{Errand, Reason, Site, Translations, UNWINDING, module};
+use super::{Errand, Reason, Site, Translations, UNWINDING, module, passed_slots};
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use crate::op::{Code, Op, Slot, Source, bit};
@@ -29,8 +29,9 @@ use wasm_encoder::{BlockType, BranchHint, Function, InstructionSink, MemArg, Val
 /// The parameters.
 const FUEL: u32 = 0;
 const STACK: u32 = 1;
-const EXPECTED: u32 = 2;
-const ENTRY: u32 = 3;
+const FIRST_PASSED: u32 = 2;
+const EXPECTED: u32 = 5;
+const ENTRY: u32 = 6;
 
 /// How to call a function of the same module.
 pub struct Linkage {
@@ -105,7 +106,7 @@ pub fn function(
             .iter()
             .flat_map(|node| &node.ops)
             .any(|op| matches!(op.code, Code::Float(_)) && op.size == 8),
-        habits: (0..graph.loops.len()).map(|index| Habits::of(graph, index)).collect(),
+        habits: (0..graph.loops.len()).map(|index| Habits::of(graph, index, machine.registers.target)).collect(),
         arrivals: graph.nodes.iter().map(|_| None).collect(),
         machine,
         translations,
@@ -143,6 +144,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn body(&mut self) {
+        for (slot, parameter) in passed_slots(self.machine.registers.target).into_iter().zip(FIRST_PASSED..) {
+            self.locals[slot.index()][Form::I64 as usize] = parameter;
+            self.state[slot].forms = Form::I64.bit();
+        }
         self.wasm().block(BlockType::Result(ValType::I32));
         self.labels.push(Label::Exit);
         self.leave_if(Some(self.graph.pc), 0, Reason::Continue, |emitter| {
