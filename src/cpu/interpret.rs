@@ -54,7 +54,9 @@ pub fn run(machine: &mut Machine, ops: &[Op], reaches: &mut [Reaches]) -> Result
             Code::Compare(cond) => flags::compare(cond, size, a, second).into(),
             Code::Select => (if registers[op.c] != 0 { a } else { second }) & width,
             Code::Load => machine.memory.load(noted(false), size).map_err(memory_fault)?,
-            Code::LoadSigned => sign_extend(machine.memory.load(noted(false), size).map_err(memory_fault)?, size) as u64,
+            Code::LoadSigned => {
+                sign_extend(machine.memory.load(noted(false), size).map_err(memory_fault)?, size) as u64
+            }
             Code::LoadForUpdate => {
                 machine.memory.probe_store(noted(false), size).map_err(memory_fault)?;
                 machine.memory.load(address, size).map_err(memory_fault)?

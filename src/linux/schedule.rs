@@ -4,10 +4,14 @@ use crate::kernel::Kernel;
 use crate::process::{Life, Pid, Thread, Wait};
 use crate::signals::SignalInfo;
 use crate::{Ending, Job, Status, diagnose, signal};
+use tabcc_cpu::memory::Space;
 use tabcc_cpu::{Request, Stop};
 
 /// Long enough that ending a turn costs nothing, and short enough that timers and the host's compiler get a look in.
 const LONGEST_TURN: u64 = 2_000_000;
+
+/// A process that has been promised more memory than this is taken not to use it all.
+const LARGEST_CHANGE: u64 = 64 << 20;
 
 /// How much fuel a system call takes, so that a loop of them still returns to the host.
 const CALL_FUEL: u64 = 500;
@@ -59,6 +63,12 @@ impl Job {
             }
         }
         fired.into_iter().for_each(|(pid, signal)| self.send(pid, None, SignalInfo::from_kernel(signal)));
+    }
+
+    /// The translator brings pages in ahead of their use, so a seeded job must not learn how many it has.
+    pub(crate) fn resident_bytes(&self, space: &Space) -> u64 {
+        const LEAST: u64 = 1 << 20;
+        if self.clock.seeded { LEAST + space.committed() } else { space.touched() }
     }
 
     /// Whether any process could still write to the host.
@@ -159,7 +169,9 @@ impl Kernel<'_> {
         let typical = match self.job.threads.values().filter(|thread| thread.process == pid).count() {
             _ if self.job.threads.len() == 1 => LONGEST_TURN,
             // Changing process costs in proportion to its memory.
-            1 => (age / 8).clamp(50_000, LONGEST_TURN) + self.machine.memory.space().touched() / 16,
+            1 => {
+                (age / 8).clamp(50_000, LONGEST_TURN) + self.machine.memory.space().committed().min(LARGEST_CHANGE) / 16
+            }
             // Young threads change often, so that even a short race shows.
             _ => (age / 16).clamp(2_000, LONGEST_TURN / 4),
         };

@@ -27,6 +27,8 @@ export interface Observer {
 
 /** Unlike a timer, this has no least delay. */
 export function nextTurn(): Promise<void> {
+  // Node takes 50 ms to load what its first message event needs.
+  if (typeof setImmediate === 'function') return new Promise((resolve) => setImmediate(resolve));
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = (): void => {

@@ -15,8 +15,8 @@ pub(crate) use taint::TAINTABLE;
 pub(crate) use track::operands;
 
 use crate::code::Program;
-use crate::interpret;
 use crate::code::Reaches;
+use crate::interpret;
 use crate::lift::{self, Block};
 use crate::machine::{Fault, Machine};
 use crate::memory::{Access, Memory, MemoryFault};

@@ -88,7 +88,8 @@ impl Space {
 impl Memory {
     /// Gives the window's spans the anchors that some translated code was made for.
     pub(crate) fn anchor_spans(&mut self, anchors: impl Iterator<Item = Anchor>) {
-        for (span, anchor) in self.window.spans.iter_mut().zip(anchors).filter(|(span, anchor)| span.anchor != *anchor) {
+        for (span, anchor) in self.window.spans.iter_mut().zip(anchors).filter(|(span, anchor)| span.anchor != *anchor)
+        {
             *span = Span { anchor, ..Span::default() };
         }
     }

@@ -21,8 +21,8 @@ use crate::library;
 use crate::machine::Machine;
 use crate::memory::Memory;
 use crate::op::{Exit, Op, Slot};
-use anchors::{Anchors, SpanId};
 use crate::registers::{argument_slots, stack_pointer};
+use anchors::{Anchors, SpanId};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
@@ -204,7 +204,7 @@ impl Translations {
     pub fn enlarge(&mut self, id: FunctionId, length: u8) {
         let function = &mut self.functions[id as usize];
         if function.size == 0 {
-            function.threshold = function.threshold.saturating_add(u32::from(length) * HEAT_PER_INSTRUCTION_TRANSLATED / 2);
+            function.threshold = function.threshold.saturating_add(first_cost(length.into()));
         }
     }
 
@@ -250,6 +250,11 @@ impl Drop for Translations {
     fn drop(&mut self) {
         self.release();
     }
+}
+
+/// The heat that pays for a first translation, which gains more than a later one does.
+fn first_cost(size: u32) -> u32 {
+    size * HEAT_PER_INSTRUCTION_TRANSLATED / 2
 }
 
 unsafe extern "C" fn call_library(machine: usize, errand: usize, a: u64, b: u64, c: u64) -> u64 {
@@ -382,8 +387,9 @@ pub fn translate_hot(machine: &mut Machine, cache: &mut Cache, block: BlockId, n
         // It cannot be reached from the start of its function, so it starts one of its own.
         let id = cache.translations.function_at(pc);
         cache.blocks[block as usize].owner = id;
-        cache.translations.functions[id as usize].parent =
-            pieces::parent_for(cache, owner).filter(|&parent| parent != id);
+        let parent = pieces::parent_for(cache, owner).filter(|&parent| parent != id);
+        let function = &mut cache.translations.functions[id as usize];
+        (function.parent, function.heat) = (parent, u32::MAX);
         translate(machine, cache, id);
     }
 }
@@ -410,6 +416,11 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         let graph = region::gather(machine, cache, pc, piece).and_then(layout::arrange);
         let function = &mut cache.translations.functions[id as usize];
         let size = graph.as_ref().map_or(0, |graph| graph.size());
+        // How large a piece is shows only now.
+        if piece == Some(0) && function.heat < first_cost(size) {
+            function.threshold = first_cost(size) * if id == hot { 1 } else { WARM_SHARE };
+            continue;
+        }
         // If it has not grown then translating did not help, and should not soon be tried again.
         function.threshold = if size > function.size {
             HOT + size * HEAT_PER_INSTRUCTION_TRANSLATED
@@ -418,6 +429,9 @@ fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
         };
         (function.heat, function.stale, function.size, function.credit) = (0, false, size, None);
         graphs.extend(graph.map(|graph| (id, graph)));
+    }
+    if graphs.is_empty() {
+        return;
     }
     let functions = &cache.translations.functions;
     let places: Vec<u32> = graphs

@@ -66,7 +66,7 @@ impl Kernel<'_> {
                      VmSize:\t{:8} kB\nVmRSS:\t{:8} kB\nThreads:\t{threads}\n",
                     process.parent,
                     size / 1024,
-                    space.touched() / 1024,
+                    self.job.resident_bytes(space) / 1024,
                 );
                 Kind::file(text.into())
             }

@@ -90,7 +90,8 @@ impl Kernel<'_> {
     /// As `struct rusage`. All time counts as user time.
     pub(super) fn write_usage(&mut self, address: u64, time: u64) -> Result<(), Errno> {
         let mut words = [0; 18];
-        ([words[0], words[1]], words[4]) = (split(time, 1000), self.machine.memory.space().touched() / 1024);
+        ([words[0], words[1]], words[4]) =
+            (split(time, 1000), self.job.resident_bytes(self.machine.memory.space()) / 1024);
         self.offer_words(address, &words)
     }
 
