@@ -10,6 +10,8 @@ type Bytes = Uint8Array<ArrayBuffer>;
 /** Fetches and decompresses an asset. This is all that differs between a browser and Node. */
 export interface Loader {
   unpack(asset: Asset, count: (bytes: number) => void): Promise<Bytes>;
+  /** The same for the core of the module. */
+  compile(asset: Asset, count: (bytes: number) => void): Promise<WebAssembly.Module>;
   /** For a part of the code, which is needed in the middle of a call. */
   unpackNow(asset: Asset): Bytes;
 }
@@ -53,12 +55,15 @@ export class Runtime {
 
   /** Gives the index of the packs. */
   async start(): Promise<Bytes> {
-    const [code, index] = await Promise.all([this.#unpack('code'), this.#unpack('index')]);
+    const [code, index] = await Promise.all([
+      this.#load('code', this.loader.compile),
+      this.#load('index', this.loader.unpack),
+    ]);
     this.instantiate(code);
     return index;
   }
 
-  instantiate(code: Bytes): void {
+  instantiate(code: Bytes | WebAssembly.Module): void {
     initSync({ module: code });
     const [ours, theirs] = [this.manifest.version, version()];
     if (ours !== theirs) throw new Error(`tabcc: the script is version ${ours}, but its assets are version ${theirs}`);
@@ -97,7 +102,7 @@ export class Runtime {
     if (this.#progress.loaded === this.#progress.total) this.#progress.loaded = this.#progress.total = 0;
   }
 
-  async #unpack(name: string): Promise<Bytes> {
+  async #load<T>(name: string, how: (asset: Asset, count: (bytes: number) => void) => Promise<T>): Promise<T> {
     const asset = this.#asset(name);
     let awaited = asset.size;
     const count = (bytes: number): void => {
@@ -106,12 +111,14 @@ export class Runtime {
       if (news > 0) this.#count(news, 0);
     };
     this.#count(0, asset.size);
-    return this.loader.unpack(asset, count).finally(() => count(awaited));
+    return how(asset, count).finally(() => count(awaited));
   }
 
   #fetch(name: string): void {
     if (this.#fetching.has(name) || this.#fetched.has(name) || this.#parts.has(name)) return;
-    const arrival = this.#unpack(name).then((bytes) => this.#parts.has(name) || this.#fetched.set(name, bytes));
+    const arrival = this.#load(name, this.loader.unpack).then(
+      (bytes) => this.#parts.has(name) || this.#fetched.set(name, bytes),
+    );
     this.#fetching.set(name, arrival);
     // A failure is reported to whoever waits for it, and the next use tries again.
     const forget = (): boolean => this.#fetching.delete(name);

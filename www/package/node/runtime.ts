@@ -10,4 +10,11 @@ function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
   return gunzipSync(readFileSync(new URL(url)), { chunkSize: 1 << 22 });
 }
 
-export const runtime = new Runtime({ unpackNow, unpack: async (asset) => unpackNow(asset) }, locateAssets(undefined));
+export const runtime = new Runtime(
+  {
+    unpackNow,
+    unpack: async (asset) => unpackNow(asset),
+    compile: async (asset) => new WebAssembly.Module(unpackNow(asset)),
+  },
+  locateAssets(undefined),
+);
