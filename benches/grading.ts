@@ -1,5 +1,6 @@
 /** Grades 200 submissions with 10 checks each, beside a script that calls gcc and runs the programs on the same cores. */
 
+import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
@@ -38,12 +39,16 @@ export async function grading(): Promise<void> {
   }
   writeFileSync(join(folder, 'grade.sh'), script);
   const grade = ['grade', 'grading/checks.json', 'grading/class', '-o', 'grading/results.csv'];
-  const [gcc = NaN, native = NaN, node = NaN] = await fastest([
-    () => run(['sh', '-c', `ls -d grading/class/* | xargs -n 1 -P ${availableParallelism()} sh grading/grade.sh`]),
-    () => run([settings.native, ...grade]),
-    () => run([...nodeCommand, ...grade]),
-  ]);
-  heading(`Grading ${COUNT} submissions`, 'ms', 'gcc script', 'times faster');
+  const [gcc = NaN, native = NaN, node = NaN] = await fastest(
+    [
+      () => run(['sh', '-c', `ls -d grading/class/* | xargs -n 1 -P ${availableParallelism()} sh grading/grade.sh`]),
+      () => run([settings.native, ...grade]),
+      () => run([...nodeCommand, ...grade]),
+    ],
+    2,
+  );
+  assert.equal(readFileSync(join(folder, 'results.csv'), 'utf8').trim().split('\n').length, 1 + COUNT);
+  heading(`Grading ${COUNT} submissions`, 'ms', 'gcc script', 'speed-up');
   row('tabcc grade', native, gcc, gcc / native);
   row('npx tabcc grade', node, gcc, gcc / node);
 }

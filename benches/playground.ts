@@ -90,28 +90,24 @@ async function typingBesideSqlite(browser: Browser, url: string): Promise<void> 
     url,
     Object.fromEntries(Object.entries(files).map(([name, path]) => [name, readFileSync(path)])),
   );
-  for (const [name, level] of [
-    ['sqlite.c', '-O2'],
-    ['sqlite3.c', '-O1'],
-  ] as const) {
+  for (const name of ['sqlite.c', 'sqlite3.c']) {
     await page.getByRole('button', { name, exact: true }).click();
-    await page.getByLabel('Optimisation level').selectOption(level);
     await page.getByLabel(`Source of ${name}`).press('Control+Home');
     await page.keyboard.type('\n');
     await page.keyboard.press('ArrowUp');
     await page.keyboard.type('// ');
-    await page.keyboard.press('Control+Enter');
     const isBuilding = async (): Promise<boolean> => (await page.locator('#status').textContent()) === 'Building…';
     const times = [];
-    for (let typed = '// '; times.length < 2 * KEYS && (await isBuilding());) {
-      times.push(await timeEvent(page, 'x', '.cm-content', (typed += 'x')));
+    // One build is over too soon, and at another level none of it is kept.
+    for (const level of ['-O1', '-O2']) {
+      await page.getByLabel('Optimisation level').selectOption(level);
+      await page.getByLabel(`Source of ${name}`).press('Control+Enter');
+      while (await isBuilding()) {
+        times.push(await timeEvent(page, 'x', '.cm-content', `// ${'x'.repeat(times.length + 1)}`));
+      }
     }
-    if (times.length < 10) throw new Error('the build ended before enough keys were typed');
-    report(`${times.length} keys in ${name}, at ${level}`, times);
-    await page
-      .getByRole('button', { name: 'Stop' })
-      .click({ timeout: 100 })
-      .catch(() => {});
+    if (times.length < 10) throw new Error('the builds ended before enough keys were typed');
+    report(`${times.length} keys in ${name}`, times);
   }
   await page.close();
 }
@@ -146,7 +142,8 @@ async function everyView(browser: Browser, url: string): Promise<void> {
   for (const lines of sizes) {
     const page = await open(browser, url, { 'sized.c': Buffer.from(programOf(lines)) });
     const measure = async (label: string, time: () => Promise<number>): Promise<void> => {
-      const times = [await time(), await time(), await time()];
+      const times = [];
+      while (times.length < 5) times.push(await time());
       results.set(label, [...(results.get(label) ?? []), median(times)]);
     };
     const editor = page.getByLabel('Source of sized.c');

@@ -190,7 +190,6 @@ export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): A
   async function compareWith(flag: string): Promise<void> {
     comparisons.value = comparison = flag;
     await view.refresh();
-    for (const { rows } of columns) rows.light();
   }
 
   explain(undefined, undefined);

@@ -89,6 +89,7 @@ export class Rows<T> {
   #items: Items<T> = [];
   #first = 0;
   #active = 0;
+  #isDue = false;
 
   constructor(
     parent: Element,
@@ -119,7 +120,7 @@ export class Rows<T> {
     this.#empty.hidden = items.length > 0;
     this.#empty.textContent = whenEmpty;
     this.#canvas.style.height = `${Math.min(items.length * ROW_HEIGHT + 8, TALLEST)}px`;
-    this.draw();
+    this.#drawSoon();
   }
 
   /** Draws again, and brings the first lit row into sight unless one already is. */
@@ -133,7 +134,7 @@ export class Rows<T> {
     if (!inSight.some(isLit)) {
       for (let index = 0; index < this.#items.length; index++) if (isLit(index)) return this.reveal(index);
     }
-    this.draw();
+    this.#drawSoon();
   }
 
   /** Scrolls to put a row near the top. */
@@ -158,6 +159,12 @@ export class Rows<T> {
     if (rows[this.#active - this.#first])
       this.element.setAttribute('aria-activedescendant', `${this.#id}-${this.#active}`);
     else this.element.removeAttribute('aria-activedescendant');
+  }
+
+  /** New items are lit and scrolled to at once, and one drawing serves for all three. */
+  #drawSoon(): void {
+    if (!this.#isDue) queueMicrotask(() => ((this.#isDue = false), this.draw()));
+    this.#isDue = true;
   }
 
   #row(index: number): HTMLElement {
@@ -189,7 +196,7 @@ export class Rows<T> {
 
   #scrollTo(top: number): void {
     this.element.scrollTop = top / this.#scale();
-    this.draw();
+    this.#drawSoon();
   }
 
   #indexOf(target: Element): number | undefined {

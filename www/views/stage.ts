@@ -71,7 +71,7 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
       if ('data' in result) {
         say(result.isCut ? 'This file is very large, so only its start is listed.' : '');
         parts.draw(result.data);
-        if (!hasDrawn && selection) parts.light(selection);
+        if (selection) parts.light(selection);
         hasDrawn = true;
       } else {
         const reason = result.failedStage ? FAILURES[result.failedStage] : 'this file does not pass through this stage';
@@ -79,7 +79,7 @@ export function stageView<T>(element: HTMLElement, parts: StageParts<T>): StageV
       }
     },
     select(range) {
-      // A drawing is lit as it is made.
+      // Each drawing is lit as it is made.
       if (JSON.stringify(range) === JSON.stringify(selection)) return;
       selection = range;
       parts.light(range);
