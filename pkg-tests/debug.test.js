@@ -120,6 +120,16 @@ for (const target of targets) {
     await assert.rejects(session.picture(), /closed/);
   });
 
+  test(`${target}: a return of a constant is a line to stop at`, async () => {
+    const source = 'char *name(void) {\n  return "a";\n}\nint main(void) {\n  name();\n  return 0;\n}\n';
+    const session = await debug(target, source);
+    await session.setBreakpoint('main');
+    const lines = [lineOf(await session.resume('continue'))];
+    while (lines.length < 5) lines.push(lineOf(await session.resume('step')));
+    assert.deepEqual(lines, [5, 2, 3, 6, 7]);
+    session.close();
+  });
+
   test(`${target}: one action goes from a use after free to the free`, async () => {
     const session = await debug(target, list, { flags: ['-fsanitize=address'], stdin: '2\n' });
     const { reason, report } = await session.resume('continue');

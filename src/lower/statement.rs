@@ -66,9 +66,11 @@ impl Lowering<'_> {
         }
         self.code.enter(self.frame.exit);
         let returns = std::mem::take(&mut self.frame.returns);
+        // A constant is made where it is used. A phi keeps that on the line of `return 0;`, for the debugger to stop at.
+        let has_own_line = |&value: &Value| self.options.optimize || !self.code.function.op(value).floats();
         let results = match &returns[..] {
             [] => return,
-            [(_, only)] => only.clone(),
+            [(_, only)] if only.iter().all(has_own_line) => only.clone(),
             [(_, first), ..] => {
                 let phi = |(index, &sample): (usize, &Value)| {
                     let inputs: SmallVec<_, 8> =
