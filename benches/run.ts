@@ -9,6 +9,7 @@ import { emulation } from './emulation.ts';
 import { grading } from './grading.ts';
 import { sections } from './measure.ts';
 import { playgroundKeys, playgroundViews } from './playground.ts';
+import { sweep } from './sweep.ts';
 import { binaryTools } from './tools.ts';
 
 const all: Record<string, (() => unknown) | undefined> = {
@@ -24,6 +25,7 @@ const all: Record<string, (() => unknown) | undefined> = {
   grading,
   keys: playgroundKeys,
   views: playgroundViews,
+  sweep,
 };
 
 console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);

@@ -12,7 +12,7 @@ const ROUNDS = 3;
 /** Each round starts by touching the source, so that no object is reused. Later steps use what earlier ones made. */
 const STEPS = [
   'cc -E all.c -o all.i',
-  'cc -S all.c',
+  'cc -S -fPIC all.c',
   'cc -g -O2 all.c -o fast',
   'cc -g all.c -o all',
   'cc -g -fsanitize=address,undefined all.c -o checked',

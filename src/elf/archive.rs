@@ -72,7 +72,7 @@ pub fn write(members: &[Member]) -> Vec<u8> {
         let mut name = format!("{}/", member.name);
         if name.len() > 16 {
             let offset = long_names.len();
-            long_names.extend(name.bytes().chain([b'\n']));
+            long_names.extend(name.bytes().chain(*b"\n"));
             name = format!("/{offset}");
         }
         append(&mut body, &name, "644", &member.data);

@@ -6,12 +6,12 @@ use tabcc_platform::Target;
 
 pub trait Record: Sized {
     const SIZE: usize;
-    /// Reads from exactly `SIZE` bytes.
+    /// Reads from the first `SIZE` bytes.
     fn read(bytes: &[u8]) -> Self;
     fn write(&self, out: &mut Vec<u8>);
 
     fn read_all(bytes: &[u8]) -> impl ExactSizeIterator<Item = Self> {
-        bytes.chunks_exact(Self::SIZE).map(Self::read)
+        (0..bytes.len() / Self::SIZE).map(|index| Self::read(&bytes[index * Self::SIZE..]))
     }
 }
 

@@ -76,7 +76,7 @@ fn dump(command: &mut Command, subject: &Subject) -> Outcome {
     }
     for (letters, dynamic) in [("tx", false), ("T", true)] {
         if command.has(letters) {
-            tables::symbol_table(elf, dynamic, Some(&sections[..]).filter(|_| !named.is_empty()), command.out());
+            tables::symbol_table(elf, dynamic, (!named.is_empty()).then_some(&sections[..]), command.out());
         }
     }
     let disassembles = command.has("dDS");

@@ -202,6 +202,6 @@ pub fn contents(elf: &ElfFile, section: usize, out: &mut Vec<u8>) {
         put!(out, " {:0digits$x} ", base.wrapping_add(16 * index as u64));
         hex_row(row, out);
         out.push(b' ');
-        out.extend(printable(row).chain([b' '; 16]).take(16).chain([b'\n']));
+        out.extend(printable(row).chain([b' '; 16]).take(16).chain(*b"\n"));
     }
 }

@@ -185,7 +185,7 @@ impl Printer<'_> {
             for (index, row) in data.chunks(16).enumerate() {
                 put!(self.out, "  {:#010x} ", self.elf.sections[section].address.wrapping_add(16 * index as u64));
                 hex_row(row, self.out);
-                self.out.extend(printable(row).chain([b'\n']));
+                self.out.extend(printable(row).chain(*b"\n"));
             }
         }
         self.out.push(b'\n');

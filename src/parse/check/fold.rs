@@ -242,7 +242,7 @@ impl Parser<'_> {
             types.integer(operands).map_or((false, 64), |integer| (integer.is_signed, integer.bits));
         let b = match types.pointee(operands) {
             Some(target) if !op.is_comparison() => {
-                b * i128::from(Some(types.size(target)).filter(|_| !types.is_variable_length(target))?)
+                b * i128::from((!types.is_variable_length(target)).then(|| types.size(target))?)
             }
             _ => b,
         };

@@ -270,7 +270,7 @@ impl Parser<'_> {
     fn combine(&mut self, words: Words, named: Option<Type>, precise_bits: u8, loc: Loc) -> Type {
         let signs = Words::bit(Keyword::Signed) | Words::bit(Keyword::Unsigned);
         let real = match named {
-            Some(ty) => Some(ty).filter(|_| words.0 & !Words::bit(Keyword::Complex) == 0 && precise_bits == 0),
+            Some(ty) => (words.0 & !Words::bit(Keyword::Complex) == 0 && precise_bits == 0).then_some(ty),
             None if precise_bits != 0 => {
                 let integer =
                     Integer { bits: precise_bits, rank: Rank::BitPrecise, is_signed: !words.has(Keyword::Unsigned) };
