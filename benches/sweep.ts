@@ -37,8 +37,8 @@ const STEPS = [
 /** `size` copies of a 150-line program: in one file, and as a module each. */
 function project(size: number): Record<string, string> {
   const source = readFileSync(join(root, 'benches/edited.c'), 'utf8');
-  const defined = /^(?:static [^=(\n]*?|(?:typedef )?(?:struct|enum) |\} |int (?=main))\**(\w+) ?[({[;=]/gm;
-  const names = new Set([...source.matchAll(defined)].map((match) => match[1]));
+  const functions = [...source.matchAll(/^\w.*?(\w+)\(.*\{$/gm)].map((match) => match[1]);
+  const names = new Set([...functions, 'Order', 'BY_NAME', 'BY_AVERAGE', 'Student', 'Book']);
   const numbers = Array.from({ length: size }, (_, number) => number);
   const copies = numbers.map((number) =>
     source.replace(/\b\w+\b(?!\.h>)/g, (word) => (names.has(word) ? word + number : word)),
