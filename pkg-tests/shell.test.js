@@ -23,7 +23,7 @@ for (const target of targets) {
     const expected = [
       [`${gcc} -E hello.c | wc -l`, /^\d{2,}\n$/],
       [`${gcc} -c twice.c -o a.o && nm a.o | sort`, /^0+ B calls\n0+ T twice\n$/],
-      [`${gcc} -S twice.c -o a.s; sed s/twice/double/ a.s > b.s; diff a.s b.s`, /^\+double:$/m],
+      [`${gcc} -S twice.c -o a.s; sed s/twice/double/ a.s > b.s; diff a.s b.s`, /^> double:$/m],
       [`make CC='${gcc}' && ./prog < in.txt`, /-o prog\n42\n$/],
       ['make', /^make: 'prog' is up to date\.\n$/],
       ['touch twice.c; make -n', /^cc +-c -o twice\.o twice\.c\ncc /],

@@ -1,4 +1,4 @@
-//! The tools that look inside objects, executables and archives. Their text is that of GNU binutils 2.40.
+//! The tools that look inside objects, executables and archives, and `diff`. Their text is that of GNU's.
 //!
 //! [`run`] is any of them as a command. [`symbols`], [`Disassembler`], [`sizes`], [`dependencies`] and
 //! [`describe`] give the same findings as data; headers, sections and relocations are in [`tabcc_elf::ElfFile`].
@@ -12,6 +12,7 @@ mod addr2line;
 mod addresses;
 mod ar;
 mod command;
+mod diff;
 mod disassembler;
 mod file;
 mod ldd;
@@ -33,10 +34,11 @@ pub use symbol_table::{NamedSymbol, symbols, symbols_in};
 use command::Tool;
 use tabcc_platform::Invocation;
 
-const TOOLS: [&Tool; 11] = [
+const TOOLS: [&Tool; 12] = [
     &addr2line::TOOL,
     &ar::TOOL,
     &ar::RANLIB,
+    &diff::TOOL,
     &file::TOOL,
     &ldd::TOOL,
     &nm::TOOL,

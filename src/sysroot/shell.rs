@@ -32,7 +32,7 @@ const DASH_SOURCES: &str = "alias.c arith_yacc.c arith_yylex.c cd.c error.c eval
     jobs.c mail.c main.c memalloc.c miscbltin.c mystring.c options.c parser.c redir.c show.c trap.c output.c system.c \
     var.c bltin/printf.c bltin/test.c bltin/times.c";
 
-const UTILITIES: &str = "basename cat chmod clear cmp comm cp cut date diff dirname du echo egrep env expr false fgrep find \
+const UTILITIES: &str = "basename cat chmod clear cmp comm cp cut date dirname du echo egrep env expr false fgrep find \
     grep head id kill ln ls md5sum mkdir mkfifo mktemp mv nl od paste printenv printf pwd readlink realpath rev rm rmdir \
     sed seq sha256sum sleep sort stat tac tail tee test time timeout touch tr true uname uniq wc which whoami xargs xxd yes";
 const TOYBOX_FEATURES: &str = "toybox toybox_fork toybox_float toybox_help toybox_help_dashdash toybox_i18n toybox_lsm_none \
@@ -92,7 +92,7 @@ fn toybox(library: &Library, cache: &Path) -> Result<Vec<u8>> {
     };
     let toys =
         entries(&root.join("toys"))?.iter().map(|folder| sources_in(folder)).collect::<Result<Vec<_>>>()?.concat();
-    let mut sources = [vec![root.join("main.c")], sources_in(&root.join("lib"))?].concat();
+    let mut sources = [vec![root.join("main.c"), own("shell/buffering.c")], sources_in(&root.join("lib"))?].concat();
     let mut config = "CONFIG_TOYBOX_FORK=y\n# CONFIG_TOYBOX_ON_ANDROID is not set\nCONFIG_TOYBOX_UID_SYS=100\nCONFIG_TOYBOX_UID_USR=500\n".to_owned();
     for path in [root.join("Config.in")].iter().chain(&toys) {
         let text = String::from_utf8_lossy(&fs::read(path)?).into_owned();
@@ -116,5 +116,10 @@ fn toybox(library: &Library, cache: &Path) -> Result<Vec<u8>> {
         "toybox's headers were not generated:\n{}",
         String::from_utf8_lossy(&generated.stderr)
     );
-    library.program("toybox", &root, &sources, &["-funsigned-char", "-fno-strict-aliasing"])
+    library.program(
+        "toybox",
+        &root,
+        &sources,
+        &["-funsigned-char", "-fno-strict-aliasing", "-Dsetvbuf=choose_buffering"],
+    )
 }

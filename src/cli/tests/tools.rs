@@ -129,3 +129,37 @@ fn our_libc_disassembles_as_in_gnu_objdump() {
         assert!(ours.len() == theirs.len() && ours.lines().count() > 50_000);
     }
 }
+
+#[test]
+fn diff_prints_what_gnu_diff_does() {
+    let numbers = |changed: fn(u32) -> String| (1..30).map(changed).collect::<String>();
+    let old = numbers(|n| format!("line {n}\n"));
+    let new = numbers(|n| match n {
+        1 | 12 | 13 => String::new(),
+        5 => "LINE 5\n".into(),
+        8 => "line  8 \r\n".into(),
+        21 => "line 21\n\n".into(),
+        29 => "more\nline 29".into(),
+        _ => format!("line {n}\n"),
+    });
+    let folder = project("diff", &[("a", &old), ("b", &new), ("empty", ""), ("zero", "\0")]);
+    shell(&folder, "mkdir -p x/in y/in; cp a zero x; cp a x/in; cp b y/in/a; cp a y");
+    let flags = ["", "-u", "-U0", "-U 9", "-q", "-i", "-w", "-b", "-B", "-Z"].map(|flag| format!("{flag} a b"));
+    let others = [
+        "-s a a",
+        "empty b",
+        "-u a empty",
+        "a zero",
+        "- b <a",
+        "a absent",
+        "-N absent a",
+        "b y/in/a",
+        "-rq x y",
+        "a x",
+    ];
+    for arguments in flags.iter().map(String::as_str).chain(others) {
+        let script = format!("(diff {arguments} 2>errors || echo status $?) | sed '/^[-+][-+][-+] /s/\t.*//'");
+        let theirs = succeed(Command::new("sh").current_dir(&folder).args(["-c", &script]));
+        assert_eq!(shell(&folder, &script), theirs, "diff {arguments}");
+    }
+}
