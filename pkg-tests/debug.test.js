@@ -126,7 +126,10 @@ for (const target of targets) {
     await session.setBreakpoint('main');
     const lines = [lineOf(await session.resume('continue'))];
     while (lines.length < 5) lines.push(lineOf(await session.resume('step')));
-    assert.deepEqual(lines, [5, 2, 3, 6, 7]);
+    while (lines.length < 9) lines.push(lineOf(await session.resume('step', back)));
+    assert.deepEqual(lines, [5, 2, 3, 6, 7, 6, 3, 2, 5]);
+    await session.setBreakpoint('a.c:2');
+    assert.equal(lineOf(await session.resume('continue')), 2);
     session.close();
   });
 

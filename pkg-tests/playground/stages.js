@@ -31,7 +31,7 @@ test('the preprocessor: folded headers, steps of a macro, the phases, tokens, th
   await eventually(() => texts(page.locator('.tabcc-macros pre')), ['SQUARE(SIDE)', 'SQUARE(3)', '((3) * (3))']);
   await sees('#define SQUARE(x) ((x) * (x))');
   await open('Phases');
-  assert.equal(await page.getByRole('tablist', { name: 'Translation phases' }).getByRole('tab').count(), 8);
+  await eventually(() => page.getByRole('tablist', { name: 'Translation phases' }).getByRole('tab').count(), 8);
   await open('3 Comments');
   await eventually(() => litRows(page), ['5int main(void) {']);
   await open('6 Strings');

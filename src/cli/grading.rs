@@ -10,7 +10,7 @@ use tabcc_toolbox::grade::Batch;
 pub const WORKER: &str = "--grade-worker";
 
 /// Reads the numbers of submissions, and answers each with a line.
-pub fn work(mut batch: Box<Batch>) -> Started {
+pub fn work(mut batch: Batch) -> Started {
     for index in io::stdin().lines().map_while(|line| line.ok()?.parse().ok()) {
         println!("{}", batch.grade(index));
     }
@@ -33,7 +33,7 @@ fn dismiss(worker: &mut Option<Child>) {
     worker.take().into_iter().for_each(|mut child| drop(child.wait()));
 }
 
-pub fn lead(mut batch: Box<Batch>, args: &[String]) -> Started {
+pub fn lead(mut batch: Batch, args: &[String]) -> Started {
     let (next, count, (sender, answers)) = (&AtomicUsize::new(0), batch.count(), std::sync::mpsc::channel());
     std::thread::scope(|scope| {
         for sender in vec![sender; batch.worker_count(std::thread::available_parallelism().map_or(1, usize::from))] {

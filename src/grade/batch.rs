@@ -83,7 +83,7 @@ impl Batch {
         mut files: Box<dyn Files>,
         open: &dyn Fn(&str) -> Box<dyn Folder>,
         systems: Systems,
-    ) -> Result<Box<Batch>, String> {
+    ) -> Result<Batch, String> {
         let options = parse_options(args)?;
         let [checks, root] = &options.paths[..] else {
             return Err(format!("name a checks file and a folder\n{}", USAGE.trim_end()));
@@ -118,7 +118,7 @@ impl Batch {
             return Err(format!("{root} has no folders or .c files to grade"));
         }
         let grades = names.iter().map(|_| None).collect();
-        Ok(Box::new(Batch { options, assignment, files, folder, systems, names, grades }))
+        Ok(Batch { options, assignment, files, folder, systems, names, grades })
     }
 
     pub fn count(&self) -> usize {

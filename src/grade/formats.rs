@@ -18,7 +18,7 @@ fn name_of(grade: &Grade) -> &str {
 fn printable(text: &str) -> String {
     text.replace(
         |letter: char| {
-            letter.is_control() && !matches!(letter, '\n' | '\t') || letter >= '\u{fffe}' && letter <= '\u{ffff}'
+            letter.is_control() && !matches!(letter, '\n' | '\t') || matches!(letter, '\u{fffe}' | '\u{ffff}')
         },
         "\u{fffd}",
     )

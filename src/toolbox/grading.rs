@@ -21,7 +21,7 @@ pub fn systems_like(model: &mut System, bundle: Bundle, toolbox: Toolbox) -> Sys
 }
 
 /// `args` follow the word `grade`.
-pub fn open_batch(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Result<Box<Batch>, String> {
+pub fn open_batch(args: &[String], computer: &dyn Computer, bundle: Bundle) -> Result<Batch, String> {
     let toolbox = Toolbox::default();
     let mut model =
         new_system(computer.host(), computer.jit(), &bundle, &toolbox).map_err(|error| describe_error(&error))?;

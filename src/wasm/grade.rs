@@ -49,7 +49,7 @@ impl Grading {
 }
 
 #[wasm_bindgen]
-pub struct Batch(Box<grade::Batch>);
+pub struct Batch(grade::Batch);
 
 #[wasm_bindgen]
 impl Batch {

@@ -203,7 +203,7 @@ function connectPage(): void {
     share: async () => (await import('./dialogs.ts')).openShare(workbench.workspace.project),
     'new-file': () => askForNewFile(workbench.workspace, () => workbench.source.editor.goTo({ line: 1, column: 1 })),
     upload: () => element('picker').click(),
-    'toggle-sidebar': () => showSidebar(element('sidebar').hidden),
+    'toggle-sidebar': () => showSidebar(Boolean(element('sidebar').hidden)),
   };
   for (const [id, action] of Object.entries(actions)) element(id).onclick = (): Promise<void> => attempt(action);
 

@@ -3,7 +3,7 @@
 use super::{Motion, Outcome, Plan};
 use crate::Result;
 use crate::debugger::{Debugger, Reason};
-use crate::locations::is_entry;
+use crate::locations::{after_prologue, is_entry};
 use crate::registers::argument;
 use crate::timeline::{Arrival, Halt};
 use tabcc_linux::Pid;
@@ -92,6 +92,11 @@ impl Debugger<'_> {
             Motion::Nexti => {
                 self.instruction_before(now, self.state.thread, Then::SkipCall { pc: frame.pc, sp: frame.sp() })
             }
+            Motion::Next | Motion::Step if self.is_compiled_entry(frame.pc) => self.instruction_before(
+                now,
+                self.state.thread,
+                Then::FindLine { is_over_calls: motion == Motion::Next },
+            ),
             Motion::Next => self.search_for_line(!(is_outside_lines && self.state.has_exited()), now),
             Motion::Step => self.search_for_line(false, now),
             Motion::Finish => {
@@ -123,6 +128,11 @@ impl Debugger<'_> {
         let entries = entries.map(|(code, _)| code.start).collect();
         self.state.plan = Some(self.search(Quest::Free { address }, entries, self.state.timeline.now().time));
         Ok(())
+    }
+
+    fn is_compiled_entry(&self, pc: u64) -> bool {
+        let symbols = &self.state.symbols;
+        is_entry(symbols, pc) && symbols.function_at(pc).is_some_and(|function| function.is_compiled())
     }
 
     fn history_start(&self) -> Seek {
@@ -234,10 +244,9 @@ impl Debugger<'_> {
             Quest::Line { base } => {
                 let own_base = Some(self.base_of(frame)).filter(|&own| own >= base)?;
                 let symbols = &self.state.symbols;
-                if is_entry(symbols, frame.pc)
-                    && symbols.function_at(frame.pc).is_some_and(|function| function.is_compiled())
-                {
-                    return Some(Run { is_entry: true, ..single });
+                if self.is_compiled_entry(frame.pc) {
+                    // Without a prologue, the entry is also the start of the first line.
+                    return Some(Run { is_entry: after_prologue(symbols, frame.pc) != frame.pc, ..single });
                 }
                 let line_at = |pc| symbols.row_at(pc).map(|(_, row)| (row.file, row.line));
                 let (file, line) = line_at(frame.pc)?;
