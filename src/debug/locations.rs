@@ -40,14 +40,11 @@ pub fn find_file(symbols: &Symbols, name: &str) -> Result<Position> {
 pub fn after_prologue(symbols: &Symbols, entry: u64) -> u64 {
     let Some((module, (_, code))) = symbols.module_at(entry).zip(symbols.symbol_at(entry)) else { return entry };
     let rows = module.binary.lines().rows();
-    let later = &rows[rows.partition_point(|row| row.address < entry.wrapping_sub(module.bias))..];
-    // A leaf on AArch64 may have no prologue, and then its first two rows are at one address.
-    let second = later
-        .iter()
-        .filter(|row| row.is_statement && row.line != 0)
-        .nth(1)
-        .map(|row| row.address.wrapping_add(module.bias));
-    second.filter(|second| code.contains(second) && symbols.row_at(entry).is_some()).unwrap_or(entry)
+    let later = &rows[rows.partition_point(|row| row.address <= entry.wrapping_sub(module.bias))..];
+    let second = later.iter().find(|row| row.is_statement).map(|row| row.address.wrapping_add(module.bias));
+    // A leaf may have no prologue, and then its first row is already its first statement.
+    let follows_prologue = |second: &u64| code.contains(second) && !symbols.has_same_frame(entry, *second);
+    second.filter(|second| follows_prologue(second) && symbols.row_at(entry).is_some()).unwrap_or(entry)
 }
 
 pub fn is_entry(symbols: &Symbols, pc: u64) -> bool {

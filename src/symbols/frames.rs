@@ -151,6 +151,11 @@ impl Symbols {
         Some(guessed(4, 8 * (index + 1), &[(16, -8)]))
     }
 
+    /// Whether the call frame information shows that no frame is made between two instructions.
+    pub fn has_same_frame(&self, first: u64, second: u64) -> bool {
+        self.rule_at(first).zip(self.rule_at(second)).is_some_and(|(first, second)| first.base == second.base)
+    }
+
     pub fn caller(&self, frame: &Frame, memory: &mut Memory) -> Option<Frame> {
         // The code that a handler returns to has no rule, or in glibc one that loads the stack pointer.
         if self.rule_at(frame.pc).is_none_or(|rule| rule.is_indirect) && frame.is_signal_return(memory) {

@@ -25,7 +25,7 @@ pub fn general_register(target: Target, register: gimli::Register) -> Option<u8>
 }
 
 /// An offset from a register, or else from the canonical frame address.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Offset(pub Option<u8>, pub i64);
 
 pub struct Rule {
