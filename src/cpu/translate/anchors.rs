@@ -15,6 +15,8 @@ pub struct Anchors {
     anchors: Vec<Anchor>,
     /// A bit for each span that has proved unable to cover its mappings.
     retired: u32,
+    /// How often each has been chosen for a pointer that is not a stack frame's.
+    votes: [u32; MOST_SPANS],
     /// The instructions that have lost the bet.
     strays: FxHashSet<u64>,
 }
@@ -32,10 +34,21 @@ impl Anchors {
         memory.anchor_spans(self.anchors.iter().copied());
     }
 
+    /// An instruction that has never run is taken to do as most others do.
+    #[inline(never)]
+    pub fn choose_for_pointer(&mut self, memory: &Memory, pc: u64, reach: Reach, writable: bool) -> Option<SpanId> {
+        if reach.lowest > reach.highest {
+            let candidates = self.anchors.iter().zip(self.votes).filter(|(anchor, _)| anchor.writable == writable);
+            let (favourite, _) = candidates.max_by_key(|&(_, votes)| votes).filter(|&(_, votes)| votes > 0)?;
+            return self.choose(memory, pc, Reach::only(favourite.start), writable);
+        }
+        self.choose(memory, pc, reach, writable).inspect(|&span| self.votes[span] += 1)
+    }
+
     #[inline(never)]
     pub fn choose(&mut self, memory: &Memory, pc: u64, reach: Reach, writable: bool) -> Option<SpanId> {
         let Reach { lowest, highest } = reach;
-        if lowest > highest || self.strays.contains(&pc) {
+        if self.strays.contains(&pc) {
             return None;
         }
         let run = memory.space().run_around(lowest, writable).filter(|run| highest < run.end)?;

@@ -113,10 +113,6 @@ fn group(ops: &[Op], pointer: Slot) -> Option<(Range<i32>, bool)> {
     found
 }
 
-fn reach_of(node: &Node, op: &Op) -> Reach {
-    node.reaches[usize::from(op.instruction)][usize::from(op.code == Code::Store)]
-}
-
 /// The narrowest of `Span::WIDTHS` that holds so many bytes.
 fn width_index(bytes: i32) -> usize {
     Span::WIDTHS.partition_point(|&width| width < bytes as u64)
@@ -148,6 +144,13 @@ impl Emitter<'_> {
             checked.high = low + Span::WIDTHS[width_index(high - low)] as i32;
         }
         Test { pointer, span, checked, reason: span.map_or(Reason::Interpret, |span| Reason::Outside(span, false)) }
+    }
+
+    /// For the instruction at `pc`, by what an access of a node has been seen to reach.
+    fn plan_pointer_test(&mut self, node: &Node, op: &Op, pc: u64, offsets: Range<i32>, write: bool) -> Test {
+        let reach = node.reaches[usize::from(op.instruction)][usize::from(op.code == Code::Store)];
+        let span = self.translations.anchors.choose_for_pointer(&self.machine.memory, pc, reach, write);
+        self.plan_test(op.a, offsets, write, span)
     }
 
     /// For the instruction at `pc`, if the slot points into a stack frame.
@@ -225,8 +228,7 @@ impl Emitter<'_> {
             let test = frame.unwrap_or_else(|| {
                 let later = group(&node.ops[self.position..], op.a).filter(|_| op.a != Slot::SCRATCH[0]);
                 let (offsets, write) = later.unwrap_or((extent.clone(), write));
-                let span = self.choose_span(pc, reach_of(node, op), write);
-                self.plan_test(op.a, offsets, write, span)
+                self.plan_pointer_test(node, op, pc, offsets, write)
             });
             self.give_up_if(test.reason.clone(), |emitter| emitter.test_pointer(&test));
             self.state[op.a].checked = Some(test.checked);
@@ -303,8 +305,7 @@ impl Emitter<'_> {
         let test = self.plan_frame_test(slot, pc).or_else(|| {
             let (offsets, write) = group(&node.ops, slot)?;
             let first = node.ops.iter().find(|op| op.is_access() && op.a == slot)?;
-            let span = self.choose_span(pc, reach_of(node, first), write);
-            Some(self.plan_test(slot, offsets, write, span))
+            Some(self.plan_pointer_test(node, first, pc, offsets, write))
         });
         let Some(test @ Test { checked: Checked { low, high, shift, writable }, .. }) = test else { return };
         if !self.state[slot].checked.is_some_and(|ours| ours.covers(&(low..high), writable) && ours.shift == shift) {

@@ -127,7 +127,7 @@ impl<'a> Emitter<'a> {
         match node.end {
             End::Leave(..) => true,
             End::Call(..) => node.runs == 0,
-            _ => false,
+            _ => node.runs == 0 && !node.addresses.is_empty(),
         }
     }
 
