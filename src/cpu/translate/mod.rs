@@ -66,7 +66,7 @@ const HOST_STACK: i32 = 256 << 10;
 /// Heat is counted in interpreted instructions. Translating pays once interpreting has cost about as much.
 const HOT: u32 = 12_000;
 const HEAT_PER_INSTRUCTION_TRANSLATED: u32 = 250;
-const HEAT_OF_LEAVING: u32 = 60;
+const HEAT_OF_LEAVING: u32 = 150;
 
 /// A function with this share of its heat is translated along with a hot one, since each module has a fixed cost.
 const WARM_SHARE: u32 = 3;
@@ -81,7 +81,7 @@ const MANY_RETURNS: u32 = 200;
 const MANY_REFUSALS: u32 = 100;
 
 /// A translated function needs another way in if more than one in so many instructions is spent looking for one.
-const TOLERABLE_DETOUR: u64 = 1_000;
+const TOLERABLE_DETOUR: u64 = 5_000;
 
 /// What translated code leaves behind when it unwinds.
 #[derive(Default)]

@@ -33,7 +33,7 @@ pub fn miss(machine: &mut Machine, cache: &mut Cache, lacking: FunctionId, pc: u
     let Some(parent) = family else { return blame(machine, cache, lacking) };
     let id = cache.translations.function_at(pc);
     cache.translations.functions[id as usize].parent = Some(parent).filter(|&parent| is_part && parent != id);
-    if cache.translations.warm(id, 2 * HEAT_OF_LEAVING) {
+    if cache.translations.warm(id, HEAT_OF_LEAVING) {
         translate(machine, cache, id);
     }
     cache.translations.functions[parent as usize].credit.get_or_insert(0);

@@ -1,8 +1,10 @@
 /** The real files and terminal, for `npx tabcc`. */
 
-import fs from 'node:fs';
 import { isatty } from 'node:tty';
 import type { Computer } from '../generated/core.js';
+
+// Importing it would load its promises and streams too, which takes 5 ms.
+const fs = process.getBuiltinModule('node:fs');
 
 export const computer: Computer = {
   directory: () => process.cwd(),

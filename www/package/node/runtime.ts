@@ -1,10 +1,11 @@
 /** The runtime on the installed package's own files. */
 
-import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { locateAssets } from '../locate.ts';
 import type { Asset } from '../protocol.ts';
 import { Runtime } from '../runtime.ts';
+
+const { readFileSync } = process.getBuiltinModule('node:fs');
 
 function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
   return gunzipSync(readFileSync(new URL(url)), { chunkSize: 1 << 22 });
