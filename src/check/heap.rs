@@ -5,7 +5,7 @@ use crate::arena::{Block, Purpose};
 use crate::services::Served;
 use crate::traces::Event;
 use tabcc_cpu::Machine;
-use tabcc_cpu::memory::shadow::{DEFINED, UNDEFINED};
+use tabcc_cpu::memory::shadow::{self, DEFINED, UNDEFINED};
 
 const OUT_OF_MEMORY: u32 = 12;
 const INVALID_ARGUMENT: u32 = 22;
@@ -41,7 +41,7 @@ impl Checker {
             UNDEFINED if self.options.valgrind.is_none() => (JUNK, size.min(MOST_JUNK)),
             _ => (0, 0),
         };
-        machine.memory.change(address, length, |_, piece| piece.bytes.fill(filler))?;
+        machine.memory.change(address, length, |_, piece| shadow::fill(piece.bytes, filler))?;
         Ok(address)
     }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 use tabcc_cpu::Machine;
-use tabcc_symbols::{Call, Symbols};
+use tabcc_symbols::{Call, Steps, Symbols};
 
 const DEPTH: usize = 12;
 
@@ -25,7 +25,7 @@ pub struct Event {
 struct Store {
     ids: FxHashMap<Rc<[u64]>, TraceId>,
     traces: Vec<Rc<[u64]>>,
-    latest: Vec<u64>,
+    steps: Steps,
 }
 
 /// It only grows, so copies share it.
@@ -34,12 +34,12 @@ pub struct Traces(Rc<RefCell<Store>>);
 
 impl Traces {
     pub fn capture(&self, symbols: &mut Symbols, machine: &mut Machine) -> TraceId {
-        let Store { ids, traces, latest } = &mut *self.0.borrow_mut();
+        let Store { ids, traces, steps } = &mut *self.0.borrow_mut();
         let depth = if traces.len() < MOST_DEEP_TRACES { DEPTH } else { SHALLOW_DEPTH };
-        latest.clear();
-        symbols.capture(&machine.registers, &mut machine.memory, depth, latest);
-        ids.get(&latest[..]).copied().unwrap_or_else(|| {
-            traces.push(latest[..].into());
+        let mut room = [0; DEPTH];
+        let count = symbols.capture(steps, &machine.registers, &mut machine.memory, &mut room[..depth]);
+        ids.get(&room[..count]).copied().unwrap_or_else(|| {
+            traces.push(room[..count].into());
             ids.insert(traces[traces.len() - 1].clone(), traces.len() as TraceId - 1);
             traces.len() as TraceId - 1
         })

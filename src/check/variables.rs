@@ -150,14 +150,17 @@ impl Checker {
             return Ok(anchor);
         };
         for pair in layout.variables.windows(2) {
-            let [end, next] =
-                [pair[0].offset + pair[0].size.unwrap_or(0), pair[1].offset].map(|offset| offset.min(size));
+            let (end, next) = (size.min(pair[0].offset + pair[0].size.unwrap_or(0)), size.min(pair[1].offset));
             memory.mark(address + end, next.saturating_sub(end), FORBIDDEN);
         }
-        memory.change(anchor, 8, |offset, piece| {
-            piece.bytes.copy_from_slice(&address.to_le_bytes()[offset as usize..][..piece.shadows.len()]);
-            piece.shadows.fill(DEFINED);
+        // A watchpoint refuses the quick way.
+        memory.store(anchor, 8, address).or_else(|_| {
+            let bytes = address.to_le_bytes();
+            memory.change(anchor, 8, |at, piece| {
+                piece.bytes.copy_from_slice(&bytes[at as usize..][..piece.shadows.len()])
+            })
         })?;
+        memory.mark(anchor, 8, DEFINED);
         self.variables.live_frames += 1;
         Ok(address)
     }

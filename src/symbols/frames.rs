@@ -35,8 +35,9 @@ fn read<const N: usize>(memory: &mut Memory, address: u64) -> Option<[u8; N]> {
     memory.read(address, &mut bytes).ok().map(|()| bytes)
 }
 
+#[inline]
 pub fn read_word(memory: &mut Memory, address: u64) -> Option<u64> {
-    read(memory, address).map(u64::from_le_bytes)
+    memory.load(address, 8).ok()
 }
 
 impl Frame {
@@ -119,17 +120,20 @@ impl Symbols {
         module.binary.rules.at(&module.binary.elf, address.wrapping_sub(module.bias))
     }
 
-    fn rule(&self, frame: &Frame) -> Option<Rc<Rule>> {
+    pub(crate) fn rule(&self, frame: &Frame) -> Option<Rc<Rule>> {
         self.rule_at(frame.site())
+    }
+
+    pub(crate) fn is_first_function(&self, frame: &Frame) -> bool {
+        self.symbol_at(frame.site()).is_some_and(|(name, _)| matches!(name, "_start" | "__clone" | "clone"))
     }
 
     /// For hand-written assembly, and after a jump to nowhere.
     fn guess_rule(&self, frame: &Frame, memory: &mut Memory) -> Option<Rule> {
-        let function = self.symbol_at(frame.site());
-        if function.as_ref().is_some_and(|(name, _)| matches!(*name, "_start" | "__clone" | "clone")) {
+        if self.is_first_function(frame) {
             return None;
         }
-        let code = function.map_or(0..0, |(_, code)| code);
+        let code = self.symbol_at(frame.site()).map_or(0..0, |(_, code)| code);
         if frame.target == Target::Aarch64 {
             let (record, link) = (frame.registers[29], frame.registers[30]);
             let has_record = frame.is_calling
@@ -203,19 +207,6 @@ impl Symbols {
     pub fn user_caller(&self, frame: &Frame, memory: &mut Memory) -> Option<Frame> {
         self.caller(frame, memory)
             .filter(|caller| !self.is_in_main(frame.site()) || self.position(caller.site()).is_some())
-    }
-
-    /// Appends the program counter and then return addresses, for `describe` to name later.
-    pub fn capture(&mut self, registers: &Registers, memory: &mut Memory, most: usize, out: &mut Vec<u64>) {
-        let mut next = Some(Frame::innermost(registers));
-        for left in (0..most).rev() {
-            let Some(frame) = next else { return };
-            if self.module_at(frame.pc).is_none() {
-                self.update(memory.space());
-            }
-            out.push(frame.pc);
-            next = if left > 0 { self.caller(&frame, memory) } else { None };
-        }
     }
 
     #[inline(never)]

@@ -5,6 +5,7 @@
 //! Nothing here changes the program or knows about the kernel.
 
 mod binary;
+mod capture;
 mod entries;
 mod frames;
 mod holders;
@@ -15,6 +16,7 @@ mod types;
 mod variables;
 
 pub use binary::{Binary, Symbol};
+pub use capture::Steps;
 pub use frames::{Frame, read_word, stack_pointer};
 pub use holders::Holder;
 pub use program::{Module, Symbols};

@@ -18,7 +18,8 @@ pub fn operands(op: &Op) -> [Slot; 3] {
 }
 
 fn taints(machine: &Machine, op: &Op) -> [u64; 3] {
-    operands(op).map(|slot| machine.registers.taints[slot.index()])
+    let ([a, b, c], taints) = (operands(op), &machine.registers.taints);
+    [taints[a.index()], taints[b.index()], taints[c.index()]]
 }
 
 /// Has any problem judged, and says whether the operation met a taint.

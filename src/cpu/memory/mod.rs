@@ -276,7 +276,7 @@ impl Memory {
 
     /// Loads 1, 2, 4 or 8 bytes.
     #[inline(always)]
-    pub(crate) fn load(&mut self, address: u64, size: u8) -> Result<u64, MemoryFault> {
+    pub fn load(&mut self, address: u64, size: u8) -> Result<u64, MemoryFault> {
         let Some(host) = self.window.locate(address, size.into(), false) else {
             return self.load_slowly(address, size);
         };
@@ -299,7 +299,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(crate) fn store(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
+    pub fn store(&mut self, address: u64, size: u8, value: u64) -> Result<(), MemoryFault> {
         let Some(host) = self.window.locate(address, size.into(), true) else {
             return self.store_slowly(address, size, value);
         };

@@ -4,6 +4,8 @@
 //! one, so that translated code needs a single load to know that all is well.
 
 use super::{Access, Memory, MemoryFault, PAGE, page_of};
+use crate::op::mask;
+use std::slice::from_raw_parts_mut;
 
 pub const DEFINED: u8 = 0;
 pub const UNDEFINED: u8 = 0x7f;
@@ -18,7 +20,11 @@ pub(crate) fn from_taint(taint: u64) -> [u8; 8] {
         COPIED => COPIED - 1,
         shadow => shadow,
     };
-    if taint == 0 { [DEFINED; 8] } else { taint.to_le_bytes().map(encode) }
+    let mut shadows = taint.to_le_bytes();
+    if taint != 0 {
+        shadows.iter_mut().for_each(|bits| *bits = encode(*bits));
+    }
+    shadows
 }
 
 pub(crate) fn to_taint(shadows: [u8; 8], forbidden_is_undefined: bool) -> u64 {
@@ -35,6 +41,17 @@ pub fn find(shadows: &[u8], bits: u8) -> Option<usize> {
     let is_clear = |word: &&[u8; 8]| u64::from_le_bytes(**word) & u64::from_le_bytes([bits; 8]) == 0;
     let clear = 8 * shadows.as_chunks().0.iter().take_while(is_clear).count();
     shadows[clear..].iter().position(|shadow| shadow & bits != 0).map(|index| clear + index)
+}
+
+/// As `slice::fill`, which in WebAssembly is a slow call however short the slice.
+pub fn fill(bytes: &mut [u8], value: u8) {
+    const LONG: usize = 256;
+    let word = std::hint::black_box(u64::from(value) * 0x0101_0101_0101_0101).to_le_bytes();
+    match bytes.last_chunk_mut() {
+        Some(last) => *last = word,
+        None => return bytes.iter_mut().for_each(|byte| *byte = std::hint::black_box(value)),
+    }
+    if bytes.len() < LONG { bytes.as_chunks_mut().0.fill(word) } else { bytes.fill(value) }
 }
 
 /// What is forbidden stays so, and passes for defined when it is copied.
@@ -73,9 +90,21 @@ impl Memory {
         }
         let host = self.window.base.wrapping_add(address as usize & self.window.mask);
         // SAFETY: an admitted page is at its place in the window, and its shadow is too.
-        let [bytes, shadows] = [host, host.wrapping_add(self.window.shadow_distance)]
-            .map(|start| unsafe { std::slice::from_raw_parts_mut(start, size) });
+        let (bytes, shadows) = unsafe {
+            (from_raw_parts_mut(host, size), from_raw_parts_mut(host.add(self.window.shadow_distance), size))
+        };
         Ok(Piece { bytes, shadows })
+    }
+
+    /// The shadows of a short range that is in the window already, as nearly every one is.
+    #[inline(always)]
+    fn shadows_at_hand(&mut self, address: u64, length: u64, access: Access) -> Option<&mut [u8]> {
+        if length > PAGE || !self.is_shadowed() {
+            return None;
+        }
+        let host = self.window.locate(address, length, access == Access::Write)?;
+        // SAFETY: the window has just vouched for these bytes, and has their shadows.
+        Some(unsafe { from_raw_parts_mut(host.add(self.window.shadow_distance), length as usize) })
     }
 
     /// Visits a range piece by piece, each with its offset, until the visitor gives something.
@@ -118,11 +147,17 @@ impl Memory {
         access: Access,
         bits: u8,
     ) -> Result<Option<u64>, MemoryFault> {
+        if let Some(shadows) = self.shadows_at_hand(address, length, access) {
+            return Ok(find(shadows, bits).map(|index| address + index as u64));
+        }
         self.search(address, length, access, |offset, piece| Some(address + offset + find(piece.shadows, bits)? as u64))
     }
 
     /// Sets the shadows of whatever is mapped in a range, even if it is read-only.
     pub fn mark(&mut self, mut address: u64, length: u64, shadow: u8) {
+        if let Some(shadows) = self.shadows_at_hand(address, length, Access::Write) {
+            return fill(shadows, shadow);
+        }
         let end = address.saturating_add(length);
         while address < end {
             let access = self.piece(address, 1, Access::Write).map_or(Access::Read, |_| Access::Write);
@@ -136,6 +171,9 @@ impl Memory {
     /// Those past `size` are defined.
     pub(crate) fn load_shadows(&mut self, address: u64, size: u8) -> Result<[u8; 8], MemoryFault> {
         let mut shadows = [DEFINED; 8];
+        if let Some(&mut word) = self.shadows_at_hand(address, 8, Access::Read).and_then(<[u8]>::first_chunk_mut) {
+            return Ok((u64::from_le_bytes(word) & mask(size)).to_le_bytes());
+        }
         self.search(address, size.into(), Access::Read, |offset, piece| {
             shadows[offset as usize..].iter_mut().zip(piece.shadows).for_each(|(to, from)| *to = *from);
             None::<()>
@@ -144,6 +182,10 @@ impl Memory {
     }
 
     pub(crate) fn store_shadows(&mut self, address: u64, shadows: &[u8]) -> Result<(), MemoryFault> {
+        if let Some(old) = self.shadows_at_hand(address, shadows.len() as u64, Access::Write) {
+            overwrite(old, shadows.iter().copied());
+            return Ok(());
+        }
         let visit = |offset, piece: Piece| overwrite(piece.shadows, shadows[offset as usize..].iter().copied());
         self.change(address, shadows.len() as u64, visit)
     }
