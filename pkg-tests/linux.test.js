@@ -85,6 +85,11 @@ for (const target of targets) {
     });
   }
 
+  test(`${target}: hot code notices a change of protection, stack, destination or its own bytes`, () => {
+    const outcome = emulate('node', [build('hot', target, { gcc: true })]);
+    assert.deepEqual(outcome, { status: 0, stdout: onRealKernel('hot'), stderr: '' });
+  });
+
   const trouble = build('trouble', target);
 
   test(`${target}: a seed fixes the schedule, clock, random bytes and instruction count`, () => {

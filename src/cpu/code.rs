@@ -158,7 +158,7 @@ impl Cache {
             let Profile { block, destinations, runs, .. } = &mut self.blocks[other as usize];
             let Some(count) = (1..block.length()).find(|&index| block.address(index) == pc) else { continue };
             let (ops, ends) = (block.prefix(count).into(), block.ends[..count.into()].into());
-            *block = Block { pc: block.pc, ops, ends, exit: Exit::Jump(pc) };
+            *block = Block { pc: block.pc, ops, ends, exit: Exit::Jump(pc), shared_source: block.shared_source.take() };
             let (destinations, runs) = (std::mem::take(destinations), *runs);
             let tail = &mut self.blocks[id as usize];
             tail.runs = tail.runs.saturating_add(runs);

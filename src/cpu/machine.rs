@@ -199,8 +199,12 @@ impl Machine {
                 };
                 cache.link(previous, taken, id);
             }
+            if cache.blocks[id as usize].block.is_outdated(&mut self.memory) {
+                self.memory.code_changed = true;
+                return None;
+            }
             if translating && cache.blocks[id as usize].runs == 0 && !cache.blocks[id as usize].covered {
-                translate::watch_flags(self, cache, id, previous);
+                translate::watch_flags(self, cache, id);
             }
             if translating
                 && !std::mem::take(&mut must_interpret)

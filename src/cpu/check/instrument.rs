@@ -22,7 +22,7 @@ pub fn service(target: Target, pc: u64, service: u8) -> Block {
         Target::X86_64 => (vec![Op::new(Code::Load, 8, Slot::EXIT, sp, 0), serve, Op::new(Code::Add, 8, sp, sp, 8)], 1),
         Target::Aarch64 => (vec![serve, Op::new(Code::Add, 8, Slot::EXIT, Slot(30), 0)], 4),
     };
-    Block { pc, ops: ops.into(), ends: [length].into(), exit: Exit::Return }
+    Block { pc, ops: ops.into(), ends: [length].into(), exit: Exit::Return, shared_source: None }
 }
 
 pub fn block(target: Target, block: Block) -> Block {

@@ -5,7 +5,7 @@ mod builder;
 mod x86;
 
 use crate::machine::Fault;
-use crate::memory::Memory;
+use crate::memory::{Memory, Region};
 use crate::op::{Exit, Op};
 use builder::Builder;
 use tabcc_platform::Target;
@@ -22,9 +22,20 @@ pub struct Block {
     /// Where each instruction ends, counting from `pc`.
     pub ends: Box<[u16]>,
     pub exit: Exit,
+    /// Its bytes, if they are in shared memory, where they can change through another mapping.
+    pub shared_source: Option<Box<[u8]>>,
 }
 
 impl Block {
+    #[inline]
+    pub fn is_outdated(&self, memory: &mut Memory) -> bool {
+        self.shared_source.as_deref().is_some_and(|source| {
+            let mut bytes = vec![0; source.len()];
+            memory.fetch(self.pc, &mut bytes);
+            bytes != source
+        })
+    }
+
     pub fn length(&self) -> u8 {
         self.ends.len() as u8
     }
@@ -48,8 +59,10 @@ impl Block {
 pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault> {
     let mut builder = Builder::default();
     let mut ends = Vec::new();
+    let region = memory.space().region_at(pc).map(|(_, region)| region);
+    let is_shared = region.is_some_and(Region::is_shared);
     // In writable memory, an instruction may rewrite the very next one.
-    let writable = memory.space().region_at(pc).is_some_and(|(_, region)| region.protection.writable());
+    let writable = is_shared || region.is_some_and(|region| region.protection.writable());
     let mut bytes = [0; LONGEST_BLOCK];
     let (fetched, shortfall) = memory.fetch(pc, &mut bytes);
     let mut offset = 0;
@@ -78,7 +91,7 @@ pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault
         }
     };
     memory.watch(pc..pc + offset as u64);
-    Ok(Block { pc, ops: builder.ops.into(), ends: ends.into(), exit })
+    Ok(Block { pc, ops: builder.ops.into(), ends: ends.into(), exit, shared_source: is_shared.then(|| bytes[..offset].into()) })
 }
 
 /// An instruction's length, and its exit if it ends the block. An error without a fault means too few bytes.

@@ -3,10 +3,10 @@
 //! A value is dead if every path overwrites it before reading it. Translated code does not keep dead values, so
 //! after it stops, a dead register may hold something older than the processor's would.
 //!
-//! No compiler passes flags through a return or an indirect jump, so they count as dead there until the program
-//! is seen to do so: see `watch_flags`.
+//! No compiler passes flags through a return, so they count as dead there until the program is seen to do so:
+//! see `watch_flags`.
 
-use super::region::{End, Graph, Node};
+use super::region::{Callee, End, Graph, Node};
 use crate::code::{BlockId, Cache};
 use crate::flags::FlagKind;
 use crate::machine::Machine;
@@ -28,8 +28,7 @@ fn step_back(op: &Op, live: u128) -> u128 {
     if op.has_effect() || live & op.writes() != 0 { live & !op.writes() | op.reads() } else { live }
 }
 
-/// What may be live after a return or an indirect jump or call.
-fn live_anywhere(cache: &Cache) -> u128 {
+fn live_after_return(cache: &Cache) -> u128 {
     if cache.translations.flags_travel { GUEST } else { GUEST & !FLAG_SLOTS }
 }
 
@@ -57,8 +56,8 @@ fn live_outside(cache: &Cache, pc: u64, depth: u32) -> u128 {
     let after = match block.exit {
         Exit::Jump(target) | Exit::Call(target) => live_outside(cache, target, depth - 1),
         Exit::Branch(target) => live_outside(cache, target, depth - 1) | live_outside(cache, block.end(), depth - 1),
-        Exit::Request(_) => GUEST,
-        _ => live_anywhere(cache),
+        Exit::Return => live_after_return(cache),
+        _ => GUEST,
     };
     block.ops.iter().rfold(after | bit(Slot::EXIT), |live, op| step_back(op, live)) & GUEST
 }
@@ -66,11 +65,12 @@ fn live_outside(cache: &Cache, pc: u64, depth: u32) -> u128 {
 /// What the end of a node reads, and what is live where it leaves the function.
 fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
     let leaving =
-        |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), live_anywhere(cache)), |pc| (0, live_outside(cache, pc, 3)));
+        |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), live_after_return(cache)), |pc| (0, live_outside(cache, pc, 3)));
     match node.end {
         End::Goto => (0, 0),
         End::Branch(slot) | End::Table(slot) => (bit(slot), 0),
         End::Switch(_) => (bit(Slot::EXIT), 0),
+        End::Call(Callee { pc: None, .. }, _) | End::TailCall(Callee { pc: None, .. }) => (bit(Slot::EXIT), GUEST),
         End::Call(callee, _) | End::TailCall(callee) => leaving(callee.pc),
         End::Return => leaving(None),
         End::Leave(pc, _) => leaving(pc),

@@ -71,8 +71,8 @@ const HEAT_OF_LEAVING: u32 = 150;
 /// A function with this share of its heat is translated along with a hot one, since each module has a fixed cost.
 const WARM_SHARE: u32 = 3;
 
-/// Loading the translator costs as much as this, so a machine interprets so many instructions before it does.
-pub const HEAT_OF_LOADING: u32 = 600_000;
+/// A machine interprets so many instructions before it loads the translator, which takes some milliseconds.
+pub const HEAT_OF_LOADING: u32 = 150_000;
 
 /// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
 const MANY_RETURNS: u32 = 200;
@@ -171,7 +171,7 @@ pub struct Translations {
     window: (usize, usize),
     anchors: Anchors,
     jit: Option<Rc<dyn Jit>>,
-    /// Whether the program carries flags through a return or an indirect jump or call.
+    /// Whether the program carries flags through a return.
     flags_travel: bool,
     /// Whether translated code must keep the floating-point flags and obey the rounding mode, once that is known.
     floats_are_observed: Option<bool>,
@@ -354,14 +354,13 @@ fn blame(machine: &mut Machine, cache: &mut Cache, id: FunctionId) {
 
 /// Called before a block runs for the first time. The code after a call is looked at before the call is made,
 /// so a function that returns a result in the flags never runs without them.
-pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, previous: BlockId) {
-    let exit_of = |id: BlockId| cache.blocks.get(id as usize).map(|profile| profile.block.exit);
-    let jumped_to = matches!(exit_of(previous), Some(Exit::JumpIndirect | Exit::CallIndirect)).then_some(id);
-    let calls = matches!(exit_of(id), Some(Exit::Call(_) | Exit::CallIndirect));
-    let after = cache.blocks[id as usize].block.end();
-    let returned_to = calls.then(|| machine.find_block(cache, after, NO_BLOCK).ok()).flatten();
-    if !cache.translations.flags_travel
-        && jumped_to.into_iter().chain(returned_to).any(|id| liveness::reads_flags(machine, cache, id, 2))
+pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId) {
+    let block = &cache.blocks[id as usize].block;
+    let after = block.end();
+    if matches!(block.exit, Exit::Call(_) | Exit::CallIndirect)
+        && !cache.translations.flags_travel
+        && let Ok(returned_to) = machine.find_block(cache, after, NO_BLOCK)
+        && liveness::reads_flags(machine, cache, returned_to, 2)
     {
         cache.translations.flags_travel = true;
         cache.translations.forget(&mut cache.blocks);

@@ -187,7 +187,8 @@ impl Gatherer<'_> {
             }
             let Ok(id) = self.machine.find_block(self.cache, next, from) else { continue };
             let profile = &self.cache.blocks[id as usize];
-            if next != pc && piece.zip(profile.entry).is_some_and(|(own, entry)| entry.place != own) {
+            let is_in_another = next != pc && piece.zip(profile.entry).is_some_and(|(own, entry)| entry.place != own);
+            if is_in_another || profile.block.shared_source.is_some() {
                 continue;
             }
             let (block, length) = (&profile.block, u32::from(profile.block.length()));

@@ -1,0 +1,125 @@
+/* Functions that have been translated for one state of affairs, and then meet another. */
+#define _GNU_SOURCE
+#include <fenv.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline, noclone))
+enum { PAGE = 4096, SIZE = 16 * PAGE, WARM_UP = 40 };
+
+static sigjmp_buf recovery;
+static char *volatile culprit;
+static char data[SIZE];
+static const char constants[SIZE] = {1, 2, 3};
+
+static void recover(int signal, siginfo_t *info, void *context) {
+    culprit = info->si_addr;
+    siglongjmp(recovery, 1);
+}
+
+APART static long sum(const volatile char *bytes, long count) {
+    long total = 0;
+    for (long i = 0; i < count; i++) total += bytes[i];
+    return total;
+}
+
+APART static long bump(volatile char *bytes, long count) {
+    for (long i = 0; i < count; i++) bytes[i]++;
+    return count;
+}
+
+/* Runs both over `bytes`, and says where each faults. */
+static void try(const char *name, const char *bytes, long count) {
+    if (sigsetjmp(recovery, 1)) printf("%s: read faults at %ld", name, (long)(culprit - bytes));
+    else printf("%s: %ld", name, sum(bytes, count));
+    if (sigsetjmp(recovery, 1)) printf(", write faults at %ld\n", (long)(culprit - bytes));
+    else printf(", %ld written\n", bump((char *)bytes, count));
+}
+
+static void memory(void) {
+    char *pages = mmap(0, SIZE + PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), local[SIZE] = {5};
+    munmap(pages + SIZE, PAGE);
+    for (int round = 0; round < WARM_UP; round++) sum(pages, SIZE), bump(pages, SIZE);
+    try("past the end", pages + 3, SIZE);
+    mprotect(pages + 9 * PAGE, PAGE, PROT_READ);
+    try("read-only", pages, SIZE);
+    munmap(pages + 5 * PAGE, PAGE);
+    try("unmapped", pages, SIZE);
+    try("null", 0, 1);
+    try("data", data, SIZE);
+    try("constants", constants, SIZE);
+    try("stack", local, SIZE);
+    fflush(stdout);
+    if (fork() == 0) bump(pages, PAGE), _exit(0);
+    wait(0);
+    try("after a child's writes", pages, PAGE);
+}
+
+APART static long descend(long depth) {
+    volatile long kept[8] = {depth};
+    return depth == 0 ? 0 : descend(depth - 1) % 1000 + kept[0];
+}
+
+static void *descend_deeply(void *depth) { return (void *)descend((long)depth); }
+
+static void stacks(void) {
+    long total = 0;
+    void *result;
+    pthread_t thread;
+    for (int round = 0; round < 20000; round++) total += descend(10);
+    pthread_create(&thread, 0, descend_deeply, (void *)500);
+    pthread_join(thread, &result);
+    printf("stacks: %ld %ld %ld\n", total, (long)result, descend(30000));
+}
+
+static void floats(void) {
+    volatile double total = 0;
+    feclearexcept(FE_ALL_EXCEPT);
+    for (int i = 0; i < 200000; i++) total = total + 0.5 * i;
+    int before = !!fetestexcept(FE_INEXACT);
+    total = total / 7;
+    printf("inexact: %d, then %d\n", before, !!fetestexcept(FE_INEXACT));
+}
+
+/* Compares a number with 1, and jumps to a way of returning: one that ignores the outcome, or one that gives it. */
+int compare_and_jump(long number, void *way);
+extern char ignore_flags[], read_flags[];
+#ifdef __x86_64__
+__asm__(".text\ncompare_and_jump: cmp $1, %rdi; jmp *%rsi\nignore_flags: xor %eax, %eax; ret\n"
+        "read_flags: mov $0, %eax; sete %al; ret");
+#define RETURN(number) "\xb8" number "\0\0\0\xc3"
+#else
+__asm__(".text\ncompare_and_jump: cmp x0, 1; br x1\nignore_flags: cmp x0, x0; mov w0, 0; ret\n"
+        "read_flags: cset w0, eq; ret");
+#define RETURN(number) "\0" number "\x80\x52\xc0\x03\x5f\xd6"
+#endif
+
+static void flags(void) {
+    int total = 0;
+    for (long i = 300000; i > 0; i--) total += compare_and_jump(i, i > 1 ? ignore_flags : read_flags);
+    printf("flags: %d\n", total);
+}
+
+static void rewritten_code(void) {
+    int file = memfd_create("code", 0), results[2] = {0};
+    ftruncate(file, PAGE);
+    char *writable = mmap(0, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    char *code = mmap(0, PAGE, PROT_READ | PROT_EXEC, MAP_SHARED, file, 0);
+    for (int version = 0; version < 2; version++) {
+        memcpy(writable, version ? RETURN("\2") "\0" : RETURN("\1") "\0", 8);
+        __builtin___clear_cache(code, code + 8);
+        for (int i = 0; i < 20000; i++) results[version] += ((int (*)(void))code)();
+    }
+    printf("rewritten code: %d times as much\n", results[1] / results[0]);
+}
+
+int main(void) {
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = recover, .sa_flags = SA_SIGINFO}, 0);
+    stacks(), floats(), flags(), memory(), rewritten_code();
+}
