@@ -90,6 +90,7 @@ static void floats(void) {
 /* Compares a number with 1, and jumps to a way of returning: one that ignores the outcome, or one that gives it. */
 int compare_and_jump(long number, void *way);
 extern char ignore_flags[], read_flags[];
+__asm__(".globl compare_and_jump, ignore_flags, read_flags");
 #ifdef __x86_64__
 __asm__(".text\ncompare_and_jump: cmp $1, %rdi; jmp *%rsi\nignore_flags: xor %eax, %eax; ret\n"
         "read_flags: mov $0, %eax; sete %al; ret");

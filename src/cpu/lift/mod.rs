@@ -91,7 +91,13 @@ pub fn lift(target: Target, memory: &mut Memory, pc: u64) -> Result<Block, Fault
         }
     };
     memory.watch(pc..pc + offset as u64);
-    Ok(Block { pc, ops: builder.ops.into(), ends: ends.into(), exit, shared_source: is_shared.then(|| bytes[..offset].into()) })
+    Ok(Block {
+        pc,
+        ops: builder.ops.into(),
+        ends: ends.into(),
+        exit,
+        shared_source: is_shared.then(|| bytes[..offset].into()),
+    })
 }
 
 /// An instruction's length, and its exit if it ends the block. An error without a fault means too few bytes.
