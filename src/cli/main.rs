@@ -63,7 +63,11 @@ fn read_in_background(is_terminal: bool) -> Receiver<Vec<u8>> {
     let (sender, receiver) = sync_channel(0);
     std::thread::spawn(move || {
         let mut buffer = vec![0; 1 << 16];
-        while let Ok(count) = std::io::stdin().read(&mut buffer) {
+        loop {
+            if is_terminal {
+                terminal::await_keys();
+            }
+            let Ok(count) = std::io::stdin().read(&mut buffer) else { break };
             let bytes = match count {
                 // On a terminal, Ctrl-D ends one read and not the input.
                 0 if is_terminal && std::io::stdin().is_terminal() => b"\x04".into(),

@@ -1,6 +1,6 @@
 //! The real terminal. It edits lines itself until the guest asks for raw mode, and its keys' signals go to the guest.
 
-use std::io::IsTerminal;
+use std::io::{Error, ErrorKind, IsTerminal};
 use std::sync::atomic::{AtomicU64, Ordering};
 use tabcc_toolbox::linux::{Job, signal};
 
@@ -27,6 +27,13 @@ pub fn submit_to(number: i32) {
         libc::signal(number, libc::SIG_DFL);
         libc::raise(number);
     }
+}
+
+/// A read that began in raw mode would not end at Ctrl-D, so none begins until there is something to read.
+pub fn await_keys() {
+    let mut input = libc::pollfd { fd: 0, events: libc::POLLIN, revents: 0 };
+    // SAFETY: it is given one whole `pollfd`.
+    while unsafe { libc::poll(&mut input, 1, -1) } < 0 && Error::last_os_error().kind() == ErrorKind::Interrupted {}
 }
 
 pub struct Terminal {

@@ -1,9 +1,10 @@
 /** Runs a command on the real standard streams. */
 
-import { isatty } from 'node:tty';
+import { ReadStream, isatty } from 'node:tty';
 import type { Process } from '../generated/core.js';
 import { Runner } from '../runner.ts';
 
+const CTRL_D = 4;
 const SIGINT = 2;
 const SIGPIPE = 13;
 const SIGTSTP = 20;
@@ -25,25 +26,30 @@ function forwardSignals(guest: Process, runner: Runner): void {
 
 export async function runToExit(guest: Process): Promise<never> {
   const isTerminal = isatty(0);
-  let [isReading, isRaw] = [false, false];
+  let isRaw = false;
+  let input: ReadStream | undefined;
+
+  function listen(stream: ReadStream): ReadStream {
+    stream.on('end', () => {
+      // On a terminal, Ctrl-D ends one read and not the input.
+      input = isatty(0) ? listen(new ReadStream(0)) : stream;
+      runner.control(input === stream ? { kind: 'endInput' } : { kind: 'input', bytes: Uint8Array.of(CTRL_D) });
+    });
+    stream.pause().on('data', (bytes: Buffer) => {
+      stream.pause();
+      runner.control({ kind: 'input', bytes });
+    });
+    return stream;
+  }
 
   // Standard input is read only on demand, so a program that ignores it leaves it for the next command.
-  function read(): void {
-    if (!isReading) {
-      process.stdin.on('end', () => runner.control({ kind: 'endInput' }));
-      process.stdin.on('data', (bytes: Buffer) => {
-        process.stdin.pause();
-        runner.control({ kind: 'input', bytes });
-      });
-    }
-    isReading = true;
-    process.stdin.resume();
-  }
+  const open = (): ReadStream => (input ??= listen(process.stdin));
+  const read = (): void => void open().resume();
 
   const runner: Runner = new Runner(guest, {
     // The terminal edits lines until the guest asks for raw mode. Ctrl-C is then a key, which must be read.
     turned() {
-      if (isTerminal && isRaw !== guest.isRaw()) process.stdin.setRawMode((isRaw = !isRaw));
+      if (isTerminal && isRaw !== guest.isRaw()) open().setRawMode((isRaw = !isRaw));
       if (isRaw) read();
     },
     async output(chunks) {
