@@ -148,7 +148,7 @@ test('an expected file may have stray spaces that the output must not, and a mis
   for (const file of ['a\rb\r', 'a \nb\t\n', 'a\nb\n\n  \n']) assert.equal(await score(file, 'a\nb\n'), 'passed');
   assert.equal(await score('a \nb\n\n', 'a \nb\n\n'), 'passed');
   assert.match(await score('a\nb\n', 'a \nb\n'), /Only spaces and newlines differ/);
-  assert.match(await score('a', 'a', 'lab/a.c'), /files are: lab\/a\.c\n.*a\.c: No such file/);
+  assert.match(await score('a', 'a', 'b.c'), /files are: b\.c\n.*a\.c: No such file/);
 });
 
 test('the same warning is found in every copy of a submission', async () => {
@@ -168,4 +168,16 @@ test('the API has the course headers, refuses wrong checks and can be aborted', 
   await assert.rejects(one({ stdout: { matches: '(' } }), /the check "x": "stdout": bad regular expression/);
   await assert.rejects(one({ files: { '../a': '' } }), /not a path inside/);
   await assert.rejects(one({ args: ['loop'], instructions: 1e15 }, { signal: AbortSignal.timeout(50) }), /timeout/);
+});
+
+test('a folder around a submission is dropped, unless the build names it', async () => {
+  const source = 'int main(void) { return 0; }';
+  for (const [path, build] of [
+    ['Week 1/week1/a.c', 'cc a.c -o week1'],
+    ['Week 1/src/a.c', 'cc src/a.c'],
+    ['src/a.c', 'cd src && cc a.c'],
+  ]) {
+    const { score } = await toolchain.grade({ [path]: source }, { build, checks: [{ name: 'builds' }] });
+    assert.equal(score, 1, build);
+  }
 });

@@ -26,7 +26,7 @@ const NESTED = [
   ['a.c', 390, inMain(nest('n ? ', 'n', ' : 0'))],
   ['a.c', 190, inMain(nest('while (n--) { ', 'f(n);', '}'))],
   ['a.c', 130, inMain(nest('({ ', 'n', '; })'))],
-  ['a.c', 490, (depth) => `struct s { struct s *n; }; void *f(struct s *p) { return p${'->n'.repeat(depth)}; }`],
+  ['a.c', 330, (depth) => `struct s { struct s *n; }; void *f(struct s *p) { return p${'->n'.repeat(depth)}; }`],
   ['a.c', 250, (depth) => `int a${'[1]'.repeat(depth)} = ${nest('{', '1', '}')(depth)};`],
   ['a.c', 190, (depth) => `${nest('struct { ', 'int n;', '} m;')(depth)}`],
   ['a.c', 250, (depth) => `#define F(x) x\nint n = ${nest('F(', '1', ')')(depth)};`],

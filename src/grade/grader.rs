@@ -1,6 +1,6 @@
 //! Takes one submission through the checks, a slice of fuel at a time.
 
-use crate::assignment::Check;
+use crate::assignment::{Build, Check};
 use crate::results::{CheckResult, Failure, Grade};
 use crate::trial::{FOLDER, Trial};
 use crate::{Assignment, Tree};
@@ -43,12 +43,21 @@ fn shorten(messages: &str) -> String {
     lines.collect::<Vec<_>>().join("\n")
 }
 
+/// Whether a build's command or files speak of a folder, as in `src/main.c`, `make -C src` or `cd src`.
+fn names_folder(build: &Build, folder: &str) -> bool {
+    let sources = build.sources.contents().map(|contents| String::from_utf8_lossy(contents).into_owned());
+    let mut texts = sources.chain(build.sources.paths().map(String::from)).chain([build.command.join(" ")]);
+    let forms = [format!("{folder}/"), format!("-C {folder}"), format!("cd {folder}"), format!("= {folder}")];
+    texts.any(|text| forms.iter().any(|form| text.contains(form)))
+}
+
 impl Grader {
     #[inline(never)]
     pub fn new(assignment: Rc<Assignment>, submission: Tree, systems: Systems) -> Grader {
+        let is_meant = |folder: &str| assignment.checks.iter().any(|check| names_folder(&check.build, folder));
         Grader {
+            submission: submission.without_binaries().unwrapped(&is_meant),
             assignment,
-            submission: submission.without_binaries(),
             systems,
             builds: Vec::new(),
             trial: None,
@@ -132,7 +141,7 @@ impl Grader {
 fn finish_build(mut trial: Trial, check: &Check, ending: &Ending, submission: &Tree) -> Result<Built, Failure> {
     let messages = String::from_utf8_lossy(&trial.stderr).into_owned() + &ending.message().unwrap_or_default();
     if ending.exit_code() != 0 {
-        // The usual cause is a file with another name, or one that is wrapped in a folder.
+        // The usual cause is a file with another name.
         let lacks_file =
             ["No such file", "No rule to make", "no makefile"].iter().any(|words| messages.contains(words));
         let paths = submission.paths().collect::<Vec<_>>().join(", ");

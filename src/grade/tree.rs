@@ -56,6 +56,21 @@ impl Tree {
         self
     }
 
+    /// Takes the files out of a folder that holds them all, as a zip of that folder leaves them, unless it `is_meant`.
+    pub(crate) fn unwrapped(self, is_meant: &dyn Fn(&str) -> bool) -> Tree {
+        let Some((folder, _)) = self.paths().next().and_then(|path| path.split_once('/')) else { return self };
+        let prefix = format!("{folder}/");
+        if is_meant(folder) || !self.paths().all(|path| path.starts_with(&prefix)) {
+            return self;
+        }
+        Tree(self.0.into_iter().map(|(path, contents)| (path[prefix.len()..].into(), contents)).collect())
+            .unwrapped(is_meant)
+    }
+
+    pub(crate) fn contents(&self) -> impl Iterator<Item = &Bytes> {
+        self.0.values()
+    }
+
     pub fn install(&self, system: &mut System, folder: &str) -> io::Result<()> {
         let mut files = system.files("/")?;
         files.create_folder(folder)?;
