@@ -80,7 +80,10 @@ for (const target of targets) {
       const stdout = onRealKernel(name);
       for (const host of Object.keys(hosts)) {
         const program = build(name, target, { gcc: host === 'node' || name === 'kernel' });
-        assert.deepEqual(emulate(host, [program], scratchFolder()), { status: 0, stdout, stderr: '' });
+        const { stderr, ...outcome } = emulate(host, [program], scratchFolder());
+        assert.deepEqual(outcome, { status: 0, stdout });
+        // One child of kernel.c is meant to crash, and the emulator explains that.
+        assert.match(stderr, name === 'kernel' ? /^Bus error: .*\n( {4}#.*\n)+note: .*\n$/ : /^$/);
       }
     });
   }
@@ -113,7 +116,7 @@ for (const target of targets) {
 
   test(`${target}: faults, limits and what is unsupported are named`, () => {
     const cases = [
-      [[trouble, 'recurse'], 139, /Segmentation fault: write .*stack overflow/],
+      [[trouble, 'recurse'], 139, /Segmentation fault: stack overflow from runaway recursion/],
       [[trouble, 'instruction'], 132, /Illegal instruction: unknown instruction/],
       [[trouble, 'unknown'], 0, /unsupported system call io_uring_setup[^]*unknown system call \(number 9999\)/],
       [['--max-instructions', '1000000', '--count', trouble, 'spin'], 137, /^1000000 instr[^]*limit of 1000000/],
