@@ -126,7 +126,8 @@ export class Live {
     const { output } = results;
     output.clear();
     const toolchain = await this.#toolchain();
-    const refreshed = results.refresh();
+    // The run does not wait for this, or its loading could write over the run's last word.
+    results.refresh().catch((error: Error) => this.#say(error.message));
     const exit = await run(toolchain, example, group, {
       signal,
       messages: (text) => output.write(text),
@@ -135,7 +136,6 @@ export class Live {
     }).finally(() => output.connect());
     if (exit?.report && !signal.aborted) output.write(exit.report, 'report');
     this.#say(signal.aborted ? 'Stopped.' : exit ? `Exited with status ${exit.exitCode}.` : 'It did not build.');
-    await refreshed;
   }
 
   /** Types the commands into a new shell, which is then the reader's. */
