@@ -1,5 +1,6 @@
 /** `npm run bench -- [SECTION...] [--only PATTERN] [--rounds N]`: every figure, beside its peer's. */
 
+import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { checker } from './checker.ts';
 import { codeQuality, instructionCounts } from './code-quality.ts';
@@ -28,9 +29,19 @@ const all: Record<string, (() => unknown) | undefined> = {
   sweep,
 };
 
+const unknown = sections.find((name) => !all[name]);
+if (unknown !== undefined) throw new Error(`there is no section '${unknown}', only ${Object.keys(all).join(', ')}`);
+
+const own = all[process.env.TABCC_SECTION ?? ''];
+if (own) {
+  await own();
+  process.exit();
+}
 console.log(`${cpus().length} cores of ${cpus()[0]?.model ?? 'an unknown processor'}, Node ${process.version}`);
+// Each section has a process, since one that has grown large takes longer to start the commands that it times.
 for (const name of sections.length > 0 ? sections : Object.keys(all)) {
-  const section = all[name];
-  if (!section) throw new Error(`the sections are ${Object.keys(all).join(', ')}`);
-  await section();
+  execFileSync(process.execPath, process.argv.slice(1), {
+    stdio: 'inherit',
+    env: { ...process.env, TABCC_SECTION: name },
+  });
 }
