@@ -9,14 +9,17 @@ export async function binaryTools(): Promise<void> {
   for (const target of settings.targets.split(',')) {
     const gnu = (tool: string): string => `${target}-linux-gnu-${tool}`;
     const compare = async (tool: string, args: string[], ownArgs: string[] = []): Promise<void> => {
-      // Output goes nowhere, so that the time is not that of a pipe.
-      const quietly = (command: string[]) => () => run(['sh', '-c', 'exec "$@" >/dev/null', 'sh', ...command]);
+      // Output goes nowhere, so that the time is not that of a pipe. A link is so short that starting it from Node
+      // would count for much, so the shell repeats it.
+      const times = tool === 'ld' ? 20 : 1;
+      const script = `for round in ${'again '.repeat(times)}; do "$@" >/dev/null || exit; done`;
+      const quietly = (command: string[]) => () => run(['sh', '-c', script, 'sh', ...command]);
       const commands = [
         [gnu(tool), ...args],
         [settings.native, tool, ...ownArgs, ...args],
       ];
       const [theirs = NaN, ours = NaN] = await fastest(commands.map(quietly), 3 * Number(settings.rounds));
-      row(`${target} ${tool}`, theirs, ours, theirs / ours);
+      row(`${target} ${tool}`, theirs / times, ours / times, theirs / ours);
     };
     run([gnu('gcc'), '-O2', '-S', join(folders.sqlite, 'sqlite3.c'), '-o', 'gcc-sqlite.s']);
     const main = join(root, 'benches/workloads/sqlite.c');
