@@ -112,3 +112,9 @@ fn a_sanitized_program_runs_on_linux_and_says_what_is_off() {
         assert_eq!(succeed(&mut program(target, &folder.join("program"), 20)), "correct\n");
     }
 }
+
+#[test]
+fn does_not_promise_the_interface_of_address_sanitizer() {
+    let macros = succeed(tabcc(TARGETS[0]).args([SANITIZE, "-dM", "-E"]).arg(source("bugs.c")));
+    assert!(macros.contains("__tabcc__") && !macros.contains("__SANITIZE_ADDRESS__"));
+}

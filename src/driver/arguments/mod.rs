@@ -270,9 +270,6 @@ impl Reader {
         if level == Level::Size {
             self.define("__OPTIMIZE_SIZE__");
         }
-        if self.options.lower.sanitizers.has(tabcc_lower::Sanitizers::ADDRESS) {
-            self.define("__SANITIZE_ADDRESS__");
-        }
         if self.options.codegen.pic {
             ["__PIC__=2", "__pic__=2"].into_iter().for_each(|definition| self.define(definition));
         }
