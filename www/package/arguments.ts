@@ -1,6 +1,6 @@
 /** Checks what callers pass, since many have no type checker. Each function names the argument that is wrong. */
 
-import type { Target } from './types.ts';
+import type { Contents, Target } from './types.ts';
 
 export const TARGETS: readonly Target[] = ['x86_64-linux', 'aarch64-linux'];
 
@@ -35,6 +35,13 @@ export function entries<T>(value: Partial<Record<string, T>>, what: string): [st
   const isPlain = typeof value === 'object' && value !== null && !(Symbol.iterator in value);
   expect(isPlain, what, 'a plain object');
   return Object.entries(value).filter((entry): entry is [string, T] => entry[1] !== undefined);
+}
+
+export function files(value: Record<string, Contents>, what: string, folder = ''): [string, Uint8Array][] {
+  return entries(value, what).map(([path, contents]) => [
+    folder + text(path, 'a path'),
+    bytes(contents, `the contents of ${path}`),
+  ]);
 }
 
 /** A misspelt option would otherwise be ignored. */

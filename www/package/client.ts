@@ -7,23 +7,17 @@ import { debugMethods } from './debug.ts';
 import { gradeMethods } from './grade.ts';
 import { processMethods } from './process.ts';
 import type { Line } from './remote.ts';
-import type { Contents, SiblingOptions, Toolchain, ToolchainOptions } from './types.ts';
+import type { SiblingOptions, Toolchain, ToolchainOptions } from './types.ts';
 
 const OPTIONS = ['preload', 'limits', 'seed', 'headers', 'libraries', 'onProgress'] as const;
-
-function checkedFiles(files: Record<string, Contents>, what: string, folder = ''): [string, Uint8Array][] {
-  return check
-    .entries(files, what)
-    .map(([path, contents]) => [folder + check.text(path, 'a path'), check.bytes(contents, `the contents of ${path}`)]);
-}
 
 function courseFiles({ headers = {}, libraries = {} }: SiblingOptions): [string, Uint8Array][] {
   const archives = check
     .entries(libraries, 'libraries')
     .flatMap(([target, files]) =>
-      checkedFiles(files, 'libraries', `/usr/local/lib/${check.target(target, 'a key of libraries')}/`),
+      check.files(files, 'libraries', `/usr/local/lib/${check.target(target, 'a key of libraries')}/`),
     );
-  return [...checkedFiles(headers, 'headers', '/usr/local/include/'), ...archives];
+  return [...check.files(headers, 'headers', '/usr/local/include/'), ...archives];
 }
 
 /** `connect` is not called until the options have been checked. */
@@ -48,7 +42,7 @@ export async function openToolchain(
     Boolean(check.options(given, ['recursive']).recursive);
   return {
     writeFile: async (file, contents) => remote.call('writeFiles', [[path(file), check.bytes(contents, 'contents')]]),
-    writeFiles: async (files) => remote.call('writeFiles', checkedFiles(files, 'files')),
+    writeFiles: async (files) => remote.call('writeFiles', check.files(files, 'files')),
     readFile: async (file) => remote.call('readFile', path(file)),
     removeFile: async (file, given) => remote.call('removeFile', path(file), isRecursive(given)),
     listFiles: async (folder = '.', given) => remote.call('listFiles', path(folder), isRecursive(given)),

@@ -19,12 +19,7 @@ export function stageMethods(remote: Remote): StageMethods {
       const [json, ...binaries] = await remote.call('compile', {
         flags: [...targetFlags, ...flags.map((flag) => check.text(flag, 'each flag'))],
         cwd: check.text(cwd, 'cwd'),
-        files: check
-          .entries(files, 'files')
-          .map(([path, contents]): [string, Uint8Array] => [
-            check.text(path, 'a path'),
-            check.bytes(contents, `the contents of ${path}`),
-          ]),
+        files: check.files(files, 'files'),
         products: [...products],
         only: only === undefined ? undefined : check.text(only, 'only'),
       });

@@ -10,9 +10,9 @@ export function gradeMethods(remote: Remote): Grading {
       const { signal } = check.options(options, ['signal']);
       const isJson = typeof checks === 'string' || ArrayBuffer.isView(checks);
       const json = check.bytes(isJson ? checks : JSON.stringify(checks), 'checks');
-      const entries = check.entries(files, 'files');
-      const paths = entries.map(([path]) => check.text(path, 'a path'));
-      const contents = entries.map(([path, bytes]) => check.bytes(bytes, `the contents of ${path}`));
+      const entries = check.files(files, 'files');
+      const paths = entries.map(([path]) => path);
+      const contents = entries.map(([, bytes]) => bytes);
       signal?.throwIfAborted();
       const { answer, send } = remote.start('grade', [paths, contents, json]);
       const abort = (): void => send('abort');

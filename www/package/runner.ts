@@ -5,8 +5,8 @@ import { isFault } from './runtime.ts';
 import type { Exit, Report, Stream } from './types.ts';
 
 /** Instructions between looks at the clock. */
-export const FUEL = 2_000_000;
-export const MILLISECONDS_BETWEEN_TURNS = 12;
+const FUEL = 2_000_000;
+const MILLISECONDS_BETWEEN_TURNS = 12;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
 export type Control =
@@ -37,6 +37,13 @@ export function nextTurn(): Promise<void> {
     };
     port2.postMessage(undefined);
   });
+}
+
+export function runUntilTurnIsDue(machine: Pick<Process, 'run'>): State {
+  const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
+  let state = machine.run(FUEL);
+  while (state === State.Yielded && performance.now() < deadline) state = machine.run(FUEL);
+  return state;
 }
 
 type Drivable = Pick<
@@ -102,10 +109,7 @@ export class Runner<P extends Drivable = Process> {
       else if (control.kind === 'resize') this.process.resize(control.columns, control.rows);
       else this.process.kill(control.signal);
     }
-    const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
-    let state = this.process.run(FUEL);
-    while (state === State.Yielded && performance.now() < deadline) state = this.process.run(FUEL);
-    return state;
+    return runUntilTurnIsDue(this.process);
   }
 
   #sleep(milliseconds: number | undefined): Promise<void> {

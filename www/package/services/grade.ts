@@ -2,7 +2,7 @@
 
 import { State } from '../generated/core.js';
 import type { Grade } from '../grade-types.ts';
-import { FUEL, MILLISECONDS_BETWEEN_TURNS, nextTurn } from '../runner.ts';
+import { nextTurn, runUntilTurnIsDue } from '../runner.ts';
 import { isFault } from '../runtime.ts';
 import type { Context } from './context.ts';
 
@@ -19,9 +19,7 @@ export async function grade(
   try {
     while (!isAborted) {
       context.signal.throwIfAborted();
-      const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
-      let state = grading.run(FUEL);
-      while (state === State.Yielded && performance.now() < deadline) state = grading.run(FUEL);
+      const state = runUntilTurnIsDue(grading);
       if (state === State.Ended) return JSON.parse(grading.takeJson()) as Grade;
       await (state === State.Loading ? context.loaded() : nextTurn());
     }
