@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Toolchain, createToolchain } from '../dist/node/index.js';
 import { launch, serve } from './browser.ts';
-import { heading, row, run, scratch, settings } from './measure.ts';
+import { fastest, heading, row, run, scratch, settings } from './measure.ts';
 import { root } from './programs.ts';
 
 const ROUNDS = 3;
@@ -78,20 +78,17 @@ async function timeSteps(
   return best;
 }
 
-function timeNatively(files: Record<string, string>): number[] {
+async function timeNatively(files: Record<string, string>): Promise<number[]> {
   const folder = join(scratch, 'sweep');
   rmSync(folder, { recursive: true, force: true });
   mkdirSync(folder);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
-  return STEPS.map((step) => {
+  const best: number[] = [];
+  for (const step of STEPS) {
     const command = ['env', '-C', folder, settings.native, ...step.replace(/^\.\//, 'run $&').split(' ')];
-    const times = Array.from({ length: ROUNDS }, () => {
-      const start = performance.now();
-      run(command);
-      return performance.now() - start;
-    });
-    return Math.min(...times);
-  });
+    best.push(...(await fastest([() => run(command)], ROUNDS)));
+  }
+  return best;
 }
 
 export async function sweep(): Promise<void> {
@@ -103,7 +100,7 @@ export async function sweep(): Promise<void> {
     const args = JSON.stringify([files, STEPS, ROUNDS]);
     const inPage = `import('/dist/index.js').then(async (api) => (${String(timeSteps)})(await api.createToolchain(), ...${args}))`;
     columns.push(
-      timeNatively(files),
+      await timeNatively(files),
       await timeSteps(await createToolchain(), files, STEPS, ROUNDS),
       await page.evaluate(inPage),
     );
