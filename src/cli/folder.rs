@@ -36,10 +36,11 @@ impl Folder for RealFolder {
     fn apply(&mut self, path: &str, change: Change) -> io::Result<()> {
         let path = self.0.join(path);
         match change {
-            Change::Write { contents, mode } => fs::OpenOptions::new()
+            Change::Write { contents, mode, appends } => fs::OpenOptions::new()
                 .write(true)
                 .create(true)
-                .truncate(true)
+                .append(appends)
+                .truncate(!appends)
                 .mode(mode & 0o777)
                 .open(path)?
                 .write_all(contents),

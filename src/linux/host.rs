@@ -19,7 +19,7 @@ pub enum EntryKind {
     Link(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub kind: EntryKind,
     /// Permission bits, such as `0o644`.
@@ -31,10 +31,11 @@ pub struct Entry {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Change<'a> {
-    /// Replaces a file's contents in place, or creates it with `mode`.
+    /// Replaces a file's contents in place, or `appends` to them. A missing file is created with `mode`.
     Write {
         contents: &'a [u8],
         mode: u32,
+        appends: bool,
     },
     CreateDirectory {
         mode: u32,
@@ -55,7 +56,7 @@ pub enum Change<'a> {
     SetModified(u64),
 }
 
-/// A folder that the host lends to the file tree. Entries are asked for on first use and then remembered.
+/// A folder that the host lends to the file tree. Contents are remembered for as long as their entry stays the same.
 ///
 /// Paths are relative to the folder, with `/` between names, and `""` is the folder itself. The emulator resolves
 /// `.`, `..` and symbolic links on its own, so a path never contains one and the host never follows one.
@@ -67,6 +68,11 @@ pub trait Folder {
 
     /// `ErrorKind::WouldBlock` means that the host is fetching the file: the job reports `Status::Loading`.
     fn read(&mut self, path: &str) -> io::Result<Bytes>;
+
+    /// Whether another program may change it. If not, each entry is asked for only once.
+    fn can_change(&self) -> bool {
+        true
+    }
 
     /// Never called on a read-only mount.
     fn apply(&mut self, _path: &str, _change: Change) -> io::Result<()> {

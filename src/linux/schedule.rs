@@ -75,6 +75,12 @@ impl Job {
     fn holds_output(&self) -> bool {
         self.processes.values().any(|process| process.descriptors.iter().any(|(_, file)| file.reaches_host()))
     }
+
+    /// Whether the first process has left another behind, which it has not signalled.
+    fn has_background_work(&self) -> bool {
+        let is_left = |thread: &Thread| self.processes[&thread.process].pending_for(thread) == 0;
+        self.ending.is_some() && self.threads.values().any(is_left)
+    }
 }
 
 impl Kernel<'_> {
@@ -87,13 +93,18 @@ impl Kernel<'_> {
             Err(error) => Status::Ended(Ending::Aborted(error.describe())),
         };
         self.switch_to(0);
-        if status == Status::Yielded {
+        if status == Status::Yielded && !self.system.tree.is_save_due() {
             return status;
         }
-        let saved = self.system.tree.save_all();
-        let Status::Ended(mut ending) = status else { return status };
-        if let Err((path, errno)) = saved {
-            ending = Ending::Aborted(format!("cannot write {path}: {}", errno.words().1));
+        let failure = self.system.tree.save_all().err();
+        let failure = failure.map(|(path, errno)| format!("cannot write {path}: {}", errno.words().1));
+        let Status::Ended(ending) = status else {
+            failure.into_iter().for_each(|failure| self.remark(&failure));
+            return status;
+        };
+        let ending = failure.map_or(ending, Ending::Aborted);
+        if self.job.has_background_work() {
+            self.remark("a process that was still running in the background was ended with the program");
         }
         if std::mem::take(&mut self.job.count) {
             self.remark(&format!("{} instructions", self.job.instructions));

@@ -87,6 +87,10 @@ impl Bundle {
 }
 
 impl Folder for Bundle {
+    fn can_change(&self) -> bool {
+        false
+    }
+
     fn entry(&mut self, path: &str) -> io::Result<Entry> {
         let (kind, mode, size) = match self.contents.items.get(&self.absolute(path)) {
             Some(&Item::File { size, mode, .. }) => (EntryKind::File, mode, size),

@@ -35,7 +35,8 @@ impl Files for HostFiles {
         if executable && folder.entry(&path).is_ok_and(|entry| entry.kind == EntryKind::File) {
             folder.apply(&path, Change::RemoveFile)?;
         }
-        folder.apply(&path, Change::Write { contents: &contents, mode: if executable { 0o755 } else { 0o644 } })
+        let mode = if executable { 0o755 } else { 0o644 };
+        folder.apply(&path, Change::Write { contents: &contents, mode, appends: false })
     }
 
     fn remove(&mut self, path: &str) -> io::Result<()> {

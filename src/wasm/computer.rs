@@ -22,7 +22,7 @@ export interface Computer {
   readLink(path: string): string;
   list(path: string): string[];
   read(path: string): Uint8Array;
-  write(path: string, contents: Uint8Array, mode: number): void;
+  write(path: string, contents: Uint8Array, mode: number, appends: boolean): void;
   createDirectory(path: string, mode: number): void;
   createSymbolicLink(text: string, path: string): void;
   createHardLink(existing: string, path: string): void;
@@ -55,7 +55,7 @@ extern "C" {
     #[wasm_bindgen(method, catch)]
     fn read(this: &JsComputer, path: &str) -> Result<Vec<u8>, JsValue>;
     #[wasm_bindgen(method, catch)]
-    fn write(this: &JsComputer, path: &str, contents: &[u8], mode: u32) -> Result<(), JsValue>;
+    fn write(this: &JsComputer, path: &str, contents: &[u8], mode: u32, appends: bool) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = createDirectory)]
     fn create_directory(this: &JsComputer, path: &str, mode: u32) -> Result<(), JsValue>;
     #[wasm_bindgen(method, catch, js_name = createSymbolicLink)]
@@ -161,7 +161,7 @@ impl Folder for RealFolder {
     fn apply(&mut self, path: &str, change: Change) -> io::Result<()> {
         let (computer, path) = (&self.computer, &self.absolute(path));
         match change {
-            Change::Write { contents, mode } => computer.write(path, contents, mode & 0o777),
+            Change::Write { contents, mode, appends } => computer.write(path, contents, mode & 0o777, appends),
             Change::CreateDirectory { mode } => computer.create_directory(path, mode & 0o777),
             Change::CreateSymbolicLink { text } => computer.create_symbolic_link(text, path),
             Change::CreateHardLink { existing } => computer.create_hard_link(&self.absolute(existing), path),

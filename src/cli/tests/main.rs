@@ -8,6 +8,7 @@ mod debug_info;
 mod debugger;
 mod language;
 mod optimizer;
+mod real_files;
 mod saved_forms;
 mod support;
 mod tools;

@@ -77,7 +77,12 @@ impl Kernel<'_> {
                 Kind::Device(Device::Random) => Ok(self.job.clock.random_bytes(length, &mut *self.system.host)),
                 Kind::Device(_) => Ok(vec![0; length]),
                 _ => {
-                    let bytes = node.contents()?.read(at.unwrap_or(file.offset.get()), length).to_vec();
+                    let offset = at.unwrap_or(file.offset.get());
+                    if offset >= node.size() {
+                        // Another program may have added to it.
+                        node.refresh();
+                    }
+                    let bytes = node.contents()?.read(offset, length).to_vec();
                     file.offset.update(|offset| offset + if at.is_none() { bytes.len() as u64 } else { 0 });
                     Ok(bytes)
                 }
@@ -122,6 +127,7 @@ impl Kernel<'_> {
         if let Kind::Device(device) = node.kind {
             return if device == Device::Full { Err(ENOSPC) } else { Ok(bytes.len()) };
         }
+        node.refresh();
         let size = node.contents()?.size();
         let offset = if file.has(APPEND) { size } else { at.unwrap_or(file.offset.get()) };
         let room = self.limit(resource::FILE_SIZE).saturating_sub(offset).max(1);

@@ -15,13 +15,26 @@ enum Storage {
 pub struct Contents {
     storage: Storage,
     mapped: BTreeMap<usize, Rc<Frame>>,
+    /// The length of the host's copy, while all that has changed since comes after it.
+    saved: Option<usize>,
 }
 
 const PAGE_SIZE: usize = PAGE as usize;
 
 impl Contents {
     pub fn new(bytes: Bytes) -> Contents {
-        Contents { storage: Storage::Frozen(bytes), mapped: BTreeMap::new() }
+        Contents { storage: Storage::Frozen(bytes), mapped: BTreeMap::new(), saved: None }
+    }
+
+    /// Records that the host has all of this.
+    pub fn mark_saved(&mut self) {
+        self.saved = self.mapped.is_empty().then(|| self.stored().len());
+    }
+
+    /// What the host lacks, and whether that only adds to what it has.
+    pub fn unsaved(&mut self) -> (&[u8], bool) {
+        let saved = self.saved;
+        (self.read(saved.unwrap_or(0) as u64, usize::MAX), saved.is_some())
     }
 
     fn stored(&self) -> &[u8] {
@@ -61,6 +74,7 @@ impl Contents {
 
     pub fn write(&mut self, offset: usize, bytes: &[u8]) {
         let range = offset..offset + bytes.len();
+        self.saved.take_if(|saved| offset < *saved);
         let stored = self.edit();
         stored.resize(stored.len().max(range.end), 0);
         stored[range.clone()].copy_from_slice(bytes);
@@ -68,6 +82,7 @@ impl Contents {
     }
 
     pub fn resize(&mut self, size: usize) {
+        self.saved.take_if(|saved| size <= *saved);
         self.exchange(size..self.stored().len().max(size), |_, mapped| mapped.fill(0));
         match size {
             0 => self.storage = Storage::Growing(Vec::new()),
@@ -90,6 +105,7 @@ impl Contents {
         if offset >= self.size() {
             return None;
         }
+        self.saved = None;
         let start = offset as usize;
         if !self.mapped.contains_key(&start) {
             let frame = Frame::new(account, self.read(offset, PAGE_SIZE));

@@ -1,10 +1,11 @@
 //! The file tree that guests and tools share.
 //!
 //! Host folders are mounted as lazily filled caches: changes to names go to the host at once, and contents when a
-//! file is closed or saved. Every path is resolved here, one name at a time, so `..` and symbolic links can only
-//! lead to other parts of this tree.
+//! file is closed or saved. A name is checked against the host each time that it is looked up. Every path is resolved
+//! here, one name at a time, so `..` and symbolic links can only lead to other parts of this tree.
 
 mod contents;
+mod mount;
 mod node;
 mod survey;
 mod view;
@@ -15,13 +16,19 @@ pub use view::View;
 
 use crate::abi::errno::*;
 use crate::host::{Change, EntryKind, Folder};
-use node::{Directory, Mount, tell_host};
+use mount::{Mount, tell_host};
+use node::Directory;
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::rc::{Rc, Weak};
 
 const MOST_LINKS_FOLLOWED: u32 = 40;
 const LONGEST_NAME: usize = 255;
 pub const LONGEST_PATH: usize = 4096;
+
+/// In nanoseconds.
+const SAVE_DELAY: u64 = 50_000_000;
+const SAVE_DELAY_PER_BYTE: u64 = 20;
 
 /// What C libraries read to look up users and host names.
 const ETC: [(&str, &str); 3] = [
@@ -36,6 +43,8 @@ pub struct Tree {
     /// The time that changes are stamped with.
     pub now: u64,
     unsaved: Vec<Weak<Inode>>,
+    /// When to save even if the program is still busy, so that killing tabcc loses little.
+    save_due: u64,
 }
 
 /// Where a path leads: a name in a directory, and what is there now.
@@ -54,6 +63,7 @@ fn new_node(number: u64, kind: Kind, permissions: u32, time: u64) -> Node {
         modified: Cell::new(time),
         names: RefCell::default(),
         mount: RefCell::default(),
+        seen: RefCell::default(),
         unsaved: Cell::new(false),
         mappings: Rc::default(),
         charge: RefCell::default(),
@@ -80,7 +90,7 @@ impl Tree {
     pub fn new(now: u64) -> Tree {
         let root = new_node(1, Kind::directory(), 0o755, now);
         root.names.borrow_mut().push((Weak::new(), String::new()));
-        let mut tree = Tree { root, last_number: 1, now, unsaved: Vec::new() };
+        let mut tree = Tree { root, last_number: 1, now, unsaved: Vec::new(), save_due: u64::MAX };
         let devices = [
             ("null", Device::Null),
             ("zero", Device::Zero),
@@ -150,8 +160,15 @@ impl Tree {
             "." => return Ok(Some(directory.clone())),
             ".." => return Ok(Some(directory.parent().unwrap_or_else(|| directory.clone()))),
             _ if name.len() > LONGEST_NAME => return Err(ENAMETOOLONG),
-            _ if !known.partial || known.entries.contains_key(name) => return Ok(known.entries.get(name).cloned()),
-            _ => drop(known),
+            _ if !known.partial => return Ok(known.entries.get(name).cloned()),
+            _ => {}
+        }
+        let node = known.entries.get(name).cloned();
+        drop(known);
+        match node {
+            Some(node) if !same_mount(&node, directory) || node.refresh() => return Ok(Some(node)),
+            Some(_) => detach(directory, name)?,
+            None => {}
         }
         let Some((mount, path)) = directory.origin_of_child(name) else { return Ok(None) };
         if name.contains('\\') {
@@ -162,13 +179,13 @@ impl Tree {
             Err(ENOENT) => return Ok(None),
             entry => entry?,
         };
-        let kind = match entry.kind {
+        let kind = match entry.kind.clone() {
             EntryKind::File => Kind::File(RefCell::new(Err(entry.size))),
             EntryKind::Directory => Kind::Directory(RefCell::new(Directory { partial: true, ..Directory::default() })),
             EntryKind::Link(text) => Kind::Link(text),
         };
-        let node = self.anonymous(kind, entry.mode & 0o7777);
-        node.modified.set(entry.modified);
+        let node = self.anonymous(kind, 0);
+        node.adopt(entry);
         node.mount.replace(Some(mount));
         attach(directory, name, &node)?;
         Ok(Some(node))
@@ -178,7 +195,9 @@ impl Tree {
         if directory.directory()?.partial
             && let Some((mount, path)) = directory.origin()
         {
-            let names = mount.folder.borrow_mut().list(&path)?;
+            // Those that are known are looked up too, in case they have gone.
+            let mut names: BTreeSet<String> = directory.directory()?.entries.keys().cloned().collect();
+            names.extend(mount.folder.borrow_mut().list(&path)?);
             for name in names.iter().filter(|name| !name.contains('\\')) {
                 self.child(directory, name)?;
             }
@@ -246,7 +265,7 @@ impl Tree {
         let mode = permissions & 0o777;
         let change = match &kind {
             // The owner must be able to write the contents later, whatever the mode.
-            Kind::File(_) => Some(Change::Write { contents: &[], mode: mode | 0o200 }),
+            Kind::File(_) => Some(Change::Write { contents: &[], mode: mode | 0o200, appends: true }),
             Kind::Directory(_) => Some(Change::CreateDirectory { mode }),
             Kind::Link(text) => Some(Change::CreateSymbolicLink { text }),
             _ => None,
@@ -256,10 +275,13 @@ impl Tree {
             tell_host(place.directory.origin_of_child(&place.name), change)?;
         }
         let node = self.anonymous(kind, permissions);
-        if on_host {
-            node.mount.replace(place.directory.mount.borrow().clone());
-        }
         attach(&place.directory, &place.name, &node)?;
+        if on_host && let Some(mount) = place.directory.mount.borrow().clone() {
+            node.mount.replace(Some(mount));
+            node.directory().into_iter().for_each(|mut directory| directory.partial = true);
+            node.contents().into_iter().for_each(|mut contents| contents.mark_saved());
+            node.note_own_change();
+        }
         Ok(node)
     }
 
@@ -341,16 +363,27 @@ impl Tree {
     pub fn keep_saving(&mut self, node: &Node) {
         if node.mount.borrow().is_some() && !node.unsaved.replace(true) {
             self.unsaved.retain(|known| known.strong_count() > 0 && known.as_ptr() != Rc::as_ptr(node));
-            self.unsaved.push(Rc::downgrade(node));
+            self.save_later(node);
         }
+    }
+
+    /// A larger file waits longer, so that saving stays a small part of a run.
+    fn save_later(&mut self, node: &Node) {
+        self.unsaved.push(Rc::downgrade(node));
+        self.save_due = self.save_due.min(self.now + SAVE_DELAY + node.size() * SAVE_DELAY_PER_BYTE);
+    }
+
+    pub fn is_save_due(&self) -> bool {
+        self.now >= self.save_due
     }
 
     /// Writes changed files to their hosts, and gives the first that could not be written.
     pub fn save_all(&mut self) -> Result<(), (String, Errno)> {
         let mut result = Ok(());
+        self.save_due = u64::MAX;
         for node in std::mem::take(&mut self.unsaved).iter().filter_map(Weak::upgrade) {
             match node.save() {
-                Ok(()) if node.unsaved.get() => self.unsaved.push(Rc::downgrade(&node)),
+                Ok(()) if node.unsaved.get() => self.save_later(&node),
                 Ok(()) => {}
                 Err(errno) => {
                     node.unsaved.set(false);

@@ -1,8 +1,9 @@
-//! A file, directory, link or device, and its tie to the host folder that it may have come from.
+//! A file, directory, link or device.
 
 use super::contents::Contents;
+use super::mount::Mount;
 use crate::abi::errno::*;
-use crate::host::{Change, Folder};
+use crate::host::Entry;
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
@@ -48,13 +49,6 @@ impl Kind {
     }
 }
 
-pub struct Mount {
-    pub folder: RefCell<Box<dyn Folder>>,
-    pub writable: bool,
-    /// The absolute path of the mount point.
-    pub path: String,
-}
-
 pub struct Inode {
     pub number: u64,
     pub kind: Kind,
@@ -64,6 +58,8 @@ pub struct Inode {
     /// Every directory entry that leads here.
     pub(super) names: RefCell<Vec<(Weak<Inode>, String)>>,
     pub(super) mount: RefCell<Option<Rc<Mount>>>,
+    /// What the host last said of it, by which another program's changes are noticed.
+    pub(super) seen: RefCell<Option<Entry>>,
     /// Whether the host's copy is out of date.
     pub(super) unsaved: Cell<bool>,
     /// Each shared mapping holds a clone.
@@ -98,8 +94,9 @@ impl Inode {
         let Kind::File(file) = &self.kind else { return Err(if self.is_directory() { EISDIR } else { EINVAL }) };
         if file.borrow().is_err() {
             let (mount, path) = self.origin().ok_or(EIO)?;
-            let bytes = mount.folder.borrow_mut().read(&path)?;
-            *file.borrow_mut() = Ok(Contents::new(bytes));
+            let mut contents = Contents::new(mount.folder.borrow_mut().read(&path)?);
+            contents.mark_saved();
+            *file.borrow_mut() = Ok(contents);
         }
         RefMut::filter_map(file.borrow_mut(), |file| file.as_mut().ok()).map_err(|_| EIO)
     }
@@ -168,51 +165,6 @@ impl Inode {
         }
         parts.reverse();
         entry.1.is_empty().then(|| format!("/{}", parts.join("/")))
-    }
-
-    /// The host folder that holds this node, and its path there.
-    pub(super) fn origin(&self) -> Option<(Rc<Mount>, String)> {
-        let mount = self.mount.borrow().clone()?;
-        let path = self.path()?.strip_prefix(&mount.path)?.trim_start_matches('/').to_owned();
-        Some((mount, path))
-    }
-
-    pub(super) fn origin_of_child(&self, name: &str) -> Option<(Rc<Mount>, String)> {
-        self.origin().map(|(mount, path)| (mount, if path.is_empty() { name.into() } else { format!("{path}/{name}") }))
-    }
-
-    /// Brings the host's copy of a file up to date.
-    pub fn save(&self) -> Result<(), Errno> {
-        if self.unsaved.get() {
-            let contents = self.contents()?.whole();
-            tell_host(self.origin(), Change::Write { contents: &contents, mode: self.permissions.get() })?;
-            self.unsaved.set(Rc::strong_count(&self.mappings) > 1);
-        }
-        Ok(())
-    }
-
-    pub fn set_permissions(&self, permissions: u32) -> Result<(), Errno> {
-        // A guest may not leave a set-user-id program on the host.
-        tell_host(self.origin(), Change::SetMode(permissions & 0o777))?;
-        self.permissions.set(permissions);
-        Ok(())
-    }
-
-    pub fn set_modified(&self, time: u64) -> Result<(), Errno> {
-        if !matches!(self.kind, Kind::Link(_)) {
-            self.save()?;
-            tell_host(self.origin(), Change::SetModified(time))?;
-        }
-        self.modified.set(time);
-        Ok(())
-    }
-}
-
-pub(super) fn tell_host(origin: Option<(Rc<Mount>, String)>, change: Change) -> Result<(), Errno> {
-    match origin {
-        Some((mount, _)) if !mount.writable => Err(EROFS),
-        Some((mount, path)) => Ok(mount.folder.borrow_mut().apply(&path, change)?),
-        None => Ok(()),
     }
 }
 

@@ -59,11 +59,8 @@ impl Files for View<'_> {
             Kind::Directory(_) => return Err(EISDIR.into()),
             _ => return Err(EACCES.into()),
         }
-        if executable {
-            node.set_permissions(node.permissions.get() | 0o111)?;
-        }
         self.tree.touch(&node);
-        Ok(node.save()?)
+        Ok(if executable { node.set_permissions(node.permissions.get() | 0o111) } else { node.save() }?)
     }
 
     fn remove(&mut self, path: &str) -> io::Result<()> {

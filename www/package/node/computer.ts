@@ -14,7 +14,7 @@ export const computer: Computer = {
   readLink: (path) => fs.readlinkSync(path),
   list: (path) => fs.readdirSync(path),
   read: (path) => fs.readFileSync(path),
-  write: (path, contents, mode) => fs.writeFileSync(path, contents, { mode }),
+  write: (path, contents, mode, appends) => fs.writeFileSync(path, contents, { mode, flag: appends ? 'a' : 'w' }),
   createDirectory: (path, mode) => fs.mkdirSync(path, { mode }),
   createSymbolicLink: (text, path) => fs.symlinkSync(text, path),
   createHardLink: fs.linkSync,
