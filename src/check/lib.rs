@@ -149,11 +149,11 @@ pub fn attach(machine: &mut Machine, options: Options) -> Result<String, String>
     let mut symbols = Symbols::default();
     symbols.update(machine.memory.space());
     let program = symbols.modules().first().ok_or("it is not an ELF program")?;
-    if options.valgrind.is_some() && program.binary.elf.section_named(b".note.ABI-tag").is_some() {
-        return Err("it uses glibc, and only programs that tabcc has linked can be checked".into());
+    if let Some(obstacle) = services::obstacle(&symbols).filter(|_| options.valgrind.is_some()) {
+        return Err(obstacle.into());
     }
     let (arena, shadows) = (Arena::new(program.extent.end), options.checks_memory);
-    let text = text::opening(&options, services::limitation(&symbols));
+    let text = text::opening(&options, symbols.modules().len() == 1 && services::has_own_malloc(&symbols));
     let (services, traces, variables, usage, findings, contexts) = Default::default();
     let checker = Checker {
         options,

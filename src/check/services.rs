@@ -76,15 +76,17 @@ pub struct Services {
     pub errno_location: Option<u64>,
 }
 
-fn has_own_malloc(symbols: &Symbols) -> bool {
+pub fn has_own_malloc(symbols: &Symbols) -> bool {
     symbols.address_of("malloc") != symbols.address_of("__libc_malloc")
 }
 
-/// Why less will be checked than the user expects.
-pub fn limitation(symbols: &Symbols) -> Option<&'static str> {
+/// Why a run under `valgrind` would find nothing whatever the program did.
+pub fn obstacle(symbols: &Symbols) -> Option<&'static str> {
     match symbols.modules() {
-        [only] if only.binary.symbols().is_empty() => Some("the program is stripped, so its heap is not checked"),
-        [_] if has_own_malloc(symbols) => Some("the program has a malloc of its own, whose blocks are not checked"),
+        [program, ..] if program.binary.elf.section_named(b".note.ABI-tag").is_some() => {
+            Some("it uses glibc, and only programs that tabcc has linked can be checked")
+        }
+        [only] if only.binary.symbols().is_empty() => Some("it is stripped; link it again without -s"),
         _ => None,
     }
 }

@@ -2,9 +2,12 @@
 
 use crate::arena::Purpose;
 use crate::leaks::{Group, Reach, Survey};
+use crate::services::has_own_malloc;
 use crate::{Checker, Options};
 use std::fmt::Write;
 use tabcc_symbols::{Call, Report};
+
+const OWN_MALLOC: &str = "the program has a malloc of its own, whose blocks are not checked";
 
 /// With a comma between thousands.
 fn number(value: u64) -> String {
@@ -27,14 +30,14 @@ pub fn loss(reach: Reach, group: &Group) -> String {
     format!("{} are {}", amount(group.bytes, group.blocks), reach.words())
 }
 
-pub fn opening(options: &Options, limitation: Option<&str>) -> String {
+pub fn opening(options: &Options, has_own_malloc: bool) -> String {
     let Some(valgrind) = &options.valgrind else { return String::new() };
     let mut text = String::new();
     if !valgrind.is_quiet {
         text =
             format!("tabcc's memory checker, in the manner of Memcheck\nCommand: {}\n\n", valgrind.command.join(" "));
     }
-    text.extend(limitation.map(|limitation| format!("Warning: {limitation}\n\n")));
+    text.extend(has_own_malloc.then(|| format!("Warning: {OWN_MALLOC}\n\n")));
     text
 }
 
@@ -96,6 +99,7 @@ pub fn summary(checker: &Checker, survey: Option<&Survey>) -> [String; 2] {
     );
     let mut text = String::new();
     match survey {
+        _ if has_own_malloc(&checker.symbols) => _ = writeln!(text, "Leaks are unknown: {OWN_MALLOC}\n"),
         _ if count == 0 => text += "All heap blocks were freed -- no leaks are possible\n\n",
         None => text += "For a detailed leak analysis, rerun with: --leak-check=full\n\n",
         Some(survey) => {

@@ -99,6 +99,20 @@ fn exit_statuses_and_summaries_are_the_familiar_ones() {
 }
 
 #[test]
+fn valgrind_does_not_vouch_for_a_heap_that_it_cannot_see() {
+    let (status, _, text) =
+        run(&build("stripped", "bugs.c", "x86_64", &["-s"]), &["valgrind", "./program", "heap_write"]);
+    assert!(status != 0 && text.contains("it is stripped"), "{text}");
+
+    let folder = scratch("checker-own-malloc");
+    let source = "char heap[8]; void *malloc(unsigned long size) { return heap; } int main(void) { malloc(8); }";
+    std::fs::write(folder.join("a.c"), source).unwrap();
+    succeed(tabcc("x86_64").current_dir(&folder).arg("a.c"));
+    let text = run(&folder, &["valgrind", "./a.out"]).2;
+    assert!(text.contains("Leaks are unknown") && !text.contains("no leaks"), "{text}");
+}
+
+#[test]
 fn a_sanitized_program_runs_on_linux_and_says_what_is_off() {
     for target in TARGETS {
         let folder = build("linux", "bugs.c", target, &[SANITIZE]);
