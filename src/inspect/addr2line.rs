@@ -6,6 +6,7 @@ use tabcc_elf::{LineTable, abi};
 
 pub const TOOL: Tool = Tool {
     name: "addr2line",
+    failure: 1,
     operands: "address...",
     options: "e exe= the file to read (default a.out)
         j section= addresses are offsets in this section

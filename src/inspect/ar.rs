@@ -5,6 +5,7 @@ use tabcc_elf::archive::{self, Member};
 
 pub const TOOL: Tool = Tool {
     name: "ar",
+    failure: 1,
     operands: "archive [file...]   (the options need no dash, as in 'ar rcs')",
     options: "r replace add files, replacing members of the same name
         q quick append files
@@ -22,6 +23,7 @@ pub const TOOL: Tool = Tool {
 
 pub const RANLIB: Tool = Tool {
     name: "ranlib",
+    failure: 1,
     operands: "archive...",
     options: "D deterministic record no times or owners (always so)",
     main: |command| {

@@ -19,6 +19,8 @@ pub type Outcome = Result<(), String>;
 
 pub struct Tool {
     pub name: &'static str,
+    /// The exit status after an error.
+    pub failure: u8,
     pub operands: &'static str,
     /// One to a line: a letter, a long name that ends in `=` if the option takes a value, and what it does.
     /// An option that has only a long name has a digit for its letter.
@@ -27,7 +29,7 @@ pub struct Tool {
 }
 
 pub struct Command<'a, 'b> {
-    name: &'static str,
+    tool: &'a Tool,
     given: Vec<(char, &'a str)>,
     pub operands: Vec<&'a str>,
     pub invocation: &'a mut Invocation<'b>,
@@ -65,7 +67,7 @@ impl Tool {
             }
             return 0;
         }
-        let mut command = Command { name: self.name, given: Vec::new(), operands: Vec::new(), invocation, status: 0 };
+        let mut command = Command { tool: self, given: Vec::new(), operands: Vec::new(), invocation, status: 0 };
         if let Err(message) = self.parse(args, &mut command).and_then(|()| (self.main)(&mut command)) {
             command.fail(message);
         }
@@ -131,12 +133,13 @@ impl<'a> Command<'a, '_> {
     }
 
     pub fn warn(&mut self, message: impl fmt::Display) {
-        put!(&mut self.invocation.stderr, "{}: {message}\n", self.name);
+        put!(&mut self.invocation.stderr, "{}: {message}\n", self.tool.name);
     }
 
     /// Reports an error, and lets the tool go on to its other files.
     pub fn fail(&mut self, message: impl fmt::Display) {
-        self.status = self.invocation.fail(self.name, message);
+        self.invocation.fail(self.tool.name, message);
+        self.status = self.tool.failure;
     }
 
     pub fn read(&mut self, path: &str) -> Result<Bytes, String> {

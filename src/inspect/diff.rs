@@ -9,6 +9,7 @@ use tabcc_platform::Bytes;
 
 pub const TOOL: Tool = Tool {
     name: "diff",
+    failure: TROUBLE,
     operands: "FILE FILE",
     options: "u unified show three lines around each change, with - and +
         U context-lines= the same, with this many lines
@@ -30,15 +31,10 @@ const DIFFERENT: u8 = 1;
 const TROUBLE: u8 = 2;
 
 fn main(command: &mut Command) -> Outcome {
-    let outcome = match command.operands[..] {
+    match command.operands[..] {
         [old, new] => compare_paths(command, old, new, true),
         _ => Err("two files must be named".into()),
-    };
-    if let Err(message) = outcome {
-        command.fail(message);
-        command.status = TROUBLE;
     }
-    Ok(())
 }
 
 fn compare_paths(command: &mut Command, old: &str, new: &str, is_named: bool) -> Outcome {

@@ -9,6 +9,7 @@ use tabcc_platform::{Bytes, Target, describe_error};
 
 pub const TOOL: Tool = Tool {
     name: "file",
+    failure: 1,
     operands: "file...",
     options: "b brief leave out the names
         L dereference follow symbolic links (always so)",

@@ -4,7 +4,7 @@ use crate::command::{Command, Outcome, Tool, text};
 use tabcc_elf::{ElfFile, abi};
 use tabcc_platform::Files;
 
-pub const TOOL: Tool = Tool { name: "ldd", operands: "file...", options: "", main };
+pub const TOOL: Tool = Tool { name: "ldd", failure: 1, operands: "file...", options: "", main };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dependency {

@@ -6,6 +6,7 @@ use tabcc_elf::abi;
 
 pub const TOOL: Tool = Tool {
     name: "nm",
+    failure: 1,
     operands: "[file...]",
     options: "a debug-syms include file and section symbols
         A print-file-name start each line with the file's name

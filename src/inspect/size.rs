@@ -6,6 +6,7 @@ use tabcc_elf::{ElfFile, abi};
 
 pub const TOOL: Tool = Tool {
     name: "size",
+    failure: 1,
     operands: "[file...]",
     options: "A sysv list each section
         B berkeley print text, data and bss (the default)

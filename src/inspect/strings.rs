@@ -4,6 +4,7 @@ use crate::command::{Command, Outcome, Tool};
 
 pub const TOOL: Tool = Tool {
     name: "strings",
+    failure: 1,
     operands: "[file...]",
     options: "a all search the whole file (the default)
         f print-file-name start each line with the file's name

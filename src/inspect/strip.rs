@@ -10,6 +10,7 @@ use tabcc_platform::Bytes;
 
 pub const TOOL: Tool = Tool {
     name: "strip",
+    failure: 1,
     operands: "file...",
     options: "s strip-all remove all symbols (the default)
         g strip-debug remove only debug information

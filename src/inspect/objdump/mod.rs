@@ -9,6 +9,7 @@ use tabcc_platform::Target;
 
 pub const TOOL: Tool = Tool {
     name: "objdump",
+    failure: 1,
     operands: "[file...]",
     options: "d disassemble disassemble the code, or with =NAME one function
         D disassemble-all disassemble every section
@@ -39,7 +40,9 @@ pub const TOOL: Tool = Tool {
 
 fn main(command: &mut Command) -> Outcome {
     if !command.has("dDSrRstTh5fpx") {
-        return Err("give at least one of -d, -D, -S, -r, -R, -s, -t, -T, -h, -f, -p and -x (try --help)".into());
+        command.fail("give at least one of -d, -D, -S, -r, -R, -s, -t, -T, -h, -f, -p and -x (try --help)");
+        command.status = 2;
+        return Ok(());
     }
     let mut unseen = command.values('j');
     command.each_object(&mut |command, subject| {

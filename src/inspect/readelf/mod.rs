@@ -13,6 +13,7 @@ use tabcc_elf::ElfFile;
 
 pub const TOOL: Tool = Tool {
     name: "readelf",
+    failure: 1,
     operands: "file...",
     options: "a all the same as -h -l -S -g -d -r -s -I -V -n
         h file-header show the ELF header

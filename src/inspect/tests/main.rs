@@ -88,6 +88,28 @@ fn text_matches_binutils() {
 }
 
 #[test]
+fn an_unknown_instruction_does_not_put_the_listing_out_of_step() {
+    let mut folder = Folder::new("unknown", "");
+    let source = "vaddps %ymm1, %ymm2, %ymm3; vmovdqu 0x50(%rax), %ymm0; vzeroupper; vpshufd $1, 8(%r8,%rcx,4), %ymm9
+        vpermq $3, 0(%rip), %ymm1; vmovdqu64 64(%rsp), %zmm17; kmovd %k1, %eax; paddb %mm0, %mm1; pshufw $2, (%rax), %mm1
+        emms; aesenc %xmm9, %xmm2; pclmulqdq $0, %xmm1, %xmm2; xbegin .; xabort $1; xsave 64(%rsp); rdrand %rax
+        in $3, %al; fbld 4(%rax); ret\n";
+    fs::write(folder.path.join("new.s"), source).unwrap();
+    folder.gnu("as new.s -o new.o");
+    folder.files.insert("new.o", fs::read(folder.path.join("new.o")).unwrap());
+    let starts = |text: String| Vec::from_iter(text.lines().map(|line| line.split('\t').next().unwrap().to_owned()));
+    assert_eq!(starts(folder.ours("objdump -dw new.o").1), starts(folder.gnu("objdump -dw new.o")));
+}
+
+#[test]
+fn bad_usage_has_the_status_of_gnus_tool() {
+    let mut folder = Folder::new("usage", "");
+    for (command, status) in [("diff --bogus", 2), ("diff -U", 2), ("objdump plain.o", 2), ("objdump --bogus", 1)] {
+        assert_eq!(folder.ours(command).0, status, "{command}");
+    }
+}
+
+#[test]
 fn archives_are_those_of_gnu_ar() {
     let mut folder = Folder::new("ar", "");
     assert_eq!(folder.ours("ar rv ours.a plain.o an_optimised_object.o").1, "a - plain.o\na - an_optimised_object.o\n");

@@ -4,6 +4,7 @@ mod decode;
 mod encode;
 mod form;
 mod instruction;
+mod length;
 mod mnemonic;
 mod names;
 mod print;

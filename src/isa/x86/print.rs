@@ -36,7 +36,7 @@ pub fn disassemble(
 ) -> usize {
     let Ok(first) = decode(bytes, address) else {
         out.text("(bad)");
-        return 1;
+        return super::length::unknown_length(bytes).unwrap_or(1);
     };
     // objdump joins `fwait` to an x87 instruction after it.
     let waits = first.inst.mnemonic == Mnemonic::Fwait && matches!(bytes.get(1), Some(0xd8..=0xdf));
