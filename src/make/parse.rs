@@ -82,6 +82,10 @@ fn modifiers(mut line: &str) -> (Origin, bool, &str) {
     (origin, is_exported, line)
 }
 
+fn is_private(line: &str) -> bool {
+    matches!(first_word(modifiers(line).2), ("private", rest) if split_assignment(modifiers(rest).2).is_some())
+}
+
 /// The two sides of `(a,b)` or `"a" "b"`.
 fn comparands(text: &str) -> Option<(&str, &str)> {
     if let Some(inside) = text.strip_prefix('(') {
@@ -268,7 +272,7 @@ impl Session {
         }
         match name.as_str() {
             "" => self.stop("empty variable name"),
-            ".RECIPEPREFIX" => self.stop(".RECIPEPREFIX is not supported"),
+            ".RECIPEPREFIX" | ".EXTRA_PREREQS" => self.stop(&format!("{name} is not supported")),
             _ => Ok(Assignment { name, operator, value, origin, is_exported }),
         }
     }
@@ -302,6 +306,9 @@ impl Session {
     async fn rule(&mut self, raw: &str, follows_rule: bool) -> Outcome<Option<OpenRule>> {
         let semicolon = find_outside(raw, ";#").filter(|&at| raw.as_bytes()[at] == b';');
         let head = without_comment(&collapse(&raw[..semicolon.unwrap_or(raw.len())]));
+        if is_private(&head) || head.split_once(':').is_some_and(|(_, rest)| is_private(rest)) {
+            return self.stop("'private' is not supported");
+        }
         // A colon may also come out of a variable, and then the whole line has been expanded.
         let (targets, rest) = match find_outside(&head, ":") {
             Some(colon) => (self.expand(&head[..colon]).await?, head[colon + 1..].to_string()),
@@ -401,6 +408,7 @@ impl Session {
             ".SUFFIXES" if rule.prerequisites.is_empty() => return rules.suffixes.clear(),
             ".SUFFIXES" => return rules.suffixes.extend(rule.prerequisites),
             ".EXPORT_ALL_VARIABLES" => self.variables.exports_all = true,
+            ".POSIX" => self.variables.define(".SHELLFLAGS", "-ec", false, Origin::Default),
             _ => {}
         }
         rules.mentioned.extend(rule.prerequisites.iter().chain(&rule.order_only).chain([&target]).cloned());

@@ -142,6 +142,13 @@ fn explains_spaces_where_a_tab_belongs() {
 }
 
 #[test]
+fn names_what_it_does_not_support() {
+    for line in ["private A = 1", "all: private export A = 1", ".EXTRA_PREREQS = a", ".RECIPEPREFIX = >"] {
+        assert!(in_memory(line.as_bytes()).contains("is not supported"), "{line}");
+    }
+}
+
+#[test]
 fn reads_files_as_editors_save_them() {
     assert_eq!(
         in_memory(b"\xef\xbb\xbfA = 1 \\\r\n 2\r\nall:\r\n\techo $(A)"),
