@@ -111,14 +111,14 @@ pub fn can_be_copied(function: &Function, block: Block) -> bool {
 }
 
 /// Whether an instruction may run where the program would not have run it.
-pub fn can_be_speculated(function: &Function, value: Value, rounding_math: bool) -> bool {
+pub fn can_be_speculated(function: &Function, value: Value, float_environment: bool) -> bool {
     let is_float = |value| !function.ty(value).is_integer();
     match function.op(value) {
         Op::Binary { op, right, .. } if op.is_division() && !is_float(value) => {
             function.integer(right).is_some_and(|divisor| divisor != 0 && divisor != -1)
         }
         Op::Binary { left: operand, .. } | Op::Unary(_, operand) | Op::Compare(_, operand, _) => {
-            !rounding_math || !is_float(value) && !is_float(operand)
+            !float_environment || !is_float(value) && !is_float(operand)
         }
         op => op.is_pure(),
     }

@@ -47,8 +47,8 @@ pub struct Options {
     pub no_inlining: bool,
     /// `memcpy` and its kin are ordinary functions.
     pub no_builtins: bool,
-    /// The rounding mode may change, so floating-point arithmetic stays where it is.
-    pub rounding_math: bool,
+    /// The program may set the rounding mode or test the exception flags, so floating-point arithmetic stays where it is.
+    pub float_environment: bool,
 }
 
 /// Sees a function after each pass that changed it, with the pass's name.

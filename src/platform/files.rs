@@ -27,6 +27,11 @@ pub trait Files {
     }
 }
 
+/// Whether a file that comes with no mode is taken to be executable: an ELF file, or a script.
+pub fn is_executable(contents: &[u8]) -> bool {
+    contents.starts_with(b"\x7fELF") || contents.starts_with(b"#!")
+}
+
 /// Words an error as `strerror` does, and alike on every host.
 pub fn describe_error(error: &io::Error) -> String {
     match error.kind() {

@@ -2,13 +2,14 @@
 //! Nothing here touches a disk, a clock or a terminal.
 
 mod files;
+pub mod float;
 mod invocation;
 mod sort;
 mod target;
 mod text;
 
 pub use bytes::Bytes;
-pub use files::{Files, MemoryFiles, describe_error, normalize_path};
+pub use files::{Files, MemoryFiles, describe_error, is_executable, normalize_path};
 pub use invocation::Invocation;
 pub use sort::{sort_by, sort_by_key};
 pub use target::Target;

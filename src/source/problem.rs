@@ -165,6 +165,7 @@ problems! {
     Off Vla "vla" "This array's length is known only at run time, and a large one overflows the stack."
     Off PointerArith "pointer-arith" "void and functions have no size. Cast to char * to count in bytes."
     Off CastQual "cast-qual" "This cast removes const or volatile from the pointer's target."
+    Off WriteStrings "write-strings" "A string literal cannot be changed, so point to it with const char *."
     Off SwitchDefault "switch-default" "This switch does nothing for values that it does not list."
     Off SwitchEnum "switch-enum" "This switch does not list every value of the enum."
     Off FormatSecurity "format-security" "A % in this text would be read as a conversion. Use \"%s\" as the format."

@@ -40,7 +40,7 @@ const UNCHECKED: &str = "aggregate-return alloc-zero alloca array-parameter bad-
     missing-variable-declarations nested-externs newline-eof null-dereference overlength-strings packed padded \
     redundant-decls restrict shift-overflow shorten-64-to-32 stack-protector stack-usage strict-aliasing \
     strict-overflow stringop-truncation system-headers trampolines unreachable-code unused-const-variable \
-    unused-macros  variadic-macros vla-parameter write-strings";
+    unused-macros variadic-macros vla-parameter";
 
 type Overrides = [Option<Level>; COUNT];
 

@@ -23,10 +23,19 @@ int main(void) { return walk(4, &(node){1, 5, 0}); }
 
 #[test]
 fn gdb_sees_variables_types_and_scopes() {
-    let folder = scratch("debug_info");
+    inspect_at("-O0");
+}
+
+#[test]
+fn nothing_is_optimized_out_at_the_level_for_debugging() {
+    inspect_at("-Og");
+}
+
+fn inspect_at(level: &str) {
+    let folder = scratch(&format!("debug_info{level}"));
     std::fs::write(folder.join("a.c"), SOURCE).unwrap();
     for target in TARGETS {
-        succeed(tabcc(target).current_dir(&folder).args(["-g", "a.c", "-o", target]));
+        succeed(tabcc(target).current_dir(&folder).args([level, "-g", "a.c", "-o", target]));
         let dump = Command::new("readelf").arg("--debug-dump=info,Ranges").arg(folder.join(target)).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&dump.stderr), "");
         assert!(String::from_utf8_lossy(&dump.stdout).contains("DW_TAG_lexical_block"));

@@ -4,6 +4,7 @@ use super::parse::Expression;
 use super::{Home, Number, Scope, Value, address_of, extend, types};
 use crate::Result;
 use std::cmp::Ordering;
+use tabcc_platform::float::Operation;
 use tabcc_symbols::{Encoding, Kind, Type};
 
 /// How many anonymous structs and unions may hold a member.
@@ -36,12 +37,12 @@ fn compare(operator: &str, order: Option<Ordering>) -> Option<bool> {
     })
 }
 
-fn float_operation(operator: &str, left: f64, right: f64) -> Result<f64> {
+fn float_operation(operator: &str) -> Result<Operation> {
     Ok(match operator {
-        "+" => left + right,
-        "-" => left - right,
-        "*" => left * right,
-        "/" => left / right,
+        "+" => Operation::Add,
+        "-" => Operation::Subtract,
+        "*" => Operation::Multiply,
+        "/" => Operation::Divide,
         _ => return Err("Integer only operation on a floating-point number.".into()),
     })
 }
@@ -179,12 +180,12 @@ impl Scope<'_> {
         let ty = types::common(&value.ty, &value.ty);
         let number = match (operator, self.number(value)?) {
             ("+", number) => number,
-            ("-", Number::Float(value)) => Number::Float(-value),
+            ("-", Number::Float(format, bits)) => Number::Float(format, bits ^ format.sign_bit()),
             ("-", Number::Integer(value)) => Number::Integer(value.wrapping_neg()),
             (_, Number::Integer(value)) => Number::Integer(!value),
             _ => return Err("Argument to complement operation not an integer, boolean.".into()),
         };
-        Ok(Value::number(ty, number, self.frame.target))
+        Value::number(ty, number, self.frame.target)
     }
 
     fn binary(&mut self, operator: &str, left: Value, right: Value) -> Result<Value> {
@@ -207,13 +208,12 @@ impl Scope<'_> {
         let is_shift = operator == "<<" || operator == ">>";
         let ty = types::common(&left_type, if is_shift { &left_type } else { &right_type });
         if ty.encoding() == Some(Encoding::Float) {
-            let (left, right) = (left.float(), right.float());
-            return match compare(operator, left.partial_cmp(&right)) {
-                Some(holds) => Ok(truth(holds)),
-                None => {
-                    Ok(Value::number(ty, Number::Float(float_operation(operator, left, right)?), self.frame.target))
-                }
-            };
+            let format = types::float_format(&ty, self.frame.target)?;
+            let (left, right) = (left.float(format), right.float(format));
+            return Ok(match compare(operator, format.compare(left, right)) {
+                Some(holds) => truth(holds),
+                None => Value::integer(ty, format.compute(float_operation(operator)?, left, right).0 as i128),
+            });
         }
         let is_signed = ty.encoding() == Some(Encoding::Signed);
         let [left, right] = [left, right].map(|number| extend(number.integer() as u128, 8 * ty.size(), is_signed));
@@ -241,7 +241,7 @@ impl Scope<'_> {
                 Ok(Value::of(ty.clone(), &bytes))
             }
             _ if ty.encoding().is_some_and(|encoding| encoding != Encoding::Complex) && !value.ty.is_record() => {
-                Ok(Value::number(ty.clone(), self.number(value)?, self.frame.target))
+                Value::number(ty.clone(), self.number(value)?, self.frame.target)
             }
             _ if value.ty.size() == ty.size() => Ok(Value { ty: ty.clone(), ..value }),
             (Kind::Array(..), Some(address)) => Ok(Value::at(ty.clone(), address)),

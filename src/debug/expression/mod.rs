@@ -14,7 +14,6 @@ pub use value::{Home, Number, Value, extend, little_endian};
 
 use crate::Result;
 use crate::debugger::Debugger;
-use crate::format::Real;
 use crate::registers::Register;
 use parse::{Expression, parse, sequence};
 use std::ops::Range;
@@ -75,7 +74,7 @@ impl<'a> Scope<'a> {
     }
 
     fn is_true(&mut self, value: Value) -> Result<bool> {
-        Ok(self.number(value)?.float() != 0.0)
+        Ok(self.number(value)?.is_true())
     }
 
     /// An array or a function stands for its address.
@@ -130,7 +129,11 @@ impl<'a> Scope<'a> {
         let value = self.decay(value).and_then(|value| self.fetch(value))?;
         match value.ty.encoding() {
             _ if value.contents.is_none() && !self.is_dry => Err("value has been optimized out".into()),
-            Some(Encoding::Float) => Ok(Number::Float(Real::decode(value.bytes(), self.frame.target).approximate())),
+            Some(Encoding::Float) => {
+                let format = types::float_format(&value.ty, self.frame.target)?;
+                // What follows the sign is padding.
+                Ok(Number::Float(format, value.bits() & (format.sign_bit() | (format.sign_bit() - 1))))
+            }
             None | Some(Encoding::Complex) => Err("Argument to arithmetic operation not a number or boolean.".into()),
             _ => Ok(Number::Integer(value.as_integer())),
         }

@@ -1,7 +1,7 @@
 //! The tokens of an expression.
 
 use super::types;
-use super::value::{Number, Value};
+use super::value::Value;
 use crate::Result;
 use tabcc_platform::Target;
 
@@ -25,8 +25,14 @@ pub enum Token {
 fn number(text: &str, target: Target) -> Option<Value> {
     let text = text.to_ascii_lowercase();
     if !text.starts_with("0x") && text.contains(['.', 'e']) {
-        let ty = if text.ends_with('f') { types::float() } else { types::double() };
-        return Some(Value::number(ty, Number::Float(text.trim_end_matches(['f', 'l']).parse().ok()?), target));
+        let (digits, ty) = match text.split_at(text.trim_end_matches(['f', 'l']).len()) {
+            (digits, "f") => (digits, types::float()),
+            (digits, "l") => (digits, types::long_double()),
+            (digits, _) => (digits, types::double()),
+        };
+        digits.parse::<f64>().ok()?;
+        let bits = types::float_format(&ty, target).ok()?.parse(digits);
+        return Some(Value::integer(ty, bits as i128));
     }
     let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
     let (digits, radix) = match digits.as_bytes() {
@@ -43,7 +49,7 @@ fn number(text: &str, target: Target) -> Option<Value> {
             && (size == 8 || !suffix.contains('l'))
             && u128::from(value) >> (8 * size - u64::from(is_signed)) == 0
     })?;
-    Some(Value::number(types::integer(size, is_signed), Number::Integer(value.into()), target))
+    Some(Value::integer(types::integer(size, is_signed), value.into()))
 }
 
 /// Reads up to a closing quote, or else to the end, and gives the bytes and what follows the quote.

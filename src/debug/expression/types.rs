@@ -1,6 +1,8 @@
 //! C's own types, and its rules for mixing them.
 
+use crate::Result;
 use tabcc_platform::Target;
+use tabcc_platform::float::Format;
 use tabcc_symbols::{Encoding, Kind, Type};
 
 /// The name of the type of a variable that has a symbol and no DWARF.
@@ -35,6 +37,21 @@ pub fn double() -> Type {
     Type::base("double", 8, Encoding::Float)
 }
 
+pub fn long_double() -> Type {
+    Type::base("long double", 16, Encoding::Float)
+}
+
+/// Of a floating type, or of each part of a complex one. On x86-64, only its name tells `_Float128` from `long double`.
+pub fn float_format(ty: &Type, target: Target) -> Result<Format> {
+    let is_quad = target == Target::Aarch64 || matches!(ty.kind(), Kind::Base { name, .. } if name.ends_with("128"));
+    match ty.size() >> u8::from(ty.encoding() == Some(Encoding::Complex)) {
+        0..=2 => Err("Arithmetic on _Float16 is not supported.".into()),
+        3..=4 => Ok(Format::Single),
+        5..=8 => Ok(Format::Double),
+        _ => Ok(if is_quad { Format::Quad } else { Format::Extended }),
+    }
+}
+
 pub fn function(result: Type) -> Type {
     Kind::Function { result, parameters: Vec::new(), is_variadic: false, has_prototype: false }.into()
 }
@@ -56,7 +73,7 @@ pub fn specified(words: &[&str], target: Target) -> Type {
         _ if has("void") => Kind::Void.into(),
         _ if has("_Bool") => Type::base("_Bool", 1, Encoding::Boolean),
         _ if has("float") => float(),
-        _ if has("double") && has("long") => Type::base("long double", 16, Encoding::Float),
+        _ if has("double") && has("long") => long_double(),
         _ if has("double") => double(),
         _ if has("char") && has("signed") => Type::base("signed char", 1, Encoding::Signed),
         _ if has("char") && is_signed => char(target),

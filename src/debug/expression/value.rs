@@ -1,9 +1,11 @@
 //! A typed value, which is read from the program only when its contents are needed.
 
-use crate::format::Real;
+use super::types::float_format;
+use crate::Result;
 use crate::registers::Register;
 use std::rc::Rc;
 use tabcc_platform::Target;
+use tabcc_platform::float::Format;
 use tabcc_symbols::{Encoding, Member, Type};
 
 /// Where a value can be assigned to.
@@ -26,25 +28,32 @@ pub struct Value {
     pub contents: Option<Rc<[u8]>>,
 }
 
-/// Arithmetic on `long double` is done in `double`.
 #[derive(Clone, Copy)]
 pub enum Number {
     Integer(i128),
-    Float(f64),
+    Float(Format, u128),
 }
 
 impl Number {
     pub fn integer(self) -> i128 {
         match self {
             Number::Integer(value) => value,
-            Number::Float(value) => value as i128,
+            Number::Float(format, bits) => format.to_integer(bits, 128, true).0,
         }
     }
 
-    pub fn float(self) -> f64 {
+    /// Its bits in a format.
+    pub fn float(self, to: Format) -> u128 {
         match self {
-            Number::Integer(value) => value as f64,
-            Number::Float(value) => value,
+            Number::Integer(value) => to.encode_integer(value, true),
+            Number::Float(format, bits) => format.convert(bits, to),
+        }
+    }
+
+    pub fn is_true(self) -> bool {
+        match self {
+            Number::Integer(value) => value != 0,
+            Number::Float(format, bits) => !format.is_zero(bits),
         }
     }
 }
@@ -79,13 +88,13 @@ impl Value {
     }
 
     /// Converts as assignment does.
-    pub fn number(ty: Type, number: Number, target: Target) -> Value {
+    pub fn number(ty: Type, number: Number, target: Target) -> Result<Value> {
         let bits = match ty.encoding() {
-            Some(Encoding::Float) => Real::encode(number.float(), ty.size(), target) as i128,
-            Some(Encoding::Boolean) => (number.float() != 0.0).into(),
+            Some(Encoding::Float) => number.float(float_format(&ty, target)?) as i128,
+            Some(Encoding::Boolean) => number.is_true().into(),
             _ => number.integer(),
         };
-        Value::integer(ty, bits)
+        Ok(Value::integer(ty, bits))
     }
 
     pub fn address(&self) -> Option<u64> {

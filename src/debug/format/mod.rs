@@ -7,7 +7,7 @@ pub use real::Real;
 
 use crate::code::label;
 use crate::debugger::Debugger;
-use crate::expression::{Home, Value, extend, types};
+use crate::expression::{Home, Value, extend, little_endian, types};
 use crate::registers::{FLAGS_TYPE, describe_flags};
 use tabcc_cpu::memory::PAGE;
 use tabcc_platform::Target;
@@ -168,8 +168,8 @@ impl Printer<'_, '_> {
         format!("{address:#x}{}", label(&self.debugger.state.symbols, address))
     }
 
-    fn real(&self, bytes: &[u8]) -> String {
-        let real = Real::decode(bytes, self.target);
+    fn real(&self, bytes: &[u8], ty: &Type) -> String {
+        let real = Real::decode(little_endian(bytes), types::float_format(ty, self.target).ok());
         real.format('g', real.precision)
     }
 
@@ -184,10 +184,10 @@ impl Printer<'_, '_> {
             }
             (Kind::Pointer(_), _) => self.address(number as u64),
             (Kind::Tagged(..), _) => enumerator(ty, number),
-            (_, Some(Encoding::Float)) => self.real(value.bytes()),
+            (_, Some(Encoding::Float)) => self.real(value.bytes(), &value.ty),
             (_, Some(Encoding::Complex)) => {
                 let (real, imaginary) = value.bytes().split_at(value.bytes().len() / 2);
-                format!("{} + {}i", self.real(real), self.real(imaginary))
+                format!("{} + {}i", self.real(real, ty), self.real(imaginary, ty))
             }
             (_, Some(Encoding::Boolean)) if number <= 1 => (number == 1).to_string(),
             _ if types::is_named(ty, FLAGS_TYPE) => describe_flags(self.target, number as u64),
@@ -211,7 +211,7 @@ impl Printer<'_, '_> {
                 let is_signed = value.ty.encoding() != Some(Encoding::Unsigned);
                 format!("{} {}", extend(bits, 8, is_signed), text::character(bits as u8))
             }
-            'f' if is_float => self.real(value.bytes()),
+            'f' if is_float => self.real(value.bytes(), &value.ty),
             'f' => value.as_integer().to_string(),
             _ => bits.to_string(),
         }

@@ -1,7 +1,6 @@
 //! Floating-point numbers of every size, printed exactly as `printf` would.
 
-use crate::expression::little_endian;
-use tabcc_platform::Target;
+use tabcc_platform::float::Format;
 
 enum Magnitude {
     /// An integer times a power of two.
@@ -21,13 +20,13 @@ pub struct Real {
 struct Decimal(Vec<u8>, i32);
 
 /// The widths of the stored fraction and of the exponent, and whether the leading one is stored.
-fn layout(size: u64, target: Target) -> (u32, u32, bool) {
-    match size {
-        0..=2 => (10, 5, false),
-        3..=4 => (23, 8, false),
-        5..=8 => (52, 11, false),
-        _ if target == Target::X86_64 => (64, 15, true),
-        _ => (112, 15, false),
+fn layout(format: Option<Format>) -> (u32, u32, bool) {
+    match format {
+        None => (10, 5, false),
+        Some(Format::Single) => (23, 8, false),
+        Some(Format::Double) => (52, 11, false),
+        Some(Format::Extended) => (64, 15, true),
+        Some(Format::Quad) => (112, 15, false),
     }
 }
 
@@ -85,9 +84,9 @@ impl Decimal {
 }
 
 impl Real {
-    pub fn decode(bytes: &[u8], target: Target) -> Real {
-        let (bits, (fraction_bits, exponent_bits, stores_one)) =
-            (little_endian(bytes), layout(bytes.len() as u64, target));
+    /// With no format, it is a `_Float16`.
+    pub fn decode(bits: u128, format: Option<Format>) -> Real {
+        let (fraction_bits, exponent_bits, stores_one) = layout(format);
         let (fraction, highest) = (bits & ((1 << fraction_bits) - 1), (1 << exponent_bits) - 1);
         let (exponent, point) = ((bits >> fraction_bits) as i32 & highest, fraction_bits - u32::from(stores_one));
         let magnitude = match exponent == highest {
@@ -100,39 +99,6 @@ impl Real {
         };
         let precision = if stores_one { 21 } else { (point as usize + 1) * 30103 / 100_000 + 2 };
         Real { is_negative: bits >> (fraction_bits + exponent_bits) & 1 != 0, magnitude, precision }
-    }
-
-    pub fn encode(value: f64, size: u64, target: Target) -> u128 {
-        let (fraction_bits, exponent_bits, stores_one) = layout(size, target);
-        match size {
-            0..=4 => return (value as f32).to_bits().into(),
-            5..=8 => return value.to_bits().into(),
-            _ => {}
-        }
-        let (real, highest) = (Real::decode(&value.to_le_bytes(), target), (1 << exponent_bits) - 1);
-        let point = fraction_bits - u32::from(stores_one);
-        let (exponent, mantissa) = match real.magnitude {
-            Magnitude::Finite(0, _) => (0, 0),
-            Magnitude::Finite(mantissa, exponent) => {
-                (exponent + mantissa.ilog2() as i32 + highest / 2, mantissa << (point - mantissa.ilog2()))
-            }
-            Magnitude::Infinite => (highest, 1 << point),
-            Magnitude::NotANumber(_) => (highest, 3 << (point - 1)),
-        };
-        (u128::from(real.is_negative) << exponent_bits | exponent as u128) << fraction_bits
-            | mantissa & ((1 << fraction_bits) - 1)
-    }
-
-    pub fn approximate(&self) -> f64 {
-        let magnitude = match self.magnitude {
-            Magnitude::Finite(mantissa, exponent) => {
-                let half = exponent.clamp(-2000, 2000) / 2;
-                mantissa as f64 * 2_f64.powi(half) * 2_f64.powi(exponent.clamp(-2000, 2000) - half)
-            }
-            Magnitude::Infinite => f64::INFINITY,
-            Magnitude::NotANumber(_) => f64::NAN,
-        };
-        if self.is_negative { -magnitude } else { magnitude }
     }
 
     /// `style` is `e`, `f` or `g`.

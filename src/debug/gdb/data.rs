@@ -6,6 +6,7 @@ use super::examine::Format;
 use crate::Result;
 use crate::expression::{Value, extend, types, unescape};
 use crate::format::{Real, Style};
+use tabcc_platform::float;
 use tabcc_symbols::{Kind, Type};
 
 /// For `%s`, and for a field's width and precision.
@@ -220,7 +221,7 @@ impl Console<'_> {
             let bytes = value.bytes().split(|&byte| byte == 0).next().unwrap_or_default();
             String::from_utf8_lossy(&bytes[..bytes.len().min(precision.unwrap_or(usize::MAX))]).into()
         } else {
-            let (number, target) = (scope.number(value)?, scope.frame.target);
+            let number = scope.number(value)?;
             let (unsigned, digits) = (extend(number.integer() as u128, bits, false), precision.unwrap_or(0));
             match letter {
                 'd' | 'i' => format!("{:0digits$}", extend(unsigned as u128, bits, true)),
@@ -230,9 +231,8 @@ impl Console<'_> {
                 'x' | 'p' => format!("{unsigned:#x}"),
                 'X' => format!("{unsigned:0digits$X}"),
                 'c' => char::from(unsigned as u8).into(),
-                'e' | 'f' | 'g' => {
-                    Real::decode(&number.float().to_le_bytes(), target).format(letter, precision.unwrap_or(6))
-                }
+                'e' | 'f' | 'g' => Real::decode(number.float(float::Format::Quad), Some(float::Format::Quad))
+                    .format(letter, precision.unwrap_or(6)),
                 's' => match scope.debugger.read_string(number.integer() as u64, precision.unwrap_or(LONGEST_STRING)) {
                     (bytes, None) => String::from_utf8_lossy(&bytes).into(),
                     (_, Some(error)) => return Err(error),

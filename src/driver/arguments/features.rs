@@ -11,9 +11,9 @@ use tabcc_preprocess::Phase;
 /// With or without `no-`, these choose among behaviours that are all allowed, or tune what another compiler does.
 const HARMLESS: &str = "unwind-tables exceptions ident plt pie PIE diagnostics-show-option diagnostics-show-caret \
     unroll-loops tree-vectorize vectorize slp-vectorize lto use-linker-plugin stack-clash-protection cf-protection \
-    math-errno trapping-math signed-zeros strict-overflow merge-constants toplevel-reorder align-functions align-loops \
+    math-errno signed-zeros strict-overflow merge-constants toplevel-reorder align-functions align-loops \
     align-jumps align-labels gcse crossjumping tree-loop-distribute-patterns semantic-interposition jump-tables \
-    delete-null-pointer-checks builtin-function dwarf2-cfi-asm var-tracking eliminate-unused-debug-types hosted \
+    delete-null-pointer-checks builtin-function dwarf2-cfi-asm var-tracking eliminate-unused-debug-types \
     schedule-insns schedule-insns2 inline-functions expensive-optimizations fast-math finite-math-only";
 
 /// A check that we lack is an error only where it is `wanted`.
@@ -40,12 +40,15 @@ impl Reader {
             "common" => options.lower.common = on,
             "strict-aliasing" => options.lower.no_strict_aliasing = !on,
             "inline" => options.optimize.no_inlining = !on,
-            "rounding-math" => options.optimize.rounding_math = on,
+            "rounding-math" | "trapping-math" => options.optimize.float_environment |= on,
             "signed-char" => options.preprocess.signed_char = Some(on),
             "unsigned-char" => options.preprocess.signed_char = Some(!on),
             "gnu89-inline" => options.preprocess.gnu89_inline = on,
             "short-enums" => options.parse.short_enums = on,
-            "freestanding" => (options.preprocess.freestanding, options.parse.no_builtins) = (on, on),
+            "freestanding" | "hosted" => {
+                options.preprocess.freestanding = on == (name == "freestanding");
+                options.parse.no_builtins = options.preprocess.freestanding;
+            }
             "builtin" => options.parse.no_builtins = !on,
             _ if name.starts_with("builtin-") && !on => options.parse.no_builtins = true,
             "PIC" | "pic" => options.codegen.pic = on,

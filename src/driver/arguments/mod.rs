@@ -38,6 +38,8 @@ struct Reader {
     no_standard_includes: bool,
     late_folders: Vec<String>,
     keeps_frame_pointer: Option<bool>,
+    /// `-Og`.
+    optimizes_for_debugging: bool,
     /// Something to print in place of building.
     query: Option<String>,
 }
@@ -239,6 +241,7 @@ impl Reader {
                 true
             }
             _ if flag.starts_with("-O") => {
+                self.optimizes_for_debugging = flag == "-Og";
                 options.optimize.level = match &flag[2..] {
                     "0" => Level::None,
                     "" | "1" | "g" => Level::Basic,
@@ -265,6 +268,10 @@ impl Reader {
 
     /// Settles what depends on several flags, and checks that the command makes sense.
     fn finish(mut self, invocation: &mut Invocation) -> Parsed<Options> {
+        // The optimiser gives no location to a variable that it keeps in a register.
+        if self.optimizes_for_debugging && self.options.codegen.debug {
+            self.options.optimize.level = Level::None;
+        }
         let (level, target) = (self.options.optimize.level, self.options.codegen.target);
         self.define(if level == Level::None { "__NO_INLINE__" } else { "__OPTIMIZE__" });
         if level == Level::Size {

@@ -45,7 +45,7 @@ pub fn hoist(unit: &Unit, function: &mut Function) -> bool {
             });
             let is_harmless = match &read {
                 Some(location) => aliases.is_readable(function, location),
-                None => can_be_speculated(function, value, unit.options.rounding_math),
+                None => can_be_speculated(function, value, unit.options.float_environment),
             };
             let preheader_of = |id: LoopId| {
                 let mut is_ready = is_harmless

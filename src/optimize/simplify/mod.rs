@@ -276,7 +276,7 @@ impl Simplifier<'_> {
             is_float |= !self.function.ty(operand).is_integer();
         }
         let is_pinned = is_float
-            && self.unit.options.rounding_math
+            && self.unit.options.float_environment
             && !matches!(op, Op::Unary(UnaryOp::Bitcast | UnaryOp::Negate | UnaryOp::Absolute, _));
         if !is_pinned {
             if let Some(constant) = fold::constant(self.function, op, ty) {

@@ -17,7 +17,19 @@ impl Parser<'_> {
     #[inline]
     pub(crate) fn convert_for(&mut self, id: ExprId, ty: Type, purpose: Purpose) -> ExprId {
         let id = self.value(id);
+        if self.is_possible(Problem::WriteStrings) {
+            self.lint_writable_string(id, ty, purpose);
+        }
         if self.tree[id].ty.index() == ty.index() { id } else { self.convert_checked(id, ty.unqualified(), purpose) }
+    }
+
+    fn lint_writable_string(&mut self, id: ExprId, ty: Type, purpose: Purpose) {
+        if let ExprKind::Decay(array) = self.tree[id].kind
+            && matches!(self.tree[array].kind, ExprKind::String(_))
+            && self.tree.types.pointee(ty).is_some_and(|target| !target.has(CONST))
+        {
+            self.mismatch(Problem::WriteStrings, id, ty, purpose, "lets a string literal be written to");
+        }
     }
 
     fn convert_checked(&mut self, id: ExprId, ty: Type, purpose: Purpose) -> ExprId {

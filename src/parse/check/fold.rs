@@ -2,6 +2,7 @@
 
 use crate::{BinaryOp, Evaluation, Expr, ExprId, ExprKind, Kind, Parser, SymbolKind, Type, UnaryOp, report};
 use std::cmp::Ordering;
+use tabcc_platform::float::Operation;
 use tabcc_source::{Loc, Name, Span};
 
 impl BinaryOp {
@@ -232,7 +233,13 @@ impl Parser<'_> {
         if op.is_comparison() {
             return Some(self.folded(op.holds(format.compare(a, b)).into(), ty, node));
         }
-        let (bits, raises) = format.compute(op, a, b);
+        let operation = match op {
+            BinaryOp::Add => Operation::Add,
+            BinaryOp::Subtract => Operation::Subtract,
+            BinaryOp::Multiply => Operation::Multiply,
+            _ => Operation::Divide,
+        };
+        let (bits, raises) = format.compute(operation, a, b);
         (!raises || self.evaluation != Evaluation::AtRunTime).then(|| self.folded_float(bits, ty, node))
     }
 

@@ -126,6 +126,42 @@ impl Parser<'_> {
         }
     }
 
+    /// The statement that comes last in some items, looking inside plain blocks.
+    fn last_of(&self, items: &[StmtId]) -> Option<Loc> {
+        items.iter().rev().find_map(|&item| match self.tree[item].kind {
+            StmtKind::Empty => None,
+            StmtKind::Block(inner) => self.last_of(&self.tree[inner]),
+            _ => Some(self.tree[item].span.first),
+        })
+    }
+
+    /// Control runs into the case label at `index`. `last` is the last statement in the text before it, however nested.
+    pub(super) fn lint_fallthrough(&mut self, last: Loc, items: crate::List<StmtId>, index: usize) {
+        let (tree, map) = (&self.tree, &self.input.sources.map);
+        let (before, after) = tree[items].split_at(index);
+        let next = after
+            .iter()
+            .map(|&item| tree[item].kind)
+            .find(|kind| !matches!(kind, StmtKind::Label(_) | StmtKind::Empty));
+        let leaves = matches!(
+            next,
+            None | Some(StmtKind::Break | StmtKind::Continue | StmtKind::Goto(_) | StmtKind::Return(None))
+        );
+        let label = tree[after[0]].span.first;
+        let length = map.expansion_site(label).0.saturating_sub(map.expansion_site(last).0) as usize;
+        let between =
+            String::from_utf8_lossy(map.text_from(last).get(..length).unwrap_or_default()).to_ascii_lowercase();
+        if leaves || between.contains("fall") && between.contains("thr") || between.contains("no break") {
+            return;
+        }
+        // The `break` belongs where a macro is used, unless one use holds both the statement and the label.
+        let written = [self.last_of(before).unwrap_or(last), label];
+        let used = written.map(|loc| map.expansion_site(loc));
+        let [statement, label] = if used[0] == used[1] { written } else { used };
+        report!(self, ImplicitFallthrough, statement, "this statement may fall through")
+            .note(label, "into this case; a 'break' may be missing".into());
+    }
+
     /// The cases are in order.
     pub(crate) fn lint_switch(&mut self, value: ExprId, id: SwitchId, loc: Loc) {
         let (switch, ty) = (&self.tree.switches[id], self.tree[self.unconverted(value)].ty);

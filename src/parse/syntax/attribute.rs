@@ -55,17 +55,6 @@ fn flag(name: &str) -> Option<Flag> {
     })
 }
 
-/// Takes the options of `optimize` that change what a program means.
-pub(super) fn apply_optimize(options: &str, into: &mut Attributes) {
-    for option in options.split([',', '"', ' ', '(', ')']) {
-        match option.trim_start_matches("-f") {
-            "no-strict-aliasing" => into.set(Flag::NoStrictAliasing),
-            "wrapv" | "no-strict-overflow" => into.set(Flag::WrapSigned),
-            _ => {}
-        }
-    }
-}
-
 pub(super) fn exists(name: &str) -> bool {
     let name = bare(name);
     flag(name).is_some() || is_listed(WITH_ARGUMENTS, name) || is_listed(HINTS, name)
@@ -76,6 +65,21 @@ pub(super) fn is_standard(name: &str) -> bool {
 }
 
 impl Parser<'_> {
+    /// Obeys or refuses the options of `optimize` that change what a program means.
+    pub(super) fn apply_optimize(&mut self, options: &str, loc: Loc, into: &mut Attributes) {
+        for option in options.split([',', '"', ' ', '(', ')']).map(|option| option.trim_start_matches("-f")) {
+            match option.split('=').next().unwrap_or(option) {
+                "no-strict-aliasing" => into.set(Flag::NoStrictAliasing),
+                "wrapv" | "no-strict-overflow" => into.set(Flag::WrapSigned),
+                "rounding-math" | "trapping-math" => self.tree.uses_float_environment = true,
+                "trapv" | "short-enums" | "pack-struct" | "single-precision-constant" => {
+                    _ = report!(self, Unsupported, loc, "'{option}' is not supported as an option of 'optimize'")
+                }
+                _ => {}
+            }
+        }
+    }
+
     #[inline]
     pub(crate) fn at_attribute(&mut self) -> bool {
         self.token.keyword == Keyword::Attribute || (self.at(LeftBracket) && self.peek().kind == LeftBracket)
@@ -161,7 +165,8 @@ impl Parser<'_> {
             ("format", true) => into.format = self.format_attribute()?,
             ("optimize", true) => loop {
                 if self.at(TokenKind::String) {
-                    apply_optimize(&self.string_text()?, into);
+                    let options = self.string_text()?;
+                    self.apply_optimize(&options, loc, into);
                 } else {
                     self.integer_constant("a level")?;
                 }

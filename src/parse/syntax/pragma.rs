@@ -1,4 +1,4 @@
-//! The pragmas that change layout and linkage.
+//! The pragmas that change layout, linkage and what the optimiser may assume.
 
 use crate::{Attributes, Parser, Visibility, report};
 use tabcc_preprocess::Token;
@@ -56,11 +56,15 @@ impl Parser<'_> {
                 let entry = (self.intern(name), self.intern(target.first().unwrap_or(&"")), token.loc);
                 self.pragmas.weak.push(entry);
             }
-            ["GCC", "optimize", ..] => super::attribute::apply_optimize(&line, &mut self.pragmas.optimize),
-            ["GCC", "push_options"] => self.pragmas.pushed_options.push(self.pragmas.optimize),
-            ["GCC", "pop_options" | "reset_options"] => {
-                self.pragmas.optimize = self.pragmas.pushed_options.pop().unwrap_or_default()
+            ["GCC", "optimize", ..] => {
+                let mut attributes = self.pragmas.optimize;
+                self.apply_optimize(&line, token.loc, &mut attributes);
+                self.pragmas.optimize = attributes;
             }
+            ["STDC", "FENV_ACCESS", "ON"] => self.tree.uses_float_environment = true,
+            ["GCC", "push_options"] => self.pragmas.pushed_options.push(self.pragmas.optimize),
+            ["GCC", "reset_options"] => self.pragmas.optimize = Attributes::default(),
+            ["GCC", "pop_options"] => self.pragmas.optimize = self.pragmas.pushed_options.pop().unwrap_or_default(),
             ["GCC", "visibility", "push", word] => self.pragmas.visibility.extend(visibility(word)),
             ["GCC", "visibility", "pop"] => _ = self.pragmas.visibility.pop(),
             ["scalar_storage_order" | "redefine_extname", ..] => {

@@ -3,15 +3,14 @@
 
 mod arena;
 mod describe;
-mod float;
 mod outline;
 mod symbol;
 mod types;
 
 pub use arena::*;
-pub use float::Format;
 pub use outline::Node;
 pub use symbol::*;
+pub use tabcc_platform::float::Format;
 pub use types::*;
 
 use tabcc_platform::Target;
@@ -312,6 +311,8 @@ pub struct Tree {
     pub(crate) expr_lists: Vec<ExprId>,
     pub(crate) stmt_lists: Vec<StmtId>,
     pub(crate) inits: Vec<Init>,
+    /// `#pragma STDC FENV_ACCESS ON`, which is taken to hold for the whole unit.
+    pub uses_float_environment: bool,
 }
 
 macro_rules! index_by {
@@ -363,6 +364,7 @@ index_by_list! {
 impl Tree {
     pub(crate) fn new(target: Target, char_is_signed: bool) -> Tree {
         Tree {
+            uses_float_environment: false,
             types: Types::new(target, char_is_signed),
             exprs: Arena::default(),
             stmts: Arena::default(),

@@ -235,7 +235,7 @@ impl Parser<'_> {
         let [first_size, size] = [first, again].map(|value| self.sign_builtin(Builtin::Absolute, &[value], span));
         Some(match stem {
             "isnan" => self.binary(NotEqual, first, again, loc),
-            "isfinite" | "finite" => self.binary(Less, first_size, infinity, loc),
+            "isfinite" | "finite" => self.quiet_comparison("isless", first_size, infinity, span)?,
             "isinf" | "isinf_sign" => {
                 let negative = self.unary_node(UnaryOp::Negate, infinity, ty, loc);
                 let (above, below) =
@@ -243,8 +243,10 @@ impl Parser<'_> {
                 self.binary(Subtract, above, below, loc)
             }
             "isnormal" => {
-                let (is_finite, is_large) =
-                    (self.binary(Less, first_size, infinity, loc), self.binary(GreaterEqual, size, smallest, loc));
+                let (is_finite, is_large) = (
+                    self.quiet_comparison("isless", first_size, infinity, span)?,
+                    self.binary(GreaterEqual, size, smallest, loc),
+                );
                 self.logical(true, is_finite, is_large, loc)
             }
             "fpclassify" => {
@@ -268,20 +270,20 @@ impl Parser<'_> {
         if ![left, right].iter().all(|&operand| self.tree.types.is_real(self.tree[operand].ty)) {
             return None;
         }
+        // Only `==` and `!=` raise nothing for a NaN, so they decide whether the comparison is made.
+        let ((first_a, a), (first_b, b)) = (self.evaluate_once(left), self.evaluate_once(right));
+        let [a_is_number, b_is_number] =
+            [(first_a, a), (first_b, b)].map(|(first, again)| self.binary(Equal, first, again, loc));
+        let is_ordered = self.binary(And, a_is_number, b_is_number, loc);
         let op = match stem {
             "isgreater" => Greater,
             "isgreaterequal" => GreaterEqual,
             "isless" => Less,
             "islessequal" => LessEqual,
-            _ => {
-                let ((a, a_again), (b, b_again)) = (self.evaluate_once(left), self.evaluate_once(right));
-                let (first, second) = match stem {
-                    "isunordered" => (self.binary(NotEqual, a, a_again, loc), self.binary(NotEqual, b, b_again, loc)),
-                    _ => (self.binary(Less, a, b, loc), self.binary(Greater, a_again, b_again, loc)),
-                };
-                return Some(self.binary(Or, first, second, loc));
-            }
+            "islessgreater" => NotEqual,
+            _ => return Some(self.with_constant(Xor, is_ordered, 1, span)),
         };
-        Some(self.binary(op, left, right, loc))
+        let holds = self.binary(op, a, b, loc);
+        Some(self.logical(true, is_ordered, holds, loc))
     }
 }

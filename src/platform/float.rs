@@ -1,7 +1,6 @@
-//! Floating-point constants as bit patterns, with arithmetic that is the same on every host.
+//! The targets' floating-point numbers as bit patterns, with arithmetic that is the same on every host.
 //! Every format fits in binary128, which serves as the common ground for conversions and comparisons.
 
-use super::BinaryOp;
 use rustc_apfloat::ieee::{Double, Quad, Single, X87DoubleExtended};
 use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 use std::cmp::Ordering;
@@ -13,6 +12,14 @@ pub enum Format {
     /// The x87's 80 bits.
     Extended,
     Quad,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Operation {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
 }
 
 /// Evaluates `$body` with `$F` as the format's type.
@@ -61,11 +68,11 @@ impl Format {
         in_format!(self, F => F::INFINITY.to_bits())
     }
 
-    pub(crate) fn smallest_normal(self) -> u128 {
+    pub fn smallest_normal(self) -> u128 {
         in_format!(self, F => F::smallest_normalized().to_bits())
     }
 
-    pub(crate) fn nan(self, payload: u128, is_quiet: bool) -> u128 {
+    pub fn nan(self, payload: u128, is_quiet: bool) -> u128 {
         let quiet_bit = 1 << (self.precision() - 2);
         let payload = payload & (quiet_bit - 1);
         self.infinity()
@@ -80,7 +87,7 @@ impl Format {
     }
 
     /// Reads well-formed digits.
-    pub(crate) fn parse(self, digits: &str) -> u128 {
+    pub fn parse(self, digits: &str) -> u128 {
         in_format!(self, F => F::from_str_r(digits, Round::NearestTiesToEven).map_or(0, |parsed| parsed.value.to_bits()))
     }
 
@@ -88,7 +95,7 @@ impl Format {
         in_format!(self, F => F::from_bits(bits).convert(&mut false).value)
     }
 
-    pub(crate) fn convert(self, bits: u128, to: Format) -> u128 {
+    pub fn convert(self, bits: u128, to: Format) -> u128 {
         if self == to {
             return bits;
         }
@@ -103,26 +110,26 @@ impl Format {
     }
 
     /// Truncates, giving the nearest value in range and whether the number itself was.
-    pub(crate) fn to_integer(self, bits: u128, width: u8, is_signed: bool) -> (i128, bool) {
+    pub fn to_integer(self, bits: u128, width: u8, is_signed: bool) -> (i128, bool) {
         let wide = self.widen(bits);
         let StatusAnd { status, value } =
             if is_signed { wide.to_i128(width.into()) } else { wide.to_u128(width.into()).map(|value| value as i128) };
         (value, !status.contains(Status::INVALID_OP))
     }
 
-    pub(crate) fn compare(self, left: u128, right: u128) -> Option<Ordering> {
+    pub fn compare(self, left: u128, right: u128) -> Option<Ordering> {
         self.widen(left).partial_cmp(&self.widen(right))
     }
 
     /// One of the four operations, and whether it raises an exception that a program would test for.
-    pub(crate) fn compute(self, op: BinaryOp, left: u128, right: u128) -> (u128, bool) {
+    pub fn compute(self, op: Operation, left: u128, right: u128) -> (u128, bool) {
         let StatusAnd { status, value } = in_format!(self, F => {
             let (left, right) = (F::from_bits(left), F::from_bits(right));
             let result = match op {
-                BinaryOp::Add => left + right,
-                BinaryOp::Subtract => left - right,
-                BinaryOp::Multiply => left * right,
-                _ => left / right,
+                Operation::Add => left + right,
+                Operation::Subtract => left - right,
+                Operation::Multiply => left * right,
+                Operation::Divide => left / right,
             };
             result.map(F::to_bits)
         });
