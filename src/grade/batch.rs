@@ -5,6 +5,7 @@ use crate::formats::Format;
 use crate::results::Grade;
 use crate::tree::is_hidden;
 use crate::{Assignment, Grader, Progress, Systems, Tree};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use tabcc_linux::{EntryKind, Folder};
 use tabcc_platform::{Files, describe_error};
@@ -39,7 +40,8 @@ pub struct Batch {
     systems: Systems,
     /// Sorted. The folder itself has the empty name.
     names: Vec<String>,
-    grades: Vec<Option<Grade>>,
+    /// By the index of the name.
+    grades: BTreeMap<usize, Grade>,
 }
 
 fn parse_options(args: &[String]) -> Result<Options, String> {
@@ -117,8 +119,7 @@ impl Batch {
         if names.is_empty() {
             return Err(format!("{root} has no folders or .c files to grade"));
         }
-        let grades = names.iter().map(|_| None).collect();
-        Ok(Batch { options, assignment, files, folder, systems, names, grades })
+        Ok(Batch { options, assignment, files, folder, systems, names, grades: BTreeMap::new() })
     }
 
     pub fn count(&self) -> usize {
@@ -149,9 +150,9 @@ impl Batch {
     pub fn record(&mut self, index: usize, answer: &str, is_terminal: bool) -> String {
         let died = |_| Grade::ungraded(&self.assignment, "tabcc failed on it, which is a fault of tabcc".into());
         let name = if self.options.is_one { &self.options.paths[1] } else { &self.names[index] };
-        self.grades[index] =
-            Some(Grade { submission: Some(name.clone()), ..serde_json::from_str(answer).unwrap_or_else(died) });
-        let (done, all) = (self.grades.iter().flatten().count(), self.count());
+        let grade = Grade { submission: Some(name.clone()), ..serde_json::from_str(answer).unwrap_or_else(died) };
+        self.grades.insert(index, grade);
+        let (done, all) = (self.grades.len(), self.count());
         match () {
             _ if self.options.is_quiet => String::new(),
             _ if is_terminal => format!("\rGraded {done} of {all}{}", if done == all { "\n" } else { "" }),
@@ -163,7 +164,7 @@ impl Batch {
     /// Writes the files, and gives what to print on standard output and on standard error. Any of the latter is a failure.
     #[inline(never)]
     pub fn finish(&mut self) -> (String, String) {
-        let grades: Vec<Grade> = self.grades.drain(..).flatten().collect();
+        let grades: Vec<Grade> = std::mem::take(&mut self.grades).into_values().collect();
         let mut problems = String::new();
         for (path, format) in &self.options.outputs {
             if let Err(error) = self.files.write(path, format.write(&grades).into(), false) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use tabcc_linux::{Content, EntryKind, Folder, System};
-use tabcc_platform::{Bytes, Files, describe_error};
+use tabcc_platform::{Bytes, Files, describe_error, is_executable};
 
 const MOST_FILES: usize = 2000;
 const MOST_BYTES: u64 = 64 << 20;
@@ -11,10 +11,6 @@ const MOST_BYTES: u64 = 64 << 20;
 /// By relative path.
 #[derive(Clone, Default, PartialEq)]
 pub struct Tree(BTreeMap<String, Bytes>);
-
-fn is_executable(contents: &[u8]) -> bool {
-    contents.starts_with(b"\x7fELF") || contents.starts_with(b"#!")
-}
 
 /// Refuses a path that leads out of the working folder.
 pub fn relative(path: &str) -> Result<String, String> {

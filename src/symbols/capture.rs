@@ -7,8 +7,7 @@ use crate::Symbols;
 use crate::frames::{Frame, read_word, stack_pointer};
 use crate::rules::{Offset, link_register};
 use tabcc_cpu::memory::Memory;
-use tabcc_cpu::{Registers, Slot};
-use tabcc_platform::Target;
+use tabcc_cpu::{Registers, Slot, frame_pointer};
 
 const REMEMBERED_STEPS: usize = 4096;
 
@@ -29,10 +28,6 @@ enum Step {
 #[derive(Default)]
 pub struct Steps(Vec<(u64, Step)>);
 
-fn frame_pointer(target: Target) -> u8 {
-    if target == Target::X86_64 { 5 } else { 29 }
-}
-
 impl Symbols {
     #[cold]
     fn step_from(&mut self, frame: &Frame, memory: &mut Memory) -> Option<Step> {
@@ -51,8 +46,8 @@ impl Symbols {
             None => Some(None),
         };
         let (Offset(register, base), target) = (rule.base, frame.target);
-        let is_from_frame_pointer = register == Some(frame_pointer(target));
-        let (link, frame_pointer) = (place_of(link_register(target))?, place_of(frame_pointer(target))?);
+        let is_from_frame_pointer = register == Some(frame_pointer(target).0);
+        let (link, frame_pointer) = (place_of(link_register(target))?, place_of(frame_pointer(target).0)?);
         (!rule.is_indirect && (is_from_frame_pointer || register == Some(stack_pointer(target))))
             .then_some(Step::Plain { is_from_frame_pointer, base, link, frame_pointer })
     }
@@ -65,7 +60,7 @@ impl Symbols {
         out: &mut [u64],
     ) -> Option<usize> {
         let (target, mut pc, mut sp) = (registers.target, registers.pc, registers.sp());
-        let (mut fp, mut returns_to) = (registers[Slot(frame_pointer(target))], registers[Slot(link_register(target))]);
+        let (mut fp, mut returns_to) = (registers[frame_pointer(target)], registers[Slot(link_register(target))]);
         steps.resize(REMEMBERED_STEPS, (0, Step::Unusual));
         for (depth, place) in out.iter_mut().enumerate() {
             *place = pc;

@@ -5,7 +5,7 @@ use js_sys::{Array, Uint8Array};
 use std::io;
 use tabcc_toolbox::HOME;
 use tabcc_toolbox::linux::{Content, Record, View};
-use tabcc_toolbox::platform::{Files, describe_error, normalize_path};
+use tabcc_toolbox::platform::{Files, describe_error, is_executable, normalize_path};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen(typescript_custom_section)]
@@ -38,7 +38,7 @@ impl Workspace {
     /// Makes any missing folders too. An ELF file or a script is made executable.
     #[wasm_bindgen(js_name = writeFile)]
     pub fn write_file(&self, path: &str, contents: Vec<u8>) -> Result<(), JsError> {
-        let is_program = contents.starts_with(b"\x7fELF") || contents.starts_with(b"#!");
+        let is_program = is_executable(&contents);
         self.with_files(path, |files| {
             files.create_folder(&absolute(&format!("{path}/..")))?;
             files.write(&absolute(path), contents.into(), is_program)
