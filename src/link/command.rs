@@ -84,7 +84,7 @@ const WITH_VALUE: [&str; 29] = [
 ];
 
 /// Options that tune GNU ld, or choose among outputs that behave alike.
-const WITHOUT_EFFECT: [&str; 17] = [
+const WITHOUT_EFFECT: [&str; 16] = [
     "eh-frame-hdr",
     "build-id",
     "hash-style",
@@ -98,7 +98,6 @@ const WITHOUT_EFFECT: [&str; 17] = [
     "g",
     "relax",
     "warn-common",
-    "fatal-warnings",
     "enable-new-dtags",
     "allow-shlib-undefined",
     "no-warn-execstack",
@@ -165,6 +164,7 @@ fn flag(name: &str, options: &mut Options, next: &mut Input) -> bool {
         "E" | "export-dynamic" => options.export_all = true,
         "Bsymbolic" => (options.binds_data, options.binds_functions) = (true, true),
         "Bsymbolic-functions" => options.binds_functions = true,
+        "fatal-warnings" | "no-fatal-warnings" => options.warnings_are_fatal = name == "fatal-warnings",
         "no-undefined" => options.no_undefined = true,
         "no-dynamic-linker" => options.interpreter = Some(String::new()),
         "allow-multiple-definition" => options.allow_multiple_definitions = true,

@@ -82,7 +82,8 @@ fn attempt(
             bytes = link.is_sound().then(|| link.write());
         }
     }
-    let bytes = bytes.filter(|_| link.is_sound());
+    let is_warned = link.warnings.iter().any(|line| line.starts_with("warning"));
+    let bytes = bytes.filter(|_| link.is_sound() && !(is_warned && options.warnings_are_fatal));
     let report = options.wants_report.then(|| link.report(bytes.as_deref()));
     // A quiet link then does not fetch the code that explains.
     let is_quiet = link.is_sound() && link.warnings.is_empty();

@@ -64,6 +64,7 @@ pub struct Options {
     pub export_all: bool,
     /// `-z defs`: even a shared library may leave nothing undefined.
     pub no_undefined: bool,
+    pub warnings_are_fatal: bool,
     /// `-Bsymbolic` and `-Bsymbolic-functions`: a shared library's references go to its own definitions.
     pub binds_data: bool,
     pub binds_functions: bool,

@@ -233,3 +233,12 @@ fn damaged_objects_never_panic() {
         assert!(linked > 0 && linked < rounds);
     }
 }
+
+#[test]
+fn a_warning_can_be_made_fatal() {
+    let mut project = Project::new("fatal", Target::X86_64);
+    project.compile("entryless", "-O1", "int answer(void) { return 42; }");
+    assert!(project.link("entryless.o").unwrap().contains("cannot find entry symbol"));
+    assert!(project.link("--fatal-warnings entryless.o").is_err());
+    assert!(project.link("--fatal-warnings -e answer entryless.o").is_ok());
+}
