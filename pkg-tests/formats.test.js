@@ -112,6 +112,11 @@ test('zips as people make them', async () => {
     assert.deepEqual([...(await unzip(zip)).keys()], ['é.c']);
 });
 
+test("a zip's empty folders are kept", async () => {
+  const zip = zipOf({ 'lab/': '', 'lab/obj/': '', 'lab/out/': '', 'lab/out/deep/': '', 'lab/obj.c': 'a' });
+  assert.deepEqual([...(await unzip(zip)).keys()], ['obj.c', 'obj/.keep', 'out/deep/.keep']);
+});
+
 test('a zip is refused past the limits, or if a name leads outside it', async () => {
   const many = Object.fromEntries(Array.from({ length: 2001 }, (_, index) => [`${index}.c`, '']));
   await assert.rejects(unzip(zipOf(many)), refusal(/2,000 files/));

@@ -5,6 +5,9 @@ import { checkSize, contentsOf } from './project.ts';
 
 export type Upload = [path: string, file: File];
 
+/** A project holds only files, so an empty folder that a Makefile may count on gets one of this name. */
+export const PLACEHOLDER = '.keep';
+
 /** What operating systems and version control leave in a folder. */
 export function isLitter(path: string): boolean {
   return /(^|\/)(__MACOSX\/|\.git\/|\._[^/]*$|(\.DS_Store|Thumbs\.db|desktop\.ini)$)/.test(path);
@@ -27,9 +30,10 @@ async function walk(entry: FileSystemEntry, found: Upload[]): Promise<void> {
     return checkSize(found.length, 0);
   }
   const reader = (entry as FileSystemDirectoryEntry).createReader();
-  for (;;) {
+  for (const before = found.length; ;) {
     const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
-    if (batch.length === 0) return;
+    if (batch.length === 0 && found.length === before) found.push([`${path}/${PLACEHOLDER}`, new File([], '')]);
+    if (batch.length === 0) return checkSize(found.length, 0);
     for (const inner of batch) await walk(inner, found);
   }
 }

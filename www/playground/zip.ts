@@ -10,8 +10,8 @@ import {
   configure,
 } from '@zip.js/zip.js/lib/zip-core-custom.js';
 import type { Contents } from 'tabcc';
-import { InputError, bytesOf, checkFiles, checkSize, contentsOf, elfKind } from './project.ts';
-import { isLitter, withoutWrapping } from './upload.ts';
+import { InputError, bytesOf, checkFiles, checkSize, contentsOf, elfKind, isSoundPath } from './project.ts';
+import { PLACEHOLDER, isLitter, withoutWrapping } from './upload.ts';
 
 configure({ useWebWorkers: false });
 
@@ -27,6 +27,7 @@ export async function toZip(files: Map<string, Contents>): Promise<Blob> {
 async function read(zip: Blob): Promise<Map<string, Contents>> {
   const reader = new ZipReader(new BlobReader(zip), { checkCrc32: true, filenameValidation: 'tolerant' });
   const wanted = [];
+  const folders: string[] = [];
   let bytes = 0;
   for await (const entry of reader.getEntriesGenerator()) {
     // Windows tools write backslashes, and macOS splits an accent from its letter.
@@ -34,7 +35,11 @@ async function read(zip: Blob): Promise<Map<string, Contents>> {
       .replaceAll('\\', '/')
       .replace(/^(\.\/)+/, '')
       .normalize();
-    if (entry.directory || path.endsWith('/') || isLitter(path)) continue;
+    if (isLitter(path)) continue;
+    if (entry.directory || path.endsWith('/')) {
+      checkSize(folders.push(path.replace(/\/?$/, '/')), 0);
+      continue;
+    }
     if (entry.encrypted) throw new InputError('It is protected by a password. Unzip it first, and add its files.');
     wanted.push({ path, entry });
     // The reader refuses an entry that turns out larger than it claims.
@@ -46,6 +51,12 @@ async function read(zip: Blob): Promise<Map<string, Contents>> {
     files.set(path, contentsOf(await entry.getData(new Uint8ArrayWriter())));
   }
   if (files.size === 0) throw new InputError('It holds no files.');
+  // A folder sorts just before what is in it.
+  const paths = [...new Set([...folders, ...files.keys()])].sort();
+  for (const [index, path] of paths.entries()) {
+    const isEmpty = path.endsWith('/') && !paths[index + 1]?.startsWith(path);
+    if (isEmpty && isSoundPath(path + PLACEHOLDER)) files.set(path + PLACEHOLDER, '');
+  }
   checkFiles(files);
   return withoutWrapping(files);
 }
