@@ -1,18 +1,7 @@
 // A page's worker, whose stack is small, at the stated limits.
 import assert from 'node:assert/strict';
-import { after, test } from 'node:test';
-import { launch, serve } from '../benches/browser.ts';
-import { root } from '../benches/programs.ts';
-
-const [browser, server] = await Promise.all([launch(), serve(root)]);
-after(() => Promise.all([browser.close(), server.close()]));
-
-async function open() {
-  const page = await browser.newPage();
-  await page.goto(`${server.url}/benches/blank.html`);
-  await page.evaluate(async () => (globalThis.toolchain = await (await import('/dist/index.js')).createToolchain()));
-  return page;
-}
+import { test } from 'node:test';
+import { openPage } from './page.js';
 
 const nest = (open, middle, close) => (depth) => open.repeat(depth) + middle + close.repeat(depth);
 const inMain = (make) => (depth) => `int f(int n) { return n; } int main(int n, char **v) { ${make(depth)}; }`;
@@ -43,7 +32,7 @@ const NESTED = [
 ];
 
 test('what nests to a limit builds in a worker, and what passes it is refused by name', async () => {
-  const page = await open();
+  const page = await openPage();
   const build = (name, text) =>
     page.evaluate(
       async ({ name, text }) => {

@@ -2,22 +2,12 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { after, test } from 'node:test';
-import { launch, serve } from '../../benches/browser.ts';
+import { test } from 'node:test';
 import { root } from '../../benches/programs.ts';
-
-const [browser, server] = await Promise.all([launch(), serve(root)]);
-after(() => Promise.all([browser.close(), server.close()]));
-
-async function open() {
-  const page = await browser.newPage();
-  await page.goto(`${server.url}/benches/blank.html`);
-  await page.evaluate(async () => (globalThis.toolchain = await (await import('/dist/index.js')).createToolchain()));
-  return page;
-}
+import { browser, openPage } from '../page.js';
 
 test('2,000 rounds of editing, compiling and running leave memory flat', async (context) => {
-  const page = await open();
+  const page = await openPage();
   const source = readFileSync(join(root, 'benches/edited.c'), 'utf8');
   const play = (first, last) =>
     page.evaluate(
