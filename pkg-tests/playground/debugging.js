@@ -75,6 +75,7 @@ test("the checker's report jumps to its line, and the debugger goes back to the 
   await page.getByLabel('Check memory').check();
   await run('heap-use-after-free');
   await eventually(() => texts(page.locator('.cm-line.crash')), ['return head->value;']);
+  await eventually(() => page.locator('#output pre').textContent(), /first 20\n$/);
   await press(/^Debug/);
   await shows('status', 'line 11 of main');
   await page.keyboard.press('F5');

@@ -33,7 +33,7 @@ test('the preprocessor: folded headers, steps of a macro, the phases, tokens, th
   await open('Phases');
   await eventually(() => page.getByRole('tablist', { name: 'Translation phases' }).getByRole('tab').count(), 8);
   await open('3 Comments');
-  await eventually(() => litRows(page), ['5int main(void) {']);
+  await eventually(() => texts(page.locator('#stage .changed')), ['5int main(void) {']);
   await open('6 Strings');
   await shows('option', '61 62 0a 00');
   await open('8 Link');
@@ -44,6 +44,22 @@ test('the preprocessor: folded headers, steps of a macro, the phases, tokens, th
   await shows('option', 'CallExpr');
   await open('IR');
   await shows('option', /call.*helper/);
+});
+
+test('the phases and the IR follow the selection', async () => {
+  const source = '/* two\n lines */ int one(void) {\n  return 1;\n}\nint two(int n) {\n  return n * 22;\n}\n';
+  const { page, at, open } = await playground({ files: { 'main.c': `${source}int main(void) {}\n` } });
+  await open('Preprocessed', 'Phases', '3 Comments');
+  await at('22');
+  await eventually(() => litRows(page), ['5 return n * 22;']);
+  await open('4 Directives');
+  await eventually(() => litRows(page), ['return n * 22;']);
+  await open('7 Translate');
+  await eventually(async () => (await litRows(page)).join(), /\$22/);
+  await open('IR');
+  await eventually(async () => (await litRows(page)).join(), /multiply v\d+, 22/);
+  await page.getByRole('option', { name: /multiply/ }).click();
+  await eventually(() => litSource(page), /return n \* 22;/);
 });
 
 test('assembly: colours, the filter, help, Intel syntax, and two builds side by side', async () => {

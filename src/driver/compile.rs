@@ -15,6 +15,8 @@ pub enum Progress<'a> {
     Parsed(&'a Tree, &'a Sources),
     /// A function as the named pass left it.
     Pass(&'a Module, &'a Function, &'a str),
+    /// Every function has had its last pass.
+    Generated(&'a Sources),
 }
 
 impl Driver<'_, '_> {
@@ -54,7 +56,7 @@ impl Driver<'_, '_> {
 
     pub(crate) fn preprocess(&mut self, path: &str, text: Bytes, language: Language) -> Outcome<Vec<u8>> {
         if let Some(phase) = self.options.dump_phase {
-            return Ok(tabcc_preprocess::source_after(phase, text, &self.options.preprocess));
+            return Ok(tabcc_preprocess::source_after(phase, text, &self.options.preprocess).text);
         }
         let ((mut expanded, dependencies), sources) = self.with_tokens(path, text, language, |mut tokens, options| {
             let text =
@@ -128,6 +130,7 @@ impl Driver<'_, '_> {
                 generator.function(&module, &mut function, &mut sources);
             }
         }
+        watch(Progress::Generated(&sources));
         let layouts = generator.finish(&module);
         if options.codegen.debug && !sources.has_errors() {
             let folder = self.invocation.files.canonical(".").unwrap_or_default();

@@ -30,6 +30,6 @@ pub use instruction::{
     Access, AliasClass, AtomicOp, BinaryOp, Condition, FrameValue, Instruction, Op, Stored, Type, UnaryOp,
 };
 pub use module::{Data, Datum, Linkage, Module, Symbol, SymbolKind, Visibility};
-pub use print::print_function;
+pub use print::{print_function, printed_locations};
 pub use tabcc_source::Loc;
 pub use verify::verify;

@@ -2,6 +2,17 @@
 
 use crate::*;
 use std::fmt::{Debug, Write};
+use tabcc_source::Loc;
+
+/// Where each line of `print_function` came from.
+pub fn printed_locations(function: &Function) -> impl Iterator<Item = Loc> {
+    let block = |&block: &Block| {
+        let instructions = function.blocks[block].values.iter().map(|&value| function.instructions[value].loc);
+        std::iter::once(Loc::NONE).chain(instructions)
+    };
+    let heading = std::iter::repeat_n(Loc::NONE, 1 + function.slots.len());
+    heading.chain(function.layout.iter().flat_map(block)).chain([Loc::NONE])
+}
 
 pub fn print_function(module: &Module, function: &Function) -> String {
     let mut text = format!("function {} {{\n", module.symbols[function.symbol].name);

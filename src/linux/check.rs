@@ -35,10 +35,11 @@ impl Kernel<'_> {
     }
 
     /// Writes to the process's standard error, or to its log. This never waits, and raises no signal.
-    fn say(&mut self, text: &str) {
+    /// Gives the text as it was written.
+    fn say(&mut self, text: &str) -> Option<String> {
         let valgrind = tabcc_check::options(self.machine).and_then(|options| options.valgrind.as_ref());
         let text = match valgrind {
-            Some(valgrind) if valgrind.is_silent => return,
+            Some(valgrind) if valgrind.is_silent => return None,
             Some(_) => text.lines().map(|line| format!("=={}== {line}\n", self.pid)).collect(),
             None => text.to_owned(),
         };
@@ -49,12 +50,13 @@ impl Kernel<'_> {
                 if self.write_file(2, file, text.as_bytes(), None).is_ok() => {}
             _ => text.lines().for_each(|line| self.remark(line)),
         }
+        Some(text)
     }
 
     fn announce(&mut self, Finding { mut report, is_shown, .. }: Finding) {
         self.quote_source(&mut report);
         if let Some(options) = tabcc_check::options(self.machine).filter(|_| is_shown) {
-            self.say(&tabcc_check::render(options, &report));
+            report.printed = self.say(&tabcc_check::render(options, &report));
         }
         self.report(report);
     }

@@ -90,11 +90,13 @@ impl Kernel<'_> {
         let crash = if CRASHES.contains(&info.signal) { self.explain_crash(info) } else { None };
         let (is_first, has_room) = (self.pid == FIRST_PID, self.job.report_count < MOST_REPORTS);
         self.exit_process(info.signal.into());
-        let Some(crash) = crash else { return };
+        let Some(mut crash) = crash else { return };
         if is_first {
             self.job.ending = Some(Ending::Signalled { signal: info.signal, crash: Some(Box::new(crash.clone())) });
         } else if has_room {
-            crash.to_string().lines().for_each(|line| self.remark(line));
+            let text = format!("{crash}\n");
+            text.lines().for_each(|line| self.remark(line));
+            crash.printed = Some(text);
         }
         self.report(crash);
     }

@@ -11,6 +11,7 @@ mod expand;
 mod include;
 mod lex;
 pub mod literal;
+mod phases;
 mod pragma;
 mod predefined;
 mod prelude;
@@ -20,7 +21,7 @@ mod trace;
 
 pub use cache::Cache;
 pub use include::Dependency;
-pub use print::{Phase, source_after};
+pub use phases::{Phase, PhaseText, source_after};
 pub use token::{Token, TokenKind};
 pub use trace::{MacroStep, MacroUse};
 

@@ -1,10 +1,9 @@
-//! Text forms of the preprocessor's work: `-E`, `-dM`, the token dump and the source after the early phases.
+//! Text forms of the preprocessor's work: `-E`, `-dM` and the token dump.
 
 use crate::define::Form;
-use crate::lex::{Lexer, Mode, scan_clean, splice_length, trigraph};
+use crate::lex::{Mode, scan_clean};
 use crate::token::{LINE_START, PASTE_LEFT, SPACE_BEFORE, SPACING, STRINGIFY};
-use crate::{Options, Preprocessor, Token, TokenKind, literal};
-use tabcc_platform::Bytes;
+use crate::{Preprocessor, Token, TokenKind, literal};
 use tabcc_source::{FileId, Loc, Names, SourceMap, Sources};
 
 /// A longer run of blank lines becomes a line marker.
@@ -188,59 +187,4 @@ impl Preprocessor<'_> {
             }
         }
     }
-}
-
-/// The translation phases before directives (C17 5.1.1.2).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Phase {
-    /// Line endings are newlines, and trigraphs are replaced.
-    Characters,
-    /// Lines that end in a backslash are joined.
-    Splices,
-    /// Comments are spaces.
-    Comments,
-}
-
-/// One file as it stands after a phase. The compiler itself does all three at once.
-pub fn source_after(phase: Phase, text: Bytes, options: &Options) -> Vec<u8> {
-    let text = tabcc_platform::source_text(text).unwrap_or_default();
-    let mut mode = Mode::new(options);
-    let (mut result, mut rest) = (Vec::new(), &text[..]);
-    while let Some(&byte) = rest.first() {
-        let replaced = trigraph(rest).filter(|_| mode.trigraphs);
-        let splice = splice_length(rest, mode.trigraphs).filter(|_| phase >= Phase::Splices);
-        if splice.is_none() && byte != b'\r' {
-            result.push(replaced.unwrap_or(byte));
-        }
-        rest = &rest[splice.unwrap_or(if replaced.is_some() { 3 } else { 1 })..];
-    }
-    if phase < Phase::Comments {
-        return result;
-    }
-    mode.trigraphs = false;
-    let (mut names, mut tokens) = (Names::default(), Vec::new());
-    Lexer { text: &result, position: 0, mode, names: &mut names, notices: Vec::new() }
-        .read_lines(&mut tokens, usize::MAX);
-    let (mut stripped, mut end) = (Vec::new(), 0);
-    for token in tokens {
-        let mut gap = &result[end.min(token.loc.0 as usize)..token.loc.0 as usize];
-        while let Some(&byte) = gap.first() {
-            let length = match gap {
-                [b'/', b'*', body @ ..] => memchr::memmem::find(body, b"*/").map_or(gap.len(), |close| close + 4),
-                [b'/', b'/', ..] => memchr::memchr(b'\n', gap).unwrap_or(gap.len()),
-                _ => 1,
-            };
-            stripped.push(if byte == b'/' { b' ' } else { byte });
-            gap = &gap[length..];
-        }
-        let start = token.loc.0 as usize;
-        end = start
-            + if token.kind == TokenKind::Identifier {
-                scan_clean(&result[start..], mode).1
-            } else {
-                token.spelling(&names).len()
-            };
-        stripped.extend_from_slice(&result[start..end]);
-    }
-    stripped
 }

@@ -157,13 +157,16 @@ pub struct Phases {
     characters: String,
     splices: String,
     comments: String,
+    /// For each line of those three, the line of the file on which it starts.
+    origins: [Vec<u32>; 3],
     literals: Vec<Literal>,
 }
 
 impl Phases {
     pub fn new(source: &Bytes, mut input: Preprocessor) -> Phases {
-        let [characters, splices, comments] = [Phase::Characters, Phase::Splices, Phase::Comments]
-            .map(|phase| text(&source_after(phase, source.clone(), input.options)));
+        let phases = [Phase::Characters, Phase::Splices, Phase::Comments]
+            .map(|phase| source_after(phase, source.clone(), input.options));
+        let [characters, splices, comments] = phases.each_ref().map(|phase| text(&phase.text));
         let (mut literals, mut token) = (Vec::new(), input.next_token());
         while token.kind != TokenKind::End && literals.len() < MOST_LITERALS {
             let mut run = vec![token];
@@ -177,7 +180,7 @@ impl Phases {
                 literals.push(Literal::new(&run, input.sources));
             }
         }
-        Phases { characters, splices, comments, literals }
+        Phases { characters, splices, comments, origins: phases.map(|phase| phase.origins), literals }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What each stage of a `cc` command makes, as data, with the map from every stage back to the source.
 //!
-//! Input: a [`Request`], and the files. Output: JSON, whose types are in `www/package/compile.ts`, and the bytes of
+//! Input: a [`Request`], and the files. Output: JSON, whose types are in `www/package/compile-types.ts`, and the bytes of
 //! the ELF files that it refers to. Only what is asked for is computed, and no file is written.
 //! Invariant: each product is what `cc` itself would write for the same command.
 

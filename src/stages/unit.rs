@@ -3,23 +3,30 @@
 use crate::expansion::{self, MacroUse, Phases, Preprocessed};
 use crate::listing::Assembly;
 use crate::syntax::{self, Layout, Node};
-use crate::{Binary, Builder, Piece, Stage, text};
+use crate::{Binary, Builder, Piece, Stage, place, text};
 use serde::Serialize;
 use std::rc::Rc;
 use tabcc_assemble::{Assembler, Listing, ObjectBuilder, Placement};
 use tabcc_driver::{Language, Outcome, Progress, derived_name};
 use tabcc_elf::ElfFile;
 use tabcc_platform::Bytes;
-use tabcc_source::{Place, Range};
+use tabcc_source::{Loc, Place, Range};
 
 /// Later passes are left out once their text would pass this size.
 const MOST_IR_BYTES: usize = 8 << 20;
+/// About what a line's source adds to it.
+const PLACE_BYTES: usize = 40;
 
 #[derive(Serialize)]
 struct Pass {
     function: String,
     pass: String,
     text: String,
+    /// For each line.
+    sources: Vec<Option<Place>>,
+    /// The same, until they have been resolved.
+    #[serde(skip)]
+    locations: Vec<Loc>,
 }
 
 #[derive(Default, Serialize)]
@@ -154,13 +161,21 @@ impl Builder<'_, '_> {
             }
             (Progress::Pass(module, function, pass), Some(passes)) if ir_bytes < MOST_IR_BYTES => {
                 let text = tabcc_ir::print_function(module, function);
-                ir_bytes += text.len();
+                let locations = Vec::from_iter(tabcc_ir::printed_locations(function).filter(|_| wants("map")));
+                ir_bytes += text.len() + PLACE_BYTES * locations.len();
                 unit.is_cut |= ir_bytes >= MOST_IR_BYTES;
                 passes.push(Pass {
                     function: module.symbols[function.symbol].name.to_string(),
                     pass: pass.into(),
                     text,
+                    sources: Vec::new(),
+                    locations,
                 });
+            }
+            (Progress::Generated(sources), Some(passes)) => {
+                for pass in passes {
+                    pass.sources = pass.locations.iter().map(|&loc| place(&sources.map, loc)).collect();
+                }
             }
             _ => {}
         };

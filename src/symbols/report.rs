@@ -94,6 +94,9 @@ pub struct Report {
     /// The innermost call first.
     pub stack: Vec<Call>,
     pub notes: Vec<Note>,
+    /// What was written of it to the program's standard error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub printed: Option<String>,
 }
 
 fn blamed(stack: &[Call]) -> Option<Position> {

@@ -88,8 +88,8 @@ export interface Unit {
   /** In the order of the source, each before its children. The kinds have clang's names. */
   tree?: { depth: number; kind: string; detail: string; range: Range | null }[];
   layouts?: Layout[];
-  /** Each function as it was lowered, and after each pass that changed it. */
-  ir?: { function: string; pass: string; text: string }[];
+  /** Each function as it was lowered, and after each pass that changed it. `map` gives each line's source. */
+  ir?: { function: string; pass: string; text: string; sources: (Place | null)[] }[];
   assembly?: Assembly;
   object?: Binary;
 }
@@ -99,6 +99,8 @@ export interface Phases {
   characters: string;
   splices: string;
   comments: string;
+  /** For each line of those three, the line of the file on which it starts. */
+  origins: [number[], number[], number[]];
   /** The first 500, with their bytes after phase 5. A run of strings is `joined`, and terminated, by phase 6. */
   literals: { source: Place | null; parts: { text: string; bytes: number[] }[]; joined: number[] | null }[];
 }

@@ -50,4 +50,6 @@ export interface Report {
   /** The innermost call first. */
   stack: StackCall[];
   notes: ReportNote[];
+  /** What was written of it to standard error, for a page that would rather draw the report itself. */
+  printed?: string;
 }

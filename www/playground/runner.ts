@@ -233,6 +233,7 @@ export class Runner {
     if (reports.length === 0 && report !== undefined) output.write(report, 'report');
     if (reports.length > 0) {
       const { drawReport } = await import('../views/report.ts');
+      for (const { printed } of reports) if (printed) output.remove(printed);
       const [first] = reports.map((found) => drawReport(output.after, found, host.goTo));
       requestAnimationFrame(() => first?.scrollIntoView({ block: 'nearest' }));
       host.point(reports.find((found) => found.position)?.position, 'crash');

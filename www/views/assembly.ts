@@ -1,6 +1,7 @@
 /** Assembly, coloured by source line, with help for each instruction and a second build beside it. */
 
 import type { Assembly, Place, Range, Target } from 'tabcc';
+import { type Line, assemblyLines } from './assembly-lines.ts';
 import { checkbox, fill, h, select } from './dom.ts';
 import { count } from './format.ts';
 import { highlight } from './highlight.ts';
@@ -52,12 +53,6 @@ const COMPARISONS = {
 };
 const TARGET_NAMES: Record<Target, string> = { 'x86_64-linux': 'x86-64', 'aarch64-linux': 'AArch64' };
 
-interface Line {
-  number: number;
-  text: string;
-  source: Place | undefined;
-}
-
 interface Listing {
   assembly: Assembly;
   target: Target;
@@ -75,23 +70,6 @@ export interface AssemblyView extends StageView {
 export interface AssemblyOptions extends StageHost {
   /** Gives the source of the lines that are shown, so that an editor can take the same colours. */
   onDraw?(sources: Place[]): void;
-}
-
-function linesOf({ text, map, housekeeping }: Assembly, showsAll: boolean): Line[] {
-  const texts = text.split('\n');
-  if (texts.at(-1) === '') texts.pop();
-  const lines: Line[] = [];
-  let [run, skip] = [0, 0];
-  for (let number = 1; number <= texts.length; number++) {
-    if (!showsAll && housekeeping[skip]?.[0] === number) {
-      number = housekeeping[skip++]?.[1] ?? number;
-      continue;
-    }
-    while ((map[run]?.last ?? Infinity) < number) run++;
-    const source = (map[run]?.first ?? Infinity) <= number ? map[run]?.source : undefined;
-    lines.push({ number, text: texts[number - 1] ?? '', source });
-  }
-  return lines;
 }
 
 export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): AssemblyView {
@@ -148,7 +126,7 @@ export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): A
     syntaxes.hidden = !listings.some((listing) => listing?.target === 'x86_64-linux');
     for (const [index, { column, heading, rows, state }] of columns.entries()) {
       const listing = listings[index];
-      const lines = listing ? linesOf(listing.assembly, showsAll) : [];
+      const lines = listing ? assemblyLines(listing.assembly, showsAll) : [];
       const instructions = listing?.assembly.map.reduce((sum, run) => sum + run.last - run.first + 1, 0) ?? 0;
       const level = index === 0 ? 'as built' : comparison.startsWith('-O') && comparison;
       const title = [listing && TARGET_NAMES[listing.target], level, count(instructions, 'instruction')];

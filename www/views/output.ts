@@ -75,6 +75,8 @@ export interface OutputView {
   clear(isFresh?: boolean): void;
   /** Bytes may end in the middle of a character. Anything but a program's output starts a line of its own. */
   write(output: string | Uint8Array, kind?: OutputKind): void;
+  /** Takes back some lines that the program wrote, if they are still there. */
+  remove(lines: string): void;
   /** Shows the input line, for a process that was spawned with `terminal`. Without a process, hides it. */
   connect(process?: { write(input: string): void }): void;
   focusInput(): void;
@@ -165,6 +167,11 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
     if (wasAtEnd) scroller.scrollTop = scroller.scrollHeight;
   }
 
+  function drawSoon(): void {
+    if (!isDue) requestAnimationFrame(draw);
+    isDue = true;
+  }
+
   function trim(): void {
     let room = MOST_CHARACTERS;
     for (const run of runs.toReversed()) {
@@ -192,8 +199,12 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
       if (last?.kind === kind) last.text += text;
       else runs.push({ kind, text });
       trim();
-      if (!isDue) requestAnimationFrame(draw);
-      isDue = true;
+      drawSoon();
+    },
+    remove(lines) {
+      // A terminal adds the carriage returns.
+      for (const run of runs) run.text = run.text.replace(lines, '').replace(lines.replaceAll('\n', '\r\n'), '');
+      drawSoon();
     },
     connect(process) {
       program = process;

@@ -40,6 +40,12 @@ const STYLES = css`
     &:hover {
       box-shadow: inset 0 0 0 ${ROW_HEIGHT}px var(--hover);
     }
+    &.changed::before {
+      content: '+' / 'changed: ';
+      margin-left: -1ch;
+      color: var(--success);
+      font-weight: 700;
+    }
     &.lit {
       background: var(--lit);
       box-shadow: inset 3px 0 var(--lit-edge);
@@ -65,6 +71,8 @@ export interface RowsOptions<T> {
   label: string;
   draw(item: T, row: HTMLElement): Child[];
   isLit?(item: T): boolean;
+  /** Marks a row that differs from an earlier version. */
+  isChanged?(item: T): boolean;
   /** The user chose a row, by pointer (which gives what was hit) or by keyboard. */
   onChoose?(item: T, hit?: Element): void;
   /** By pointer, Enter or Space. */
@@ -178,6 +186,7 @@ export class Rows<T> {
       ariaSetSize: String(this.#items.length),
     });
     row.classList.toggle('lit', isLit);
+    row.classList.toggle('changed', Boolean(this.options.isChanged?.(item)));
     row.classList.toggle('active', index === this.#active);
     fill(row, ...this.options.draw(item, row));
     if (!row.textContent?.trim()) row.ariaLabel = 'blank';

@@ -1,6 +1,6 @@
 /** The compiler's inner forms: the tokens that it reads, its syntax tree, and its IR after each pass. */
 
-import type { Preprocessed, Range, Token, Unit } from 'tabcc';
+import type { Place, Preprocessed, Range, Token, Unit } from 'tabcc';
 import { fill, h, select } from './dom.ts';
 import { highlight } from './highlight.ts';
 import { Rows, addHeading } from './rows.ts';
@@ -79,13 +79,16 @@ export function createTreeView(parent: ParentNode, host: StageHost): StageView {
 export function createIrView(parent: ParentNode, host: StageHost): StageView {
   const element = mount(parent, 'tabcc-ir');
   let passes: Pass[] = [];
+  let selection: Range | undefined;
   const functions = select('Function', {}, () => draw(Infinity));
   const steps = select('Pass', {}, (index) => draw(Number(index)));
   element.append(h('div.tabcc-bar', functions, steps));
-  const rows = new Rows<{ text: string; isNew: boolean }>(element, {
+  const rows = new Rows<{ text: string; isNew: boolean; source?: Place | null }>(element, {
     label: 'Intermediate representation',
     draw: ({ text }) => highlight(text, 'ir'),
-    isLit: ({ isNew }) => isNew,
+    isLit: ({ source }) => holds(selection, source),
+    isChanged: ({ isNew }) => isNew,
+    onChoose: ({ source }) => source && host.onSelect?.(source),
   });
   const caption = element.appendChild(h('p.tabcc-caption'));
 
@@ -97,10 +100,10 @@ export function createIrView(parent: ParentNode, host: StageHost): StageView {
     const earlier = new Set(own[index - 1]?.text.split('\n'));
     const lines = own[index]?.text.trimEnd().split('\n') ?? [];
     rows.show(
-      lines.map((text) => ({ text, isNew: index > 0 && !earlier.has(text) })),
+      lines.map((text, line) => ({ text, isNew: index > 0 && !earlier.has(text), source: own[index]?.sources[line] })),
       'This file defines no function.',
     );
-    const hint = own.length > 1 ? 'Lit lines are what this pass changed.' : 'Optimise to watch the passes change it.';
+    const hint = own.length > 1 ? 'A + marks what this pass changed.' : 'Optimise to watch the passes change it.';
     caption.textContent = `The form between C and assembly, in which each value is set once. ${hint}`;
   }
 
@@ -112,6 +115,15 @@ export function createIrView(parent: ParentNode, host: StageHost): StageView {
       fill(functions, ...[...names].map((value) => h('option', { value, selected: value === name }, value)));
       draw(wasLast ? Infinity : steps.selectedIndex);
     },
-    light() {},
+    light(range) {
+      const hasMoved = range !== selection;
+      selection = range;
+      const holders = passes.filter(({ sources }) => hasMoved && sources.some((source) => holds(range, source)));
+      if (holders[0] && holders.every((pass) => pass.function !== functions.value)) {
+        functions.value = holders[0].function;
+        draw(Infinity);
+      }
+      rows.light();
+    },
   });
 }

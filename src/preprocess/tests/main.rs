@@ -1,3 +1,5 @@
+//! The preprocessor through its public interface.
+
 use tabcc_platform::{Bytes, MemoryFiles};
 use tabcc_preprocess::{Cache, Options, Phase, Preprocessor, source_after};
 use tabcc_source::{Dialect, Sources};
@@ -89,8 +91,11 @@ fn marks_lines_alike_with_a_warm_cache() {
 #[test]
 fn shows_the_early_phases() {
     let text = Bytes::from("a\\\r\nb/* c */\"/*\" // d\n");
-    assert_eq!(source_after(Phase::Splices, text.clone(), &Options::default()), b"ab/* c */\"/*\" // d\n");
-    assert_eq!(source_after(Phase::Comments, text, &Options::default()), b"ab \"/*\"  \n");
+    assert_eq!(source_after(Phase::Splices, text.clone(), &Options::default()).text, b"ab/* c */\"/*\" // d\n");
+    assert_eq!(source_after(Phase::Comments, text, &Options::default()).text, b"ab \"/*\"  \n");
+    let origins = |phase| source_after(phase, "a\\\r\nb\nc /*\n*/ d\n\ne".into(), &Options::default()).origins;
+    assert_eq!(origins(Phase::Splices), [1, 3, 4, 5, 6]);
+    assert_eq!(origins(Phase::Comments), [1, 3, 5, 6]);
 }
 
 #[test]
