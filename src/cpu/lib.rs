@@ -23,6 +23,6 @@ pub use code::Program;
 pub use float::{FloatUnit, X87};
 pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
 pub use op::{Request, Slot};
-pub use registers::{Registers, argument_slots, frame_pointer};
+pub use registers::{Registers, argument_slots, frame_pointer, stack_pointer};
 pub use translate::{Jit, Library, Translated};
 pub use traps::{Trapped, Traps, Watch};

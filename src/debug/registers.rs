@@ -4,9 +4,9 @@ use crate::Result;
 use crate::debugger::Debugger;
 use crate::expression::{Value, types};
 use crate::format::Style;
-use tabcc_cpu::{Registers, Slot};
+use tabcc_cpu::{Registers, Slot, stack_pointer};
 use tabcc_platform::Target;
-use tabcc_symbols::{Encoding, Frame, Kind, Type, stack_pointer};
+use tabcc_symbols::{Encoding, Frame, Kind, Type};
 
 /// By the processor's numbering, without the letters that give the size.
 const X86_NAMES: [&str; 8] = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"];
@@ -80,7 +80,7 @@ pub fn find(target: Target, name: &str) -> Option<(Register, Type)> {
     let doubles = || Kind::Array(types::double(), Some(2)).into();
     Some(match (name, is_x86) {
         ("pc", _) | ("rip", true) => (Register::ProgramCounter, types::function(Kind::Void.into()).pointer()),
-        ("sp", _) | ("rsp", true) => (Register::General(stack_pointer(target)), data_pointer),
+        ("sp", _) | ("rsp", true) => (Register::General(stack_pointer(target).0), data_pointer),
         ("fp", _) | ("rbp", true) => (Register::General(if is_x86 { 5 } else { 29 }), data_pointer),
         ("eflags", true) | ("cpsr", false) => (Register::Flags, Type::base(FLAGS_TYPE, 4, Encoding::Unsigned)),
         ("fs_base", true) | ("tpidr", false) => (Register::ThreadPointer, types::integer(8, true)),

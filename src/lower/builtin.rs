@@ -67,21 +67,7 @@ impl Lowering<'_> {
                 self.store(Place::new(value(2), target), result);
                 return Rvalue::Scalar(overflows);
             }
-            Builtin::Absolute if self.types.is_integer(ty) => {
-                let (is_negative, negated) = (
-                    self.compare_with_zero(Condition::Less, value(0)),
-                    self.code.unary(UnaryOp::Negate, self.register_type(ty), value(0)),
-                );
-                return Rvalue::Scalar(self.code.select(is_negative, negated, value(0)));
-            }
-            Builtin::Absolute if self.register_type(ty) != ir::Type::V128 => {
-                return Rvalue::Scalar(self.code.unary(UnaryOp::Absolute, self.register_type(ty), value(0)));
-            }
-            Builtin::Absolute => {
-                return self.change_sign_word(arguments[0].0, ty, &mut |this, word, sign| {
-                    this.with_constant(And, word, !sign)
-                });
-            }
+            Builtin::Absolute => return self.absolute(arguments[0].0, ty),
             Builtin::SignBit => {
                 let sign = self.sign_of(arguments[0].0, arguments[0].1);
                 return Rvalue::Scalar(self.compare_with_zero(Condition::NotEqual, sign));
@@ -102,6 +88,21 @@ impl Lowering<'_> {
             Builtin::AtomicFence(hardware) => _ = self.code.push(Op::Fence { hardware }, ir::Type::Void),
         }
         Rvalue::None
+    }
+
+    fn absolute(&mut self, value: Rvalue, ty: Type) -> Rvalue {
+        let register = self.register_type(ty);
+        if register == ir::Type::V128 {
+            return self.change_sign_word(value, ty, &mut |this, word, sign| this.with_constant(And, word, !sign));
+        }
+        let value = value.single();
+        Rvalue::Scalar(if self.types.is_integer(ty) {
+            let is_negative = self.compare_with_zero(Condition::Less, value);
+            let negated = self.code.unary(UnaryOp::Negate, register, value);
+            self.code.select(is_negative, negated, value)
+        } else {
+            self.code.unary(UnaryOp::Absolute, register, value)
+        })
     }
 
     /// Adds bits in pairs, then nibbles, then bytes. Neither baseline processor counts them in an integer register.

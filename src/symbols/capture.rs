@@ -4,10 +4,10 @@
 //! A stack that has any other frame is walked in full.
 
 use crate::Symbols;
-use crate::frames::{Frame, read_word, stack_pointer};
+use crate::frames::{Frame, read_word};
 use crate::rules::{Offset, link_register};
 use tabcc_cpu::memory::Memory;
-use tabcc_cpu::{Registers, Slot, frame_pointer};
+use tabcc_cpu::{Registers, Slot, frame_pointer, stack_pointer};
 
 const REMEMBERED_STEPS: usize = 4096;
 
@@ -48,7 +48,7 @@ impl Symbols {
         let (Offset(register, base), target) = (rule.base, frame.target);
         let is_from_frame_pointer = register == Some(frame_pointer(target).0);
         let (link, frame_pointer) = (place_of(link_register(target))?, place_of(frame_pointer(target).0)?);
-        (!rule.is_indirect && (is_from_frame_pointer || register == Some(stack_pointer(target))))
+        (!rule.is_indirect && (is_from_frame_pointer || register == Some(stack_pointer(target).0)))
             .then_some(Step::Plain { is_from_frame_pointer, base, link, frame_pointer })
     }
 

@@ -4,6 +4,7 @@ use crate::rules::{Offset, Rule, link_register};
 use crate::{Address, Call, Symbols};
 use std::rc::Rc;
 use tabcc_cpu::memory::Memory;
+use tabcc_cpu::stack_pointer;
 use tabcc_cpu::{Registers, Slot};
 use tabcc_platform::Target;
 
@@ -24,10 +25,6 @@ pub struct Frame {
     /// By the processor's numbering. One that a callee need not preserve shows the callee's value.
     pub registers: [u64; 32],
     pub target: Target,
-}
-
-pub fn stack_pointer(target: Target) -> u8 {
-    if target == Target::X86_64 { 4 } else { 31 }
 }
 
 fn read<const N: usize>(memory: &mut Memory, address: u64) -> Option<[u8; N]> {
@@ -52,7 +49,7 @@ impl Frame {
     }
 
     pub fn sp(&self) -> u64 {
-        self.registers[usize::from(stack_pointer(self.target))]
+        self.registers[usize::from(stack_pointer(self.target).0)]
     }
 
     fn resolve(&self, Offset(register, offset): Offset, base: u64) -> u64 {
@@ -69,7 +66,7 @@ impl Frame {
         for &(register, place) in &rule.saved {
             caller.registers[usize::from(register)] = read_word(memory, self.resolve(place, base))?;
         }
-        caller.registers[usize::from(stack_pointer(self.target))] = base;
+        caller.registers[usize::from(stack_pointer(self.target).0)] = base;
         (caller.pc, caller.is_calling) = (caller.registers[usize::from(link_register(self.target))], true);
         // Only a leaf on AArch64 may leave the stack pointer where it was.
         let ascends = base > self.sp() || (base == self.sp() && !self.is_calling);

@@ -17,7 +17,7 @@ mod variables;
 
 pub use binary::{Binary, Symbol};
 pub use capture::Steps;
-pub use frames::{Frame, read_word, stack_pointer};
+pub use frames::{Frame, read_word};
 pub use holders::Holder;
 pub use program::{Module, Symbols};
 pub use report::{Address, Call, Note, Object, Position, Report};

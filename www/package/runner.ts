@@ -46,6 +46,19 @@ export function runUntilTurnIsDue(machine: Pick<Process, 'run'>): State {
   return state;
 }
 
+/** Frees one of the module's objects after some work on it, unless a fault has left the module in no state for that. */
+export async function freeAfter<T>(object: { free(): void }, work: () => Promise<T>): Promise<T> {
+  let isSound = true;
+  try {
+    return await work();
+  } catch (error) {
+    isSound = !isFault(error);
+    throw error;
+  } finally {
+    if (isSound) object.free();
+  }
+}
+
 type Drivable = Pick<
   Process,
   'run' | 'delay' | 'takeOutput' | 'wantsInput' | 'writeInput' | 'closeInput' | 'resize' | 'kill'
@@ -66,17 +79,11 @@ export class Runner<P extends Drivable = Process> {
   }
 
   /** Rejects if `signal` aborts, which is for when nobody is left to hear how the process ended. */
-  async run(this: Runner, signal?: AbortSignal): Promise<Exit> {
-    let isSound = true;
-    try {
+  run(this: Runner, signal?: AbortSignal): Promise<Exit> {
+    return freeAfter(this.process, async () => {
       await this.drive(signal);
       return this.#exit();
-    } catch (error) {
-      isSound = !isFault(error);
-      throw error;
-    } finally {
-      if (isSound) this.process.free();
-    }
+    });
   }
 
   /** Until it says that it has ended, which for a program under the debugger is its next stop. */

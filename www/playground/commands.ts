@@ -12,7 +12,7 @@ export function isSource(path: string): boolean {
   return SOURCE.test(path);
 }
 
-export function quote(word: string): string {
+function quote(word: string): string {
   return /^[\p{L}\p{N}_./=+,:@%-]+$/u.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 

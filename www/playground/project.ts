@@ -3,7 +3,7 @@
 import type { Contents, Target } from 'tabcc';
 
 export const TARGETS: readonly Target[] = ['x86_64-linux', 'aarch64-linux'];
-export const LEVELS: readonly string[] = ['-O0', '-O1', '-O2', '-O3', '-Os'];
+const LEVELS: readonly string[] = ['-O0', '-O1', '-O2', '-O3', '-Os'];
 export const MOST_FILES = 2000;
 export const MOST_BYTES = 64_000_000;
 

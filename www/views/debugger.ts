@@ -1,12 +1,12 @@
 /** Drives a debug session: steps both ways, a timeline, and the program's memory, variables and registers. */
 
-import type { DebugInstruction, DebugSession, DebugStop, DebugValue, Motion, Position } from 'tabcc';
-import { VERBATIM, checkbox, fill, h } from './dom.ts';
-import { highlight } from './highlight.ts';
+import type { DebugSession, DebugStop, Motion, Position } from 'tabcc';
+import { createMachinePanel } from './debugger/machine.ts';
+import { createVariablesPanel } from './debugger/variables.ts';
+import { checkbox, fill, h } from './dom.ts';
 import { type IconName, iconButton } from './icons.ts';
 import { createMemoryPicture } from './memory-picture.ts';
 import { drawReport } from './report.ts';
-import { Rows } from './rows.ts';
 import { createTabs } from './tabs.ts';
 import { css, mount } from './theme.ts';
 
@@ -43,47 +43,6 @@ const STYLES = css`
       flex: none;
       max-height: 40%;
       overflow: auto;
-    }
-    .tabcc-page h2:not(:first-child) {
-      margin-top: 12px;
-    }
-    .variable {
-      padding-left: 14px;
-      font: var(--code-size) / 22px var(--mono);
-      overflow-wrap: anywhere;
-    }
-    .variable .tabcc-quiet {
-      margin-left: 1ch;
-      font-style: italic;
-    }
-    summary {
-      margin-left: -14px;
-      cursor: pointer;
-    }
-    .watch {
-      width: 100%;
-      min-height: 26px;
-      margin-bottom: 8px;
-      padding: 0 8px;
-      border: 1px solid var(--border);
-      border-radius: 6px;
-      background: none;
-      font: var(--code-size) var(--mono);
-    }
-    .machine {
-      display: flex;
-      flex: 1;
-      min-height: 0;
-      .tabcc-rows {
-        flex: 3 1 0;
-        + * + .tabcc-rows {
-          flex: 2 1 0;
-          border-left: 1px solid var(--border);
-        }
-      }
-      @container (width < 520px) {
-        flex-direction: column;
-      }
     }
   }
 `;
@@ -135,8 +94,6 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
   let session: DebugSession | undefined;
   let [isMoving, byInstruction] = [false, false];
   let tab: keyof typeof panels = 'memory';
-  let registerTexts = new Map<string, string>();
-  const [expressions, opened] = [new Set<string>(), new Set<string>()];
 
   const buttons = MOTIONS.map(([name, label, key, motion, reverse]) =>
     Object.assign(
@@ -153,16 +110,10 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
   const close = iconButton('close', 'Stop debugging', options.onClose);
   const [bar, where] = [h('div.tabcc-bar'), h('p.where', { role: 'status' })];
   const findings = h('div.findings');
-  const [watched, locals] = [h('div'), h('div')];
-  const watch = h('input.watch', {
-    ariaLabel: 'Watch an expression',
-    placeholder: 'Watch an expression, such as p->next',
-    attributes: VERBATIM,
-  });
   const panels = {
     memory: h('div.tabcc-page', { tabIndex: 0, role: 'group', ariaLabel: 'Stack and heap' }),
-    variables: h('div.tabcc-page', watch, watched, locals),
-    machine: h('div.machine'),
+    variables: h('div.tabcc-page'),
+    machine: h('div'),
   };
   element.append(
     h('div.tabcc-bar', h('div.motions', ...buttons, pause), granularity, timeline, close),
@@ -174,95 +125,15 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
   bar.append(where);
 
   const picture = createMemoryPicture(panels.memory);
-  const code = new Rows<DebugInstruction>(panels.machine, {
-    label: 'Instructions',
-    draw: ({ address, text }) => [
-      h('span.tabcc-quiet', `${address.slice(2)}  `),
-      ...highlight(text.replace('\t', ' '), 'assembly'),
-    ],
-    isLit: ({ address }) => address === session?.stop.frames[0]?.pc,
-  });
-  const registers = new Rows<{ name: string; value: string; text: string; isChanged: boolean }>(panels.machine, {
-    label: 'Registers',
-    draw({ name, value, text }) {
-      // A long number is an address, whose decimal form says nothing.
-      const meaning = /^-?\d{8,}$/.test(text) ? '' : text.replace(value, '').trim();
-      return [h('span.tabcc-name', name.padEnd(7)), value, h('span.tabcc-quiet', `  ${meaning}`)];
-    },
-    isLit: ({ isChanged }) => isChanged,
-  });
-
-  function drawVariable({ name, type, text, children }: DebugValue, parentPath: string): HTMLElement {
-    const [path, line] = [
-      `${parentPath}/${name}`,
-      [h('span.tabcc-name', name), ` = ${text} `, h('span.tabcc-quiet', type)],
-    ];
-    if (!children?.length) return h('div.variable', ...line);
-    const details = h(
-      'details.variable',
-      { open: opened.has(path) },
-      h('summary', ...line),
-      ...children.map((child) => drawVariable(child, path)),
-    );
-    details.ontoggle = (): void => void (details.open ? opened.add(path) : opened.delete(path));
-    return details;
-  }
-
-  async function drawWatched(expression: string): Promise<HTMLElement> {
-    const failed = (error: Error): DebugValue => ({
-      name: expression,
-      type: '',
-      kind: 'unavailable',
-      text: error.message,
-      size: 0,
-    });
-    const row = drawVariable((await session?.evaluate(expression).catch(failed)) ?? failed(new Error()), 'watch');
-    const remove = iconButton(
-      'close',
-      `Stop watching ${expression}`,
-      () => (expressions.delete(expression), void drawPanel()),
-    );
-    return h(
-      'div',
-      { style: { display: 'flex', 'justify-content': 'space-between', 'align-items': 'start' } },
-      row,
-      remove,
-    );
-  }
+  const variables = createVariablesPanel(panels.variables, () => void drawPanel());
+  const machine = createMachinePanel(panels.machine);
 
   async function drawPanel(): Promise<void> {
     if (!session || isMoving) return;
     const hasEnded = session.stop.reason === 'exited';
-    if (tab === 'machine') {
-      const [instructions, values] = hasEnded
-        ? [[], []]
-        : await Promise.all([session.disassemble(), session.registers()]);
-      code.show(instructions, 'The program has ended.');
-      code.light();
-      registers.show(
-        values.map((register) => ({
-          ...register,
-          isChanged: (registerTexts.get(register.name) ?? register.text) !== register.text,
-        })),
-      );
-      registerTexts = new Map(values.map(({ name, text }) => [name, text]));
-      return;
-    }
+    if (tab === 'machine') return machine.draw(hasEnded ? undefined : session);
     const state = hasEnded ? { frames: [], globals: [], heap: [], isPartial: false } : await session.picture();
-    if (tab === 'memory') return picture.draw(state);
-    const scopes = [
-      ...state.frames.map((frame) => [frame.function ?? frame.pc, frame.variables] as const),
-      ['Globals', state.globals] as const,
-    ];
-    const shown = scopes.filter(([, variables]) => variables.length > 0);
-    fill(
-      locals,
-      ...shown.flatMap(([name, variables]) => [
-        h('h2', name),
-        ...variables.map((variable) => drawVariable(variable, name)),
-      ]),
-    );
-    fill(watched, ...(await Promise.all([...expressions].map(drawWatched))));
+    return tab === 'memory' ? picture.draw(state) : variables.draw(state, session);
   }
 
   function choose(name: keyof typeof panels): void {
@@ -306,18 +177,13 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
   }
 
   timeline.onchange = (): void => void travel((session) => session.seek(timeline.valueAsNumber));
-  watch.onkeydown = (event): void => {
-    if (event.key !== 'Enter' || watch.value.trim() === '') return;
-    expressions.add(watch.value.trim());
-    watch.value = '';
-    void drawPanel();
-  };
   choose(tab);
 
   return {
     element,
     start(latest, continues = true) {
-      [session, registerTexts] = [latest, new Map()];
+      session = latest;
+      machine.reset();
       setMoving(false);
       return continues ? move('continue', false) : travel(async () => latest.stop);
     },

@@ -10,7 +10,9 @@ import type { Process, Toolchain } from 'tabcc';
 import { h } from './dom.ts';
 import { completions } from './terminal/completion.ts';
 import { documentWithoutStyleTags } from './terminal/document.ts';
+import { takeKeys } from './terminal/keys.ts';
 import { LineEditor, type LineEvents } from './terminal/line-editor.ts';
+import { pacedWriter } from './terminal/pacing.ts';
 import { STYLES, themeOf } from './terminal/styles.ts';
 import { mount } from './theme.ts';
 
@@ -19,8 +21,6 @@ const HOME = '/home/user';
 const PROMPT_CODE = 7770;
 const ENVIRONMENT = { TERM: 'xterm-256color', PS1: `\x1b]${PROMPT_CODE};$PWD\x07`, PS2: `\x1b]${PROMPT_CODE};\x07` };
 const GDB_PROMPT = '(gdb) ';
-/** Past this many bytes that wait to be drawn, the oldest are dropped. */
-const MOST_WAITING = 1 << 17;
 const NEWLINE = 10;
 
 export interface TerminalOptions {
@@ -64,6 +64,7 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
   resizer.observe(screen);
   if (screen.clientHeight > 0) fit.fit();
 
+  const write = pacedWriter(terminal);
   let shell: Process;
   let [directory, isDisposed, isEchoing, isAtGdbPrompt] = [HOME, false, false, false];
   /** What was typed or pasted after a command's Enter, before the command began. */
@@ -127,29 +128,12 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     ahead = editor.type(data) || undefined;
   }
 
-  let waiting: Uint8Array[] = [];
-  let isDrawing = false;
-
-  function draw(): void {
-    let room = MOST_WAITING;
-    const newest = waiting.toReversed().map((bytes) => {
-      const kept = bytes.subarray(Math.max(0, bytes.length - room));
-      room -= kept.length;
-      return kept;
-    });
-    isDrawing = waiting.length > 0;
-    waiting = [];
-    for (const bytes of newest.reverse()) if (bytes.length > 0) terminal.write(bytes);
-    if (isDrawing) terminal.write('', draw);
-  }
-
   function show(bytes: Uint8Array): void {
     const newline = isEchoing ? bytes.indexOf(NEWLINE) : -1;
     if (isEchoing && newline < 0) return;
     isEchoing = false;
     isAtGdbPrompt = String.fromCharCode(...bytes.subarray(-GDB_PROMPT.length)) === GDB_PROMPT;
-    waiting.push(bytes.subarray(newline + 1));
-    if (!isDrawing) draw();
+    write(bytes.subarray(newline + 1));
   }
 
   function startShell(): void {
@@ -173,23 +157,8 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     );
   }
 
-  let [wasEscape, isKeyDown] = [false, false];
-  // For a screen reader's sake, xterm.js ignores text that comes without a key: dictation, or a picked emoji.
-  terminal.textarea?.addEventListener('input', (event) => {
-    const { inputType, data } = event as InputEvent;
-    if (terminal.options.screenReaderMode && !isKeyDown && inputType === 'insertText' && data) type(data);
-  });
-  terminal.attachCustomKeyEventHandler((event) => {
-    isKeyDown = event.type !== 'keyup' && !event.metaKey;
-    if (event.type !== 'keydown') return true;
-    if (event.key.length === 1) event.stopPropagation();
-    const leaves = event.key === 'Tab' && (wasEscape || event.shiftKey);
-    wasEscape = event.key === 'Escape';
-    const isClipboard = event.ctrlKey && (event.key === 'v' || (event.key === 'c' && terminal.hasSelection()));
-    return !leaves && !isClipboard;
-  });
+  takeKeys(terminal, type);
   terminal.parser.registerOscHandler(PROMPT_CODE, prompt);
-  terminal.onData(type);
   terminal.onResize(({ cols, rows }) => shell.resize({ columns: cols, rows }));
   const restyle = (): void => void (terminal.options.theme = themeOf(element));
   const scheme = matchMedia('(prefers-color-scheme: dark)');

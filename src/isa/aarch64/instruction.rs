@@ -68,10 +68,7 @@ pub struct Arrangement {
 }
 
 impl Arrangement {
-    pub const B8: Arrangement = Arrangement { lanes: 8, lane_bytes: 1 };
     pub const B16: Arrangement = Arrangement { lanes: 16, lane_bytes: 1 };
-    pub const S2: Arrangement = Arrangement { lanes: 2, lane_bytes: 4 };
-    pub const S4: Arrangement = Arrangement { lanes: 4, lane_bytes: 4 };
     pub const D2: Arrangement = Arrangement { lanes: 2, lane_bytes: 8 };
 
     pub const fn bytes(self) -> u8 {
@@ -216,9 +213,8 @@ impl Operand {
     pub const FPCR: Operand = Operand::System(0xda20);
     pub const FPSR: Operand = Operand::System(0xda21);
     pub const TPIDR_EL0: Operand = Operand::System(0xde82);
-    /// The barrier options.
+    /// A barrier's option.
     pub const ISH: Operand = Operand::Imm(Value::number(11));
-    pub const ISHLD: Operand = Operand::Imm(Value::number(9));
 
     pub fn imm(value: impl Into<Value>) -> Operand {
         Operand::Imm(value.into())
@@ -267,10 +263,6 @@ impl Inst {
 
     pub fn ternary(mnemonic: Mnemonic, a: impl Into<Operand>, b: impl Into<Operand>, c: impl Into<Operand>) -> Inst {
         Inst::new(mnemonic, [a.into(), b.into(), c.into()])
-    }
-
-    pub fn branch_if(cond: Cond, target: impl Into<Value>) -> Inst {
-        Inst::binary(Mnemonic::B, cond, target.into())
     }
 
     /// Sets the memory order of an LSE atomic.

@@ -1,6 +1,5 @@
 //! Signal numbers, which are the same on both targets.
 
-pub const HUP: u8 = 1;
 pub const INT: u8 = 2;
 pub const QUIT: u8 = 3;
 pub const ILL: u8 = 4;

@@ -28,6 +28,7 @@ impl Contents {
 
     /// Records that the host has all of this.
     pub fn mark_saved(&mut self) {
+        self.mapped.retain(|_, frame| Rc::strong_count(frame) > 1);
         self.saved = self.mapped.is_empty().then(|| self.stored().len());
     }
 

@@ -163,30 +163,9 @@ impl Parser<'_> {
                 _ => _ = report!(self, Attribute, loc, "a vector's size must be from 1 to {MAX_VECTOR_SIZE} bytes"),
             },
             ("format", true) => into.format = self.format_attribute()?,
-            ("optimize", true) => loop {
-                if self.at(TokenKind::String) {
-                    let options = self.string_text()?;
-                    self.apply_optimize(&options, loc, into);
-                } else {
-                    self.integer_constant("a level")?;
-                }
-                if !self.accept(Comma) {
-                    break;
-                }
-            },
-            ("no_sanitize", true) => loop {
-                if !self.string_text()?.split(',').all(|check| is_listed("address memory thread", check)) {
-                    into.set(Flag::NoSanitize);
-                }
-                if !self.accept(Comma) {
-                    break;
-                }
-            },
             ("nonnull", false) => into.nonnull = u16::MAX,
-            ("nonnull", true) => loop {
-                if let Some(position @ 1..=16) = self.integer_constant("a parameter's position")? {
-                    into.nonnull |= 1 << (position - 1);
-                }
+            ("optimize" | "no_sanitize" | "nonnull", true) => loop {
+                self.listed_argument(&name, loc, into)?;
                 if !self.accept(Comma) {
                     break;
                 }
@@ -206,6 +185,28 @@ impl Parser<'_> {
             }
         }
         if has_arguments { self.expect(RightParen) } else { Ok(()) }
+    }
+
+    /// One argument of an attribute that takes any number.
+    fn listed_argument(&mut self, name: &str, loc: Loc, into: &mut Attributes) -> Parsed<()> {
+        match name {
+            "optimize" if self.at(TokenKind::String) => {
+                let options = self.string_text()?;
+                self.apply_optimize(&options, loc, into);
+            }
+            "optimize" => _ = self.integer_constant("a level")?,
+            "no_sanitize" => {
+                if !self.string_text()?.split(',').all(|check| is_listed("address memory thread", check)) {
+                    into.set(Flag::NoSanitize);
+                }
+            }
+            _ => {
+                if let Some(position @ 1..=16) = self.integer_constant("a parameter's position")? {
+                    into.nonnull |= 1 << (position - 1);
+                }
+            }
+        }
+        Ok(())
     }
 
     fn format_attribute(&mut self) -> Parsed<Option<FormatAttribute>> {

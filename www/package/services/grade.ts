@@ -2,8 +2,7 @@
 
 import { State } from '../generated/core.js';
 import type { Grade } from '../grade-types.ts';
-import { nextTurn, runUntilTurnIsDue } from '../runner.ts';
-import { isFault } from '../runtime.ts';
+import { freeAfter, nextTurn, runUntilTurnIsDue } from '../runner.ts';
 import type { Context } from './context.ts';
 
 /** Gives nothing if it is aborted. */
@@ -14,20 +13,15 @@ export async function grade(
   checks: Uint8Array,
 ): Promise<Grade | undefined> {
   const grading = context.workspace.grade(paths, contents, checks);
-  let [isAborted, isSound] = [false, true];
+  let isAborted = false;
   context.onControl = (): void => void (isAborted = true);
-  try {
+  return freeAfter(grading, async () => {
     while (!isAborted) {
       context.signal.throwIfAborted();
       const state = runUntilTurnIsDue(grading);
       if (state === State.Ended) return JSON.parse(grading.takeJson()) as Grade;
       await (state === State.Loading ? context.loaded() : nextTurn());
     }
-  } catch (error) {
-    isSound = !isFault(error);
-    throw error;
-  } finally {
-    if (isSound) grading.free();
-  }
-  return undefined;
+    return undefined;
+  });
 }
