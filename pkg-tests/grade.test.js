@@ -8,7 +8,7 @@ import { setTimeout } from 'node:timers/promises';
 import { launch, serve } from '../benches/browser.ts';
 import { root } from '../benches/programs.ts';
 import { createToolchain } from '../dist/node/index.js';
-import { native, scratchFolder } from './support.js';
+import { native, scratchFolder, writeTree } from './support.js';
 
 const sample = join(root, 'pkg-tests/grading');
 const read = (path) => readFileSync(join(sample, path), 'utf8');
@@ -180,4 +180,14 @@ test('a folder around a submission is dropped, unless the build names it', async
     const { score } = await toolchain.grade({ [path]: source }, { build, checks: [{ name: 'builds' }] });
     assert.equal(score, 1, build);
   }
+});
+
+test('folders that hold nothing are there for the build, and its folders and links for the run', () => {
+  const build = 'cc -c a.c -o obj/a.o && cc obj/a.o -o real && ln -s real program && mkdir out';
+  const folder = writeTree(scratchFolder(), {
+    'checks.json': JSON.stringify({ build, run: './program', checks: [{ name: 'writes', writes: { 'out/a': 'a' } }] }),
+    'all/ada/lab/a.c': '#include <stdio.h>\nint main(void) { fputs("a", fopen("out/a", "w")); }',
+    'all/ada/lab/obj/.gitkeep': '',
+  });
+  assert.match(grade(commands.native, folder, 'checks.json', 'all').stdout, /^ada: 1 of 1/);
 });

@@ -10,7 +10,13 @@ const MOST_BYTES: u64 = 64 << 20;
 
 /// By relative path.
 #[derive(Clone, Default, PartialEq)]
-pub struct Tree(BTreeMap<String, Bytes>);
+pub struct Tree {
+    files: BTreeMap<String, Bytes>,
+    /// A build may count on one that is empty.
+    folders: Vec<String>,
+    /// With their text. Only a build makes these.
+    links: BTreeMap<String, String>,
+}
 
 /// Refuses a path that leads out of the working folder.
 pub fn relative(path: &str) -> Result<String, String> {
@@ -28,27 +34,28 @@ pub fn is_hidden(name: &str) -> bool {
 
 impl Tree {
     pub fn insert(&mut self, path: &str, contents: Bytes) -> Result<(), String> {
-        relative(path).map(|path| drop(self.0.insert(path, contents)))
+        relative(path).map(|path| drop(self.files.insert(path, contents)))
     }
 
     pub(crate) fn remove(&mut self, path: &str) {
-        self.0.remove(path);
+        self.files.remove(path);
+        self.links.remove(path);
     }
 
     pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.files.keys().map(String::as_str)
     }
 
     /// The other's files replace any of these that are in their way.
     pub(crate) fn overlay(&mut self, other: &Tree) {
         let is_under = |path: &str, folder: &str| path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'));
-        self.0.retain(|own, _| !other.paths().any(|path| is_under(own, path) || is_under(path, own)));
-        self.0.extend(other.0.clone());
+        self.files.retain(|own, _| !other.paths().any(|path| is_under(own, path) || is_under(path, own)));
+        self.files.extend(other.files.clone());
     }
 
     /// A program that was handed in ready-made must not stand in for one that is built.
     pub(crate) fn without_binaries(mut self) -> Tree {
-        self.0.retain(|_, contents| !contents.starts_with(b"\x7fELF") && !contents.starts_with(b"!<arch>\n"));
+        self.files.retain(|_, contents| !contents.starts_with(b"\x7fELF") && !contents.starts_with(b"!<arch>\n"));
         self
     }
 
@@ -59,33 +66,45 @@ impl Tree {
         if is_meant(folder) || !self.paths().all(|path| path.starts_with(&prefix)) {
             return self;
         }
-        Tree(self.0.into_iter().map(|(path, contents)| (path[prefix.len()..].into(), contents)).collect())
-            .unwrapped(is_meant)
+        let inner = |path: &str| path.strip_prefix(&prefix).map(String::from);
+        let files = self.files.into_iter().filter_map(|(path, contents)| Some((inner(&path)?, contents))).collect();
+        let folders = self.folders.iter().filter_map(|path| inner(path)).collect();
+        Tree { files, folders, links: self.links }.unwrapped(is_meant)
     }
 
     pub(crate) fn contents(&self) -> impl Iterator<Item = &Bytes> {
-        self.0.values()
+        self.files.values()
     }
 
     pub fn install(&self, system: &mut System, folder: &str) -> io::Result<()> {
         let mut files = system.files("/")?;
         files.create_folder(folder)?;
-        self.0.iter().try_for_each(|(path, contents)| {
+        self.files.iter().try_for_each(|(path, contents)| {
             let path = format!("{folder}/{path}");
             files.create_folder(path.rsplit_once('/').map_or(folder, |(parent, _)| parent))?;
             files.write(&path, contents.clone(), is_executable(contents))
-        })
+        })?;
+        // These give way to any file that has been laid over them.
+        self.folders.iter().for_each(|path| _ = files.create_folder(&format!("{folder}/{path}")));
+        self.links.iter().for_each(|(path, text)| _ = files.create_symbolic_link(&format!("{folder}/{path}"), text));
+        Ok(())
     }
 
     /// The files under a folder of a system. It follows no links.
     #[inline(never)]
     pub fn from_system(system: &mut System, folder: &str) -> Tree {
         let records = system.files("/").and_then(|mut files| files.survey(folder)).unwrap_or_default();
-        let file = |(path, record): (String, tabcc_linux::Record)| match record.content {
-            Content::File(contents) => Some((path.strip_prefix(folder)?.trim_start_matches('/').to_owned(), contents)),
-            _ => None,
-        };
-        Tree(records.into_iter().filter_map(file).collect())
+        let mut tree = Tree::default();
+        for (path, record) in records {
+            let Some(path) = path.strip_prefix(folder) else { continue };
+            let path = path.trim_start_matches('/').to_owned();
+            match record.content {
+                Content::File(contents) => _ = tree.files.insert(path, contents),
+                Content::Folder => tree.folders.push(path),
+                Content::Link(text) => _ = tree.links.insert(path, text),
+            }
+        }
+        tree
     }
 
     /// A submission: a folder, or one file. A link could lead to the answers, so none is followed.
@@ -107,6 +126,7 @@ impl Tree {
                     tree.insert(name.trim_start_matches('/'), folder.read(&path).map_err(failed)?)?;
                 }
                 EntryKind::Directory => {
+                    tree.folders.extend(relative(path[root.len()..].trim_start_matches('/')));
                     let names = folder.list(&path).map_err(failed)?.into_iter().filter(|name| !is_hidden(name));
                     pending.extend(names.map(|name| format!("{path}/{name}").trim_start_matches('/').to_owned()));
                 }
