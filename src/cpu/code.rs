@@ -57,6 +57,8 @@ pub struct Profile {
     pub runs: u32,
     /// For each instruction. It is empty until the block runs on a host that translates.
     pub reaches: Vec<Reaches>,
+    /// How far the frame pointer was above the stack pointer when it first ran, if it was near.
+    pub frame_size: Option<u16>,
     /// The function that its running time counts towards.
     pub owner: FunctionId,
     /// Where its indirect jump or call has gone.
@@ -105,6 +107,7 @@ impl Cache {
             successors,
             runs: 0,
             reaches: Vec::new(),
+            frame_size: None,
             owner,
             destinations: Vec::new(),
             entry: None,

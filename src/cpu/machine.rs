@@ -7,7 +7,7 @@ use crate::check::{self, Checker, Checking};
 use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Profile, Program, Reach};
 use crate::memory::{Account, Memory, MemoryFault, Space, Watched};
 use crate::op::{Exit, Request, Slot};
-use crate::registers::Registers;
+use crate::registers::{Registers, frame_pointer};
 use crate::translate::{self, Handover, Jit, MARGIN};
 use crate::{interpret, lift};
 use std::rc::Rc;
@@ -215,10 +215,12 @@ impl Machine {
                 taken = false;
                 continue;
             }
-            let Profile { block, runs, reaches, .. } = &mut cache.blocks[id as usize];
+            let Profile { block, runs, reaches, frame_size, .. } = &mut cache.blocks[id as usize];
             *runs = runs.saturating_add(1);
             if translating && reaches.is_empty() {
                 *reaches = vec![[Reach::NOWHERE; 2]; block.length().into()];
+                let fp = self.registers[frame_pointer(self.registers.target)];
+                *frame_size = fp.wrapping_sub(self.registers.sp()).try_into().ok();
             }
             let count = u32::from(block.length()).min(*fuel) as u8;
             let outcome = if self.is_checked() {

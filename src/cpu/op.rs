@@ -29,7 +29,9 @@ impl Slot {
     pub const ZERO: Slot = Slot(102);
     /// The condition or the destination of the block's exit. From here up, slots are dead between instructions.
     pub const EXIT: Slot = Slot(103);
-    pub const TEMPORARIES: std::ops::Range<u8> = 104..123;
+    pub const TEMPORARIES: std::ops::Range<u8> = 104..122;
+    /// In translated code, what the stack pointer was at the start of the function. See `translate::frames`.
+    pub const FRAME: Slot = Slot(122);
     /// Kept for the translator's own expansions.
     pub const SCRATCH: [Slot; 5] = [Slot(123), Slot(124), Slot(125), Slot(126), Slot(127)];
 
@@ -177,7 +179,9 @@ impl Op {
 
 /// A slot's place in a set of slots.
 pub const fn bit(slot: Slot) -> u128 {
-    1 << slot.index()
+    // WebAssembly would call a routine to shift 128 bits.
+    let one = (1_u64 << (slot.index() % 64)) as u128;
+    if slot.index() < 64 { one } else { one << 64 }
 }
 
 pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B) | bit(Slot::CARRY);

@@ -362,8 +362,7 @@ impl Kernel<'_> {
             [0, 0],
         ];
         words.extend(auxiliary.as_flattened());
-        // Linux leaves a random gap here. Ours keeps the test of a whole frame of `main` inside the stack.
-        let sp = (start - PAGE - 8 * words.len() as u64) & !15;
+        let sp = (start - 8 * words.len() as u64) & !15;
         self.machine.registers.set_sp(sp);
         self.write_words(sp, &words)
     }

@@ -59,7 +59,7 @@ pub fn bundle(index: &[u8], assets: JsAssets) -> Result<Bundle, JsError> {
 }
 
 pub fn jit() -> Option<Box<dyn Jit>> {
-    Some(Box::new(crate::jit::WasmJit::new().ok()?))
+    Some(Box::new(crate::jit::WasmJit::new()))
 }
 
 pub struct JsHost;

@@ -5,11 +5,9 @@
 
 use js_sys::WebAssembly::{Instance, Module, Table};
 use js_sys::{Function, Object, Reflect, Uint8Array};
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use tabcc_toolbox::linux::{Jit, Library, Translated};
 use wasm_bindgen::prelude::*;
-
-const FIRST_TABLE_SIZE: u32 = 64;
 
 thread_local! {
     /// Elements of this module's table that nothing uses now. A table cannot shrink, so they outlive any one system.
@@ -17,7 +15,8 @@ thread_local! {
 }
 
 pub struct WasmJit {
-    table: Table,
+    /// With the function that fills its free places.
+    table: OnceCell<(Table, Function)>,
     /// The function pointer that goes with each place, or 0 if the place is free.
     pointers: RefCell<Vec<u32>>,
 }
@@ -32,25 +31,28 @@ pub(crate) fn object(fields: &[(&str, &JsValue)]) -> Result<Object, JsValue> {
     Ok(object)
 }
 
+fn exports_of(module: &[u8], imports: &Object) -> Result<Object, JsValue> {
+    Ok(Instance::new(&Module::new(&Uint8Array::from(module))?, &object(&[("env", imports)])?)?.exports())
+}
+
 impl WasmJit {
-    pub fn new() -> Result<WasmJit, JsValue> {
-        let table = Table::new(&object(&[("element", &"anyfunc".into()), ("initial", &FIRST_TABLE_SIZE.into())])?)?;
-        Ok(WasmJit { table, pointers: RefCell::new(vec![u32::MAX]) })
+    pub fn new() -> WasmJit {
+        WasmJit { table: OnceCell::new(), pointers: RefCell::new(vec![u32::MAX]) }
     }
 
     fn instantiate(&self, bytes: &[u8], places: &[u32], library: Library) -> Result<Vec<Translated>, JsValue> {
         let (own, pointers) = (own_table(), self.pointers.borrow());
-        while (self.table.length() as usize) < pointers.len() {
-            self.table.grow(self.table.length())?;
+        let (table, vacant) = self.table.get().ok_or(JsValue::NULL)?;
+        while (table.length() as usize) < pointers.len() {
+            table.grow_with_value(table.length(), vacant.into())?;
         }
         let library = own.get(library as usize as u32)?;
-        let imports = object(&[("memory", &wasm_bindgen::memory()), ("table", &self.table), ("library", &library)])?;
-        let module = Module::new(&Uint8Array::from(bytes))?;
-        let exports = Instance::new(&module, &object(&[("env", &imports)])?)?.exports();
+        let imports = object(&[("memory", &wasm_bindgen::memory()), ("table", table), ("library", &library)])?;
+        let exports = exports_of(bytes, &imports)?;
         let install = |(index, &place): (u32, &u32)| {
             let (function, pointer): (Function, _) =
                 (Reflect::get_u32(&exports, index)?.into(), pointers[place as usize]);
-            self.table.set(place, &function)?;
+            table.set(place, &function)?;
             own.set(pointer, &function)?;
             // SAFETY: a function pointer is an index into the table, and calling it checks the signature.
             Ok(unsafe { std::mem::transmute::<u32, Translated>(pointer) })
@@ -60,6 +62,15 @@ impl WasmJit {
 }
 
 impl Jit for WasmJit {
+    fn create_table(&self, module: &dyn Fn() -> Vec<u8>) {
+        if self.table.get().is_none()
+            && let Ok(exports) = exports_of(&module(), &Object::new())
+        {
+            let export = |name: &str| Reflect::get(&exports, &name.into()).unwrap_throw();
+            self.table.set((export("table").into(), export("vacant").into())).ok();
+        }
+    }
+
     fn allocate(&self) -> u32 {
         let mut pointers = self.pointers.borrow_mut();
         let place = pointers.iter().position(|&pointer| pointer == 0).unwrap_or_else(|| {
@@ -85,7 +96,7 @@ impl Jit for WasmJit {
         let pointer = std::mem::take(&mut self.pointers.borrow_mut()[place as usize]);
         SPARE_POINTERS.with_borrow_mut(|spare| spare.push(pointer));
         // Emptying both elements lets the engine free the code.
-        self.table.set_raw(place, &JsValue::NULL).ok();
+        self.table.get().map(|(table, vacant)| table.set(place, vacant));
         own_table().set_raw(pointer, &JsValue::NULL).ok();
     }
 }

@@ -27,8 +27,9 @@ pub const PARTS: &[(&str, &[&str])] = &[
     (
         "translate",
         &[
-            "tabcc_cpu::translate::translate",
+            "tabcc_cpu::translate::batch",
             "tabcc_cpu::translate::emit",
+            "tabcc_cpu::translate::frames",
             "tabcc_cpu::translate::layout",
             "tabcc_cpu::translate::module",
             "tabcc_cpu::translate::region",

@@ -4,7 +4,9 @@
 //! outside to the other entries go through it, so the loops inside stay as they were. Entries from the host are
 //! such edges too. They cost the loops around them, so a short inner loop has none and is left to the interpreter.
 
+use super::LABEL_BITS;
 use super::region::{End, Graph, LABEL, Node, NodeId};
+use crate::code::BlockId;
 use crate::op::{Code, Op, Slot};
 
 const DEEPEST_NESTING: usize = 48;
@@ -66,14 +68,11 @@ pub fn arrange(mut graph: Graph) -> Option<Graph> {
         .for_each(|node| node.is_far_from_entry = node.innermost_loop.is_some_and(|index| !deserving[index]));
     entries.retain(|&(node, _)| !graph.nodes[node].is_far_from_entry);
     for (node, blocks) in entries {
-        let label = graph.nodes[0].successors.len() as u32;
-        let known = graph.entries.len();
-        let blocks: Vec<_> =
-            blocks.into_iter().filter(|&block| graph.entries.iter().all(|entry| entry.0 != block)).collect();
-        graph.entries.extend(blocks.into_iter().map(|block| (block, label)));
-        if graph.entries.len() > known {
-            let detour = graph.detour(node);
-            graph.nodes[0].successors.push(detour);
+        let is_new = |block: &BlockId| graph.entries.iter().all(|entry| entry.0 != *block);
+        let blocks: Vec<BlockId> = blocks.into_iter().filter(is_new).collect();
+        if !blocks.is_empty() && graph.nodes[0].successors.len() < 1 << LABEL_BITS {
+            let label = graph.add_entry(node);
+            graph.entries.extend(blocks.into_iter().map(|block| (block, label)));
         }
     }
     nest(&mut graph, &depths)?;

@@ -7,7 +7,7 @@
 //! see `watch_flags`.
 
 use super::region::{Callee, End, Graph, Node};
-use crate::code::{BlockId, Cache};
+use crate::code::{BlockId, Cache, NO_BLOCK};
 use crate::flags::FlagKind;
 use crate::machine::Machine;
 use crate::op::{Code, Exit, FLAG_SLOTS, Op, Slot, bit};
@@ -32,8 +32,23 @@ fn live_after_return(cache: &Cache) -> u128 {
     if cache.translations.flags_travel { GUEST } else { GUEST & !FLAG_SLOTS }
 }
 
+/// Called before a block runs for the first time. The code after a call is looked at before the call is made,
+/// so a function that returns a result in the flags never runs without them.
+pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId) {
+    let block = &cache.blocks[id as usize].block;
+    let after = block.end();
+    if matches!(block.exit, Exit::Call(_) | Exit::CallIndirect)
+        && !cache.translations.flags_travel
+        && let Ok(returned_to) = machine.find_block(cache, after, NO_BLOCK)
+        && reads_flags(machine, cache, returned_to, 2)
+    {
+        cache.translations.flags_travel = true;
+        cache.translations.forget(&mut cache.blocks);
+    }
+}
+
 /// Whether the code at an address reads the flags that it is reached with, as far as a few blocks tell.
-pub fn reads_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, depth: u32) -> bool {
+fn reads_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId, depth: u32) -> bool {
     let block = &cache.blocks[id as usize].block;
     let live_with =
         |after: u128| block.ops.iter().rfold(after | bit(Slot::EXIT), |live, op| step_back(op, live)) & FLAG_SLOTS != 0;
@@ -78,7 +93,10 @@ fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
 }
 
 pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
-    let frame = bit(stack_pointer(target)) | bit(frame_pointer(target));
+    let sp = bit(stack_pointer(target));
+    let frame = sp | bit(frame_pointer(target));
+    // A signal may come at any moment, and its handler's frame goes below the stack pointer.
+    let step_back = |op: &Op, live: u128| step_back(op, live) | sp;
     let endings: Vec<(u128, u128)> = graph.nodes.iter().map(|node| ending(cache, node)).collect();
     let mut order = Vec::new();
     super::layout::visit(&graph.order, &mut |node| order.push(node));
@@ -87,7 +105,7 @@ pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
         let carried = if matches!(graph.nodes[id].end, End::Call(..)) { frame } else { u128::MAX };
         graph.nodes[id].successors.iter().fold(endings[id].0, |set, &next| set | of(&graph.nodes[next]) & carried)
     };
-    let live_at_end = |graph: &Graph, id: usize| at_end(graph, id, |node| node.live) | endings[id].1;
+    let live_at_end = |graph: &Graph, id: usize| at_end(graph, id, |node| node.live) | endings[id].1 | sp;
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for &id in order.iter().rev() {

@@ -1,14 +1,14 @@
 //! Wraps a batch of translated functions in a WebAssembly module.
 
-use super::Translations;
 use super::emit::{self, Linkage};
 use super::region::Graph;
+use super::translations::Translations;
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
-    BranchHints, CodeSection, EntityType, ExportKind, ExportSection, FunctionSection, ImportSection, MemoryType,
-    Module, NameMap, NameSection, RefType, TableType, TypeSection,
+    BranchHints, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function, FunctionSection, HeapType,
+    ImportSection, MemoryType, Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection,
 };
 
 const WASM_PAGE: usize = 64 << 10;
@@ -19,15 +19,38 @@ const LIBRARY_TYPE: u32 = 1;
 /// The imported function comes before the module's own.
 pub const LIBRARY: u32 = 0;
 
+const TABLE_ELEMENT: RefType = RefType { nullable: false, heap_type: HeapType::Concrete(TRANSLATED_TYPE) };
+
+fn types() -> TypeSection {
+    let mut types = TypeSection::new();
+    types.ty().function([I32, I32, I64, I64, I64, I64], [I32]);
+    types.ty().function([I32, I32, I64, I64, I64], [I64]);
+    types
+}
+
+fn table_type(minimum: u32) -> TableType {
+    TableType { element_type: TABLE_ELEMENT, table64: false, minimum: minimum.into(), maximum: None, shared: false }
+}
+
+/// Only a module can make a table whose elements have one type, which spares each call through it a check.
+pub fn table() -> Vec<u8> {
+    let (mut functions, mut tables) = (FunctionSection::new(), TableSection::new());
+    let (mut exports, mut code, mut vacant) = (ExportSection::new(), CodeSection::new(), Function::new([]));
+    vacant.instructions().unreachable().end();
+    let mut module = Module::new();
+    module.section(&types()).section(functions.function(TRANSLATED_TYPE));
+    module.section(tables.table_with_init(table_type(1), &ConstExpr::ref_func(0)));
+    module.section(exports.export("table", ExportKind::Table, 0).export("vacant", ExportKind::Func, 0));
+    module.section(code.function(&vacant));
+    module.finish()
+}
+
 pub fn write(
     machine: &Machine,
     translations: &mut Translations,
     graphs: &[(FunctionId, Graph)],
     places: &[u32],
 ) -> Vec<u8> {
-    let mut types = TypeSection::new();
-    types.ty().function([I32, I32, I64, I64, I64, I64, I32], [I32]);
-    types.ty().function([I32, I32, I64, I64, I64], [I64]);
     // An access that is known to be in bounds cannot trap, so an engine is free to fold it or drop it.
     let minimum = (std::ptr::from_ref(machine).addr() + size_of::<Machine>()).div_ceil(WASM_PAGE) as u64;
     let mut imports = ImportSection::new();
@@ -37,11 +60,8 @@ pub fn write(
         "memory",
         MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None },
     );
-    imports.import(
-        "env",
-        "table",
-        TableType { element_type: RefType::FUNCREF, table64: false, minimum: 0, maximum: None, shared: false },
-    );
+    let older = translations.functions.iter().map(|function| function.place.get());
+    imports.import("env", "table", table_type(older.chain(places.iter().copied()).max().unwrap_or(0) + 1));
     let batch: Vec<Linkage> = (LIBRARY + 1..)
         .zip(graphs.iter().zip(places))
         .map(|(index, ((_, graph), &place))| Linkage { pc: graph.pc, index, place })
@@ -56,7 +76,7 @@ pub fn write(
         code.function(&function);
     }
     let mut module = Module::new();
-    module.section(&types).section(&imports).section(&functions).section(&exports).section(&hints).section(&code);
+    module.section(&types()).section(&imports).section(&functions).section(&exports).section(&hints).section(&code);
     // Profilers show these.
     let (mut names, mut section) = (NameMap::new(), NameSection::new());
     batch.iter().for_each(|linkage| names.append(linkage.index, &format!("guest_{:x}", linkage.pc)));

@@ -4,7 +4,8 @@
 //! by tail calls, so to a caller they are one function. That costs about as much as a call, so a parent that runs
 //! for long enough is translated again, whole.
 
-use super::{HEAT_OF_LEAVING, blame, translate};
+use super::batch::translate;
+use super::tiering::{HEAT_OF_LEAVING, blame};
 use crate::code::{Cache, FunctionId};
 use crate::machine::Machine;
 

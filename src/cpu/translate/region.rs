@@ -3,7 +3,8 @@
 //! It takes the blocks that have run and a few that have not. Copying a callee in needs no bookkeeping, because
 //! all state is in the guest's own registers and stack: a return is only a jump whose destination is checked.
 
-use super::Reason;
+use super::exits::Reason;
+use super::frames::{Distances, Frame};
 use super::layout::{Item, Loop};
 use crate::code::{BlockId, Cache, NO_BLOCK, Reaches};
 use crate::flags::Cond;
@@ -61,6 +62,10 @@ pub struct Node {
     /// The block that starts here, unless this is a copy.
     pub block: Option<BlockId>,
     pub checks_fuel: bool,
+    /// Where the stack's pointers are expected to be at its start. Only a node with a stopping place has any.
+    pub distances: Distances,
+    /// For the first node of an entry: the one that it leads to.
+    pub enters: Option<NodeId>,
     /// As in `Profile`.
     pub is_far_from_entry: bool,
     pub is_lingered_in: bool,
@@ -70,6 +75,14 @@ pub struct Node {
     pub live_at: Vec<u128>,
     /// The slots that this function's own code may read before it writes them or makes a call.
     pub needed: u128,
+}
+
+impl Node {
+    /// Where the interpreter could take over from its start, if anywhere: at an address, or else at `Slot::EXIT`.
+    pub fn stopping_place(&self) -> Option<Option<u64>> {
+        let pc = self.addresses.first().copied();
+        (pc.is_some() || matches!(self.end, End::Switch(_))).then_some(pc)
+    }
 }
 
 #[derive(Default)]
@@ -84,6 +97,7 @@ pub struct Graph {
     pub covered: Vec<BlockId>,
     /// Nodes that follow a call or a system call, and switches with the blocks of their cases.
     pub resumptions: Vec<(NodeId, Vec<BlockId>)>,
+    pub frame: Frame,
     pub pc: u64,
 }
 
@@ -102,6 +116,8 @@ impl Graph {
             runs: 0,
             block: None,
             checks_fuel: false,
+            distances: [None; 2],
+            enters: None,
             is_far_from_entry: false,
             is_lingered_in: false,
             innermost_loop: None,
@@ -115,6 +131,29 @@ impl Graph {
     /// An empty node on the way to another, so that a table's edge has somewhere to put its code.
     pub fn detour(&mut self, to: NodeId) -> NodeId {
         self.add(End::Goto, vec![to])
+    }
+
+    /// Gives the label of a new way in.
+    pub fn add_entry(&mut self, to: NodeId) -> u32 {
+        let detour = self.detour(to);
+        self.nodes[detour].enters = Some(to);
+        self.nodes[0].successors.push(detour);
+        self.nodes[0].successors.len() as u32 - 1
+    }
+
+    /// A block that has run only in translated code has no count, but it must have run if one that it leads to has.
+    fn infer_runs(&mut self) {
+        let mut predecessors = vec![Vec::new(); self.nodes.len()];
+        for (id, node) in self.nodes.iter().enumerate() {
+            node.successors.iter().for_each(|&next| predecessors[next].push(id));
+        }
+        // Most nodes are made before those that they lead to, so one that was made later is taken to close a loop.
+        for id in (0..self.nodes.len()).rev() {
+            let earlier = || predecessors[id].iter().copied().filter(|&from| from < id);
+            if self.nodes[id].runs > 0 && earlier().all(|from| self.nodes[from].runs == 0) {
+                earlier().for_each(|from| self.nodes[from].runs = 1);
+            }
+        }
     }
 
     pub fn size(&self) -> u32 {
@@ -157,7 +196,8 @@ pub fn gather(machine: &mut Machine, cache: &mut Cache, pc: u64, piece: Option<u
     gatherer.graph.add(End::Table(LABEL), Vec::new());
     let start = gatherer.instantiate(&body, None, 0);
     let mut graph = gatherer.graph;
-    graph.nodes[0].successors = vec![graph.detour(start)];
+    graph.add_entry(start);
+    graph.infer_runs();
     (graph.entries, graph.covered) = (vec![(body.blocks[&pc], 0)], body.blocks.into_values().collect());
     graph.is_divisible = piece.is_some() || graph.size() >= super::pieces::SMALLEST_PARENT;
     Some(graph)

@@ -4,15 +4,13 @@
 //! covers all that the rest of the block does through the same pointer, or a whole stack frame, and is remembered as
 //! the pointer moves. No page is withdrawn while translated code is running, so a test that has passed stays true.
 
-use super::values::{Known, members};
+use super::values::Known;
 use super::*;
 use crate::code::Reach;
 use crate::memory::{PAGE, REACH, Span};
-use crate::registers::{frame_pointer, stack_pointer};
 use crate::translate::anchors::SpanId;
 use crate::translate::region::Node;
 use std::ops::Range;
-use tabcc_platform::Target;
 
 /// Offsets beyond this are added to the pointer before it is checked.
 const FARTHEST: i64 = 1 << 24;
@@ -33,7 +31,7 @@ pub struct Checked {
 impl Checked {
     /// The same, for a value that is greater by `distance`.
     pub fn moved(self, distance: i64) -> Option<Checked> {
-        let distance = i32::try_from(distance).ok().filter(|distance| distance.unsigned_abs() < 1 << 16)?;
+        let distance = i32::try_from(distance).ok().filter(|distance| i64::from(*distance).abs() < FARTHEST)?;
         let moved =
             Checked { low: self.low - distance, high: self.high - distance, shift: self.shift + distance, ..self };
         (i64::from(moved.low).abs() < FARTHEST).then_some(moved)
@@ -45,40 +43,13 @@ impl Checked {
 }
 
 /// A test of a pointer that is yet to be written.
-struct Test {
+pub struct Test {
     pointer: Slot,
     span: Option<SpanId>,
     /// What holds if it passes.
-    checked: Checked,
+    pub checked: Checked,
     /// Why the code gives up if it fails.
-    reason: Reason,
-}
-
-/// The registers that point into the stack, and how far from them a function reaches.
-pub struct Frames {
-    pub pointers: u128,
-    reach: i32,
-}
-
-impl Frames {
-    pub fn of(graph: &Graph, target: Target, trusted: bool) -> Frames {
-        const SLACK: u64 = 128;
-        let (sp, fp) = (stack_pointer(target), frame_pointer(target));
-        let ops = || graph.nodes.iter().flat_map(|node| &node.ops);
-        let makes_frame = |op: &Op| op.code == Code::Add && (op.d, op.a, op.b) == (fp, sp, Slot::ZERO);
-        let in_prologue = |op: &Op| target == Target::Aarch64 || (op.imm == 0 && op.instruction <= 2);
-        let pointers = bit(sp) | if ops().any(|op| makes_frame(op) && in_prologue(op)) { bit(fp) } else { 0 };
-        let offsets = ops().filter(|op| pointers & bit(op.a) != 0 && (op.is_access() || op.d == sp));
-        let farthest = offsets.map(|op| op.imm.unsigned_abs()).max().unwrap_or(0);
-        Frames {
-            pointers: if trusted { pointers } else { 0 },
-            reach: farthest.saturating_add(SLACK).min(PAGE / 2) as i32,
-        }
-    }
-
-    fn extent(&self, slot: Slot) -> Option<Range<i32>> {
-        (self.pointers & bit(slot) != 0).then_some(-self.reach..self.reach)
-    }
+    pub reason: Reason,
 }
 
 fn writes_memory(op: &Op) -> bool {
@@ -134,7 +105,7 @@ impl Emitter<'_> {
     }
 
     fn plan_test(&self, pointer: Slot, offsets: Range<i32>, writable: bool, span: Option<SpanId>) -> Test {
-        let Range { start: low, end: high } = from_pointer(offsets);
+        let Range { start: low, end: high } = offsets;
         let mut checked = Checked { low, high, shift: -low, writable };
         if let Some(span) = span {
             let (start, mask) = (self.translations.anchors[span].start, self.machine.memory.window.mask as u64);
@@ -150,20 +121,26 @@ impl Emitter<'_> {
     fn plan_pointer_test(&mut self, node: &Node, op: &Op, pc: u64, offsets: Range<i32>, write: bool) -> Test {
         let reach = node.reaches[usize::from(op.instruction)][usize::from(op.code == Code::Store)];
         let span = self.translations.anchors.choose_for_pointer(&self.machine.memory, pc, reach, write);
-        self.plan_test(op.a, offsets, write, span)
+        self.plan_test(op.a, from_pointer(offsets), write, span)
     }
 
-    /// For the instruction at `pc`, if the slot points into a stack frame.
-    fn plan_frame_test(&mut self, pointer: Slot, pc: u64) -> Option<Test> {
-        let frame = self.frames.extent(pointer)?;
+    /// `None` if the function does not use its frame.
+    pub(super) fn plan_frame_test(&mut self) -> Option<Test> {
+        let extent = Some(self.graph.frame.extent.clone()).filter(|extent| !extent.is_empty())?;
         let roams = self.translations.functions[self.id as usize].roams;
-        let span = if roams { None } else { self.choose_span(pc, Reach::only(self.machine.registers.sp()), true) };
-        let reason = span.map_or(Reason::Frame(pointer, frame.clone()), |span| Reason::Outside(span, true));
-        Some(Test { reason, ..self.plan_test(pointer, frame, true, span) })
+        let stack = Reach::only(self.machine.registers.sp());
+        let Some(span) = (!roams).then(|| self.choose_span(self.graph.pc, stack, true)).flatten() else {
+            let test = self.plan_test(Slot::FRAME, extent.clone(), true, None);
+            return Some(Test { reason: Reason::Frame(extent), ..test });
+        };
+        // A span tests whole widths, and a stack has room below a frame but may end just above it.
+        let low = extent.end - Span::WIDTHS[width_index(extent.len() as i32)] as i32;
+        let test = self.plan_test(Slot::FRAME, low..extent.end, true, Some(span));
+        Some(Test { reason: Reason::Outside(span, true), ..test })
     }
 
     /// Pushes whether a test fails, and sets the pointer's host local for if it does not.
-    fn test_pointer(&mut self, &Test { pointer, span, checked, .. }: &Test) {
+    pub(super) fn test_pointer(&mut self, &Test { pointer, span, checked, .. }: &Test) {
         let (first, host) = (self.scratch(0, Form::I64), self.host_local(pointer));
         let (window, Checked { low, high, shift, writable }) = (&self.machine.memory.window, checked);
         let start = span.map_or(0, |span| self.translations.anchors[span].start);
@@ -216,40 +193,47 @@ impl Emitter<'_> {
     pub(super) fn locate(&mut self, op: &Op) -> usize {
         let (node, write) = (&self.graph.nodes[self.node], writes_memory(op));
         let pc = node.addresses[usize::from(op.instruction)];
-        if let Some(base) = self.state[op.a].constant {
+        if let Some(base) = self.state[op.a].constant() {
             return self.locate_constant(pc, base.wrapping_add_signed(op.imm), op.size, write);
         }
         let Some(extent) = extent_of(op, 0) else {
             let pointer = self.compute(Code::Add, 8, Slot::SCRATCH[0], op.a, op.imm);
             return self.locate(&Op { a: pointer, imm: 0, ..*op });
         };
-        if !self.state[op.a].checked.is_some_and(|checked| checked.covers(&extent, write)) {
-            let frame = self.plan_frame_test(op.a, pc).filter(|frame| frame.checked.covers(&extent, write));
-            let test = frame.unwrap_or_else(|| {
-                let later = group(&node.ops[self.position..], op.a).filter(|_| op.a != Slot::SCRATCH[0]);
-                let (offsets, write) = later.unwrap_or((extent.clone(), write));
-                self.plan_pointer_test(node, op, pc, offsets, write)
-            });
-            self.give_up_if(test.reason.clone(), |emitter| emitter.test_pointer(&test));
-            self.state[op.a].checked = Some(test.checked);
-        }
-        let checked = self.state[op.a]
-            .checked
-            .filter(|checked| checked.covers(&extent, write))
-            .expect("the access was just checked");
-        let host = self.host_local(op.a);
+        let in_frame = self.state[op.a].distance().and_then(|distance| self.frame?.moved(distance.into()));
+        let (pointer, checked) = match in_frame.filter(|frame| frame.covers(&extent, write)) {
+            Some(frame) => (Slot::FRAME, frame),
+            None => (op.a, self.check_pointer(op, pc, &extent)),
+        };
+        let host = self.host_local(pointer);
         self.wasm().local_get(host);
         self.machine.memory.window.base.expose_provenance().wrapping_add_signed((checked.shift + extent.start) as isize)
     }
 
-    fn test_alignment(&mut self, slot: Slot, offset: i64, size: u8) {
+    fn check_pointer(&mut self, op: &Op, pc: u64, extent: &Range<i32>) -> Checked {
+        let (node, write) = (&self.graph.nodes[self.node], writes_memory(op));
+        if let Some(checked) = self.state[op.a].checked.filter(|checked| checked.covers(extent, write)) {
+            return checked;
+        }
+        let later = group(&node.ops[self.position..], op.a).filter(|_| op.a != Slot::SCRATCH[0]);
+        let (offsets, write) = later.unwrap_or((extent.clone(), write));
+        let test = self.plan_pointer_test(node, op, pc, offsets, write);
+        assert!(test.checked.covers(extent, write), "a test covers the access that it is made for");
+        self.give_up_if(test.reason.clone(), |emitter| emitter.test_pointer(&test));
+        *self.state[op.a].checked.insert(test.checked)
+    }
+
+    pub(super) fn test_alignment(&mut self, slot: Slot, offset: i64, size: u8) {
         self.get(slot, Form::I64);
         self.wasm().i32_wrap_i64().i32_const(offset as i32).i32_add().i32_const(i32::from(size) - 1).i32_and();
     }
 
     pub(super) fn check_alignment(&mut self, op: &Op) {
         let in_step = op.imm % i64::from(op.size) == 0;
-        if !(in_step && self.state[op.a].aligned) {
+        let from_aligned = self.state[op.a].distance().zip(self.graph.frame.aligned_at);
+        let is_aligned =
+            |(distance, at): (i32, i32)| op.imm.wrapping_add((distance - at).into()) % i64::from(op.size) == 0;
+        if !(in_step && self.state[op.a].aligned || op.size <= 16 && from_aligned.is_some_and(is_aligned)) {
             self.give_up_if(Reason::Interpret, |emitter| emitter.test_alignment(op.a, op.imm, op.size));
             self.state[op.a].aligned |= in_step && op.size == 16;
         }
@@ -278,47 +262,17 @@ impl Emitter<'_> {
         Some(shared)
     }
 
-    /// Comparing the frame's pointers with what they were before a call is cheaper than checking them again.
-    pub(super) fn recover_frame(&mut self, before: State, return_address: u64, needed: u128) {
-        let target = self.machine.registers.target;
-        for slot in members(self.frames.pointers & needed)
-            .filter(|&slot| before[slot].checked.is_some() && before[slot].has(Form::I64))
-        {
-            let popped = if target == Target::X86_64 && slot == stack_pointer(target) { 8 } else { 0 };
-            let kept = self.local(slot, Form::I64);
-            self.wasm().local_get(kept).i64_const(popped).i64_add().local_set(kept);
-            self.leave_if(Some(return_address), 0, Reason::Continue, |emitter| {
-                emitter.peek(slot, Form::I64);
-                emitter.wasm().local_get(kept).i64_ne();
-            });
-            let (checked, aligned) =
-                (before[slot].checked.and_then(|checked| checked.moved(popped)), before[slot].aligned && popped == 0);
-            self.state[slot] = Known { forms: Form::I64.bit(), checked, aligned, ..Known::default() };
-        }
-        self.state.pages = before.pages;
-    }
-
-    /// Checks once, on the way into a loop, a stack frame or a pointer that every iteration starts by using.
+    /// Checks once, on the way into a loop, a pointer that every iteration starts by using.
     pub(super) fn check_before_loop(&mut self, slot: Slot, header: NodeId, terms: &mut Known) {
         let node = &self.graph.nodes[header];
-        let Some(&pc) = node.addresses.first() else { return };
-        let test = self.plan_frame_test(slot, pc).or_else(|| {
-            let (offsets, write) = group(&node.ops, slot)?;
-            let first = node.ops.iter().find(|op| op.is_access() && op.a == slot)?;
-            Some(self.plan_pointer_test(node, first, pc, offsets, write))
-        });
-        let Some(test @ Test { checked: Checked { low, high, shift, writable }, .. }) = test else { return };
+        let first = node.ops.iter().find(|op| op.is_access() && op.a == slot);
+        let (Some(first), Some((offsets, write))) = (first, group(&node.ops, slot)) else { return };
+        let pc = node.addresses[0];
+        let test = self.plan_pointer_test(node, first, pc, offsets, write);
+        let Checked { low, high, shift, writable } = test.checked;
         if !self.state[slot].checked.is_some_and(|ours| ours.covers(&(low..high), writable) && ours.shift == shift) {
             self.leave_if(Some(pc), node.live, test.reason.clone(), |emitter| emitter.test_pointer(&test));
         }
         terms.checked = Some(test.checked);
-        if self.machine.registers.target == Target::Aarch64 && slot == stack_pointer(Target::Aarch64) {
-            if !self.state[slot].aligned {
-                self.leave_if(node.addresses.first().copied(), node.live, Reason::Interpret, |emitter| {
-                    emitter.test_alignment(slot, 0, 16)
-                });
-            }
-            terms.aligned = true;
-        }
     }
 }

@@ -30,7 +30,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn read_flags(&mut self, op: &Op) {
-        if let (Code::Condition(cond), Some(kind)) = (op.code, self.state[Slot::FLAG_KIND].constant) {
+        if let (Code::Condition(cond), Some(kind)) = (op.code, self.state[Slot::FLAG_KIND].constant()) {
             let (kind, size) = FlagKind::from_slot(kind);
             if self.condition(cond, kind, size, op.d).is_some() {
                 return;

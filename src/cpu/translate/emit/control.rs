@@ -49,9 +49,10 @@ impl<'a> Emitter<'a> {
         self.state = *self.arrivals[id].take().expect("layout puts a node after a branch to it");
         self.node = id;
         let length = node.addresses.len() as u32;
-        let pc = node.addresses.first().copied();
-        let can_stop = pc.is_some() || matches!(node.end, End::Switch(_));
-        if can_stop && (node.checks_fuel || self.state.unchecked + length > MARGIN) {
+        if let Some(start) = node.enters {
+            self.open_frame(id, start);
+        }
+        if let Some(pc) = node.stopping_place().filter(|_| node.checks_fuel || self.state.unchecked + length > MARGIN) {
             self.settle_fuel(0);
             self.leave_if(pc, node.live, Reason::Continue, |emitter| {
                 _ = emitter.wasm().local_get(FUEL).i32_const(0).i32_lt_s()
@@ -90,11 +91,11 @@ impl<'a> Emitter<'a> {
             &End::Call(callee, return_address) => {
                 self.call(callee, live, Some(return_address));
                 self.wasm().local_set(FUEL);
-                let before = std::mem::take(&mut self.state);
+                // Nothing takes a page back while translated code runs.
+                self.state.pages = std::mem::take(&mut self.state).pages;
                 self.leave_if(Some(return_address), 0, Reason::Continue, |emitter| {
                     emitter.wasm().local_get(FUEL).i32_const(0).i32_lt_s();
                 });
-                self.recover_frame(before, return_address, self.graph.nodes[next[0]].needed);
                 self.go_to(next[0]);
             }
             &End::TailCall(Callee { pc: None, caller, .. }) if self.graph.is_divisible => {
@@ -183,7 +184,7 @@ impl<'a> Emitter<'a> {
     fn leave_for_piece(&mut self, live: u128, reason: Reason) {
         self.store_dirty(live & GUEST | bit(Slot::EXIT));
         self.settle_fuel(0);
-        self.push_site(None, reason);
+        self.push_site(None, 0, reason);
         let depth = self.depth(Label::Onward);
         self.wasm().br(depth);
     }
@@ -206,24 +207,23 @@ impl<'a> Emitter<'a> {
         self.look_up(table, offset);
         let (exit, frame_size) = (self.depth(Label::Exit), self.frame_size());
         let mut wasm = self.wasm();
-        wasm.local_get(STACK).i32_const(LARGEST_FRAME).i32_sub().local_get(FUEL).i32_or().i32_const(0).i32_lt_s();
-        wasm.i32_or().br_if(exit).local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add();
+        wasm.br_if(exit).local_get(STACK).i32_const(LARGEST_FRAME << LABEL_BITS).i32_sub();
+        wasm.local_get(FUEL).i32_or().i32_const(0).i32_lt_s().br_if(exit);
+        wasm.local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add();
+        wasm.local_get(offset).i32_load(at(table + offset_of!(Target, label))).i32_add();
         self.pass_registers();
         let mut wasm = self.wasm();
-        wasm.local_get(EXPECTED);
-        for field in [offset_of!(Target, label), offset_of!(Target, place)] {
-            wasm.local_get(offset).i32_load(at(table + field));
-        }
+        wasm.local_get(EXPECTED).local_get(offset).i32_load(at(table + offset_of!(Target, place)));
         wasm.return_call_indirect(0, module::TRANSLATED_TYPE);
     }
 
     /// Leaves if the callee has no translation.
     fn find_callee(&mut self, callee: Callee) -> Place {
-        let place = self.scratch(0, Form::I32);
+        let (place, sp) = (self.scratch(0, Form::I32), bit(self.stack_pointer()));
         let Some(pc) = callee.pc else {
             let table = address_of(&self.translations.call_targets.0[0]);
             let reason = if callee.jumped { Reason::Missing(callee.caller) } else { Reason::Calling(callee.caller) };
-            self.leave_if(None, 0, reason, |emitter| emitter.look_up(table, place));
+            self.leave_if(None, sp, reason, |emitter| emitter.look_up(table, place));
             self.wasm().local_get(place).i32_load(at(table + offset_of!(Target, place))).local_set(place);
             return Place::InLocal(place);
         };
@@ -237,7 +237,7 @@ impl<'a> Emitter<'a> {
             return Place::Fixed(cell.get());
         }
         let cell = address_of(cell);
-        self.leave_if(Some(pc), 0, Reason::Calling(callee.caller), |emitter| {
+        self.leave_if(Some(pc), sp, Reason::Calling(callee.caller), |emitter| {
             emitter.wasm().i32_const(0).i32_load(at(cell)).local_tee(place).i32_eqz();
         });
         Place::InLocal(place)
@@ -249,7 +249,7 @@ impl<'a> Emitter<'a> {
 
     /// Without a return address of its own, the callee returns to our caller's.
     fn call(&mut self, callee: Callee, live: u128, return_address: Option<u64>) {
-        self.store_dirty(live & GUEST);
+        self.store_dirty(live & GUEST & !bit(self.stack_pointer()));
         self.settle_fuel(0);
         let place = self.find_callee(callee);
         self.wasm().local_get(FUEL).local_get(STACK);
@@ -259,7 +259,6 @@ impl<'a> Emitter<'a> {
             Some(address) => wasm.i64_const(address as i64),
             None => wasm.local_get(EXPECTED),
         };
-        wasm.i32_const(0);
         match place {
             Place::Direct(index) => wasm.call(index),
             Place::Fixed(place) => wasm.i32_const(place as i32).call_indirect(0, module::TRANSLATED_TYPE),

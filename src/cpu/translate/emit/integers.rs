@@ -27,7 +27,7 @@ impl Emitter<'_> {
     }
 
     fn fold(&self, op: &Op) -> Option<u64> {
-        let (a, b) = (self.state[op.a].constant?, self.second_constant(op)?);
+        let (a, b) = (self.state[op.a].constant()?, self.second_constant(op)?);
         let value = match op.code {
             Code::Add => a.wrapping_add(b),
             Code::And => a & b,
@@ -60,6 +60,9 @@ impl Emitter<'_> {
 
     /// Adds a constant, keeping what is known about the result as a pointer.
     fn offset(&mut self, op: &Op, distance: i64) {
+        if let Some(distance) = self.state[op.a].distance().and_then(|old| frames::moved(old, distance)) {
+            return self.set_in_frame(op.d, distance);
+        }
         let Known { checked, aligned, .. } = self.state[op.a];
         if distance == 0 {
             self.copy(op.d, op.a, 8);

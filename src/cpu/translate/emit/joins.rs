@@ -42,7 +42,9 @@ impl Habits {
         let tight =
             3 * calls <= iterations && nodes().map(|node| node.addresses.len()).sum::<usize>() <= LARGEST_TIGHT_LOOP;
         let is_often_read = |slot: &Slot| (if tight { 8 } else { 2 }) * readings[slot.index()] >= iterations.max(1);
-        let needed = graph.nodes[graph.loops[index].header].needed & GUEST;
+        let header = &graph.nodes[graph.loops[index].header];
+        let framed = frames::pointers(target).into_iter().zip(header.distances).filter(|(_, at)| at.is_some());
+        let needed = header.needed & GUEST & !framed.map(|(slot, _)| bit(slot)).sum::<u128>();
         let mut ranked: Vec<Slot> = members(needed).filter(is_often_read).collect();
         tabcc_platform::sort_by_key(&mut ranked, |slot| !readings[slot.index()]);
         let best = |vectors: bool, count: usize| -> u128 {
@@ -75,12 +77,13 @@ impl Emitter<'_> {
     /// Writes whatever an edge needs, and the branch itself.
     pub(super) fn go_to(&mut self, to: NodeId) {
         self.state.dirty &= self.graph.nodes[to].live;
+        let framed = self.meet_expectations(to);
         if !self.is_join(to) {
             self.arrivals[to] = Some(Box::new(self.state.clone()));
         } else if let Some(index) = self.loop_headed_by(to) {
-            self.enter_loop(index, to);
+            self.enter_loop(index, to, framed);
         } else {
-            self.join(to);
+            self.join(to, framed);
         }
         let label = if self.labels.contains(&Label::Backward(to)) { Label::Backward(to) } else { Label::Forward(to) };
         let depth = self.depth(label);
@@ -94,14 +97,14 @@ impl Emitter<'_> {
         }
     }
 
-    /// Stores what may not stay dirty, and puts what may in its usual local.
-    fn conform(&mut self, dirty: u128, uncounted: u32) {
+    /// Stores what may not stay dirty, and puts what may in its usual local unless every path has it in the frame.
+    fn conform(&mut self, dirty: u128, framed: u128, uncounted: u32) {
         self.store_dirty(!dirty);
-        members(dirty).for_each(|slot| self.hold(slot, self.usual_form(slot)));
+        members(dirty & !framed).for_each(|slot| self.hold(slot, self.usual_form(slot)));
         self.settle_fuel(uncounted);
     }
 
-    fn join(&mut self, to: NodeId) {
+    fn join(&mut self, to: NodeId, framed: u128) {
         let node = &self.graph.nodes[to];
         let carried = match node.innermost_loop.filter(|&index| self.habits[index].tight) {
             Some(index) => {
@@ -113,17 +116,21 @@ impl Emitter<'_> {
         let earlier = self.arrivals[to].take();
         let (dirty, uncounted) = match &earlier {
             Some(terms) => (terms.dirty, terms.uncounted),
-            None => (self.state.dirty & carried | node.live & !GUEST, self.state.uncounted),
+            None => {
+                let sp = framed & bit(self.stack_pointer());
+                (self.state.dirty & carried & !framed | sp | node.live & !GUEST, self.state.uncounted)
+            }
         };
-        self.conform(dirty, uncounted);
-        for slot in members(node.needed) {
+        self.conform(dirty, framed, uncounted);
+        for slot in members(node.needed & !framed) {
             let form = self.usual_form(slot);
             if self.state[slot].is_at_hand() && earlier.as_ref().is_none_or(|terms| terms[slot].has(form)) {
                 self.hold(slot, form);
             }
         }
-        let mut terms = earlier.unwrap_or_else(|| Box::new(State { dirty, ..self.state.clone() }));
-        for slot in members(!bit(Slot::ZERO)) {
+        let mut terms = earlier.unwrap_or_else(|| Box::new(self.state.clone()));
+        terms.dirty = dirty;
+        for slot in members(terms.listed) {
             let (ours, theirs) = (self.state[slot], terms[slot]);
             let checked =
                 theirs.checked.filter(|_| node.needed & bit(slot) != 0).and_then(|terms| self.share_check(slot, terms));
@@ -131,7 +138,7 @@ impl Emitter<'_> {
                 forms: ours.forms & theirs.forms,
                 narrow: ours.narrow && theirs.narrow,
                 aligned: ours.aligned && theirs.aligned,
-                constant: ours.constant.filter(|_| ours.constant == theirs.constant),
+                fixed: ours.fixed.filter(|_| ours.fixed == theirs.fixed),
                 checked,
             };
         }
@@ -142,21 +149,18 @@ impl Emitter<'_> {
     }
 
     /// A loop's terms are fixed before its body is written, so they come from its habits and not from any path.
-    fn enter_loop(&mut self, index: usize, header: NodeId) {
+    fn enter_loop(&mut self, index: usize, header: NodeId, framed: u128) {
         let (node, habits) = (&self.graph.nodes[header], &self.habits[index]);
         let temporaries = node.live & !GUEST;
         let held = temporaries | habits.favourites;
+        let changing = if habits.tight { held & habits.written } else { 0 };
         let (dirty, singles) =
-            (temporaries | if habits.tight { held & habits.written } else { 0 }, held & habits.read_as_singles);
-        // Calls move the stack pointer, but they put it back.
-        let steady = !habits.written | self.frames.pointers;
-        let fixed_bases = if matches!(node.end, End::Table(_)) {
-            0
-        } else {
-            (held | node.needed & self.frames.pointers) & habits.bases & steady
-        };
-        let mut terms = State { dirty, unchecked: self.state.unchecked, ..State::default() };
-        self.conform(dirty, 0);
+            (temporaries | changing | framed & bit(self.stack_pointer()), held & habits.read_as_singles);
+        let fixed_bases = if node.addresses.is_empty() { 0 } else { held & habits.bases & !habits.written };
+        let mut terms = State::default();
+        (terms.dirty, terms.unchecked) = (dirty, self.state.unchecked);
+        self.expected_at(header).for_each(|(slot, distance)| terms[slot].fixed = Some(Fixed::InFrame(distance)));
+        self.conform(dirty, framed, 0);
         for slot in members(held) {
             let forms =
                 [Some(self.usual_form(slot)), (singles & bit(slot) != 0 && is_vector(slot)).then_some(Form::F32)];

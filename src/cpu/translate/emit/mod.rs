@@ -8,30 +8,34 @@ mod checks;
 mod conditions;
 mod control;
 mod floats;
+mod frame;
 mod integers;
 mod joins;
 mod lanes;
 mod shadows;
 mod values;
 
+use super::exits::{Fixed, Reason, Site};
 use super::liveness::GUEST;
 use super::region::{Graph, LABEL, NodeId};
-use super::{Errand, Reason, Site, Translations, UNWINDING, module, passed_slots};
+use super::translations::Translations;
+use super::{Errand, LABEL_BITS, UNWINDING, frames, module, passed_slots};
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use crate::op::{Code, Op, Slot, Source, bit};
-use checks::{Checked, Frames};
+use checks::Checked;
 use joins::Habits;
 use std::rc::Rc;
-use values::{Form, State};
+use values::{Form, State, members};
 use wasm_encoder::{BlockType, BranchHint, Function, InstructionSink, MemArg, ValType};
 
 /// The parameters.
 const FUEL: u32 = 0;
 const STACK: u32 = 1;
-const FIRST_PASSED: u32 = 2;
+const FRAME: u32 = 2;
 const EXPECTED: u32 = 5;
-const ENTRY: u32 = 6;
+
+const LABEL_MASK: i32 = (1 << LABEL_BITS) - 1;
 
 /// How to call a function of the same module.
 pub struct Linkage {
@@ -69,7 +73,8 @@ struct Emitter<'a> {
     arrivals: Vec<Option<Box<State>>>,
     predecessors: Vec<u32>,
     habits: Vec<Habits>,
-    frames: Frames,
+    /// What the entries have tested through `Slot::FRAME`.
+    frame: Option<Checked>,
     has_doubles: bool,
     /// The node and the index of the operation that are being written.
     node: NodeId,
@@ -96,11 +101,7 @@ pub fn function(
         graph.nodes[node].successors.iter().for_each(|&to| predecessors[to] += 1)
     });
     let mut emitter = Emitter {
-        frames: Frames::of(
-            graph,
-            machine.registers.target,
-            translations.functions[id as usize].refused_frames < super::MANY_REFUSALS,
-        ),
+        frame: None,
         has_doubles: graph
             .nodes
             .iter()
@@ -138,23 +139,27 @@ impl<'a> Emitter<'a> {
         InstructionSink::new(&mut self.code)
     }
 
-    /// An unoptimised frame has room for every local.
+    /// What the function takes from `STACK`. An unoptimised frame has room for every local.
     fn frame_size(&self) -> i32 {
-        128 + 8 * self.local_types.len() as i32
+        (128 + 8 * self.local_types.len() as i32) << LABEL_BITS
     }
 
     fn body(&mut self) {
-        for (slot, parameter) in passed_slots(self.machine.registers.target).into_iter().zip(FIRST_PASSED..) {
+        let [sp, arguments @ ..] = passed_slots(self.machine.registers.target);
+        self.set_in_frame(sp, 0);
+        for (slot, parameter) in arguments.into_iter().zip(FRAME + 1..) {
             self.locals[slot.index()][Form::I64 as usize] = parameter;
             self.state[slot].forms = Form::I64.bit();
         }
         self.wasm().block(BlockType::Result(ValType::I32));
         self.labels.push(Label::Exit);
-        self.leave_if(Some(self.graph.pc), 0, Reason::Continue, |emitter| {
+        self.leave_if(Some(self.graph.pc), GUEST, Reason::Continue, |emitter| {
             emitter.wasm().local_get(FUEL).local_get(STACK).i32_or().i32_const(0).i32_lt_s();
         });
-        self.wasm().local_get(ENTRY);
-        self.set(LABEL, Form::I32);
+        if self.graph.nodes[0].successors.len() > 1 {
+            self.wasm().local_get(STACK).i32_const(LABEL_MASK).i32_and();
+            self.set(LABEL, Form::I32);
+        }
         self.arrivals[0] = Some(Box::new(self.state.clone()));
         if self.graph.is_divisible {
             self.wasm().block(BlockType::Result(ValType::I32));
@@ -167,11 +172,18 @@ impl<'a> Emitter<'a> {
             self.items(&self.graph.order);
             self.wasm().unreachable();
         }
-        self.wasm().end().local_set(ENTRY);
-        let (site, fuel) = (address_of(&self.machine.handover.site), address_of(&self.machine.handover.fuel));
+        self.wasm().end();
+        self.unwind();
+    }
+
+    /// What follows `Label::Exit`. Only the innermost function's site counts.
+    fn unwind(&mut self) {
+        let (site, handover) = (self.scratch(0, Form::I32), &self.machine.handover);
         let mut wasm = self.wasm();
-        wasm.local_get(FUEL).i32_const(UNWINDING).i32_ne().if_(BlockType::Empty);
-        wasm.i32_const(0).local_get(ENTRY).i32_store(at(site)).i32_const(0).local_get(FUEL).i32_store(at(fuel));
+        wasm.local_set(site).local_get(FUEL).i32_const(UNWINDING).i32_ne().if_(BlockType::Empty);
+        wasm.i32_const(0).local_get(site).i32_store(at(address_of(&handover.site)));
+        wasm.i32_const(0).local_get(FUEL).i32_store(at(address_of(&handover.fuel)));
+        wasm.i32_const(0).local_get(FRAME).i64_store(at(address_of(&handover.frame)));
         wasm.end().i32_const(UNWINDING).end();
     }
 
@@ -200,22 +212,35 @@ impl<'a> Emitter<'a> {
         self.labels.pop();
     }
 
-    fn push_site(&mut self, pc: Option<u64>, reason: Reason) {
-        let site = self.translations.sites.len();
-        self.translations.sites.push(Site { pc, uncounted: self.state.uncounted, reason, function: self.id });
+    /// The host is to store the dirty slots of `owed`, which are fixed.
+    fn push_site(&mut self, pc: Option<u64>, owed: u128, reason: Reason) {
+        let Translations { sites, owed: all, .. } = &mut *self.translations;
+        let (site, first) = (sites.len(), all.len());
+        all.extend(members(owed).filter_map(|slot| Some((slot, self.state[slot].fixed?))));
+        sites.push(Site { pc, uncounted: self.state.uncounted, owed: first..all.len(), reason, function: self.id });
         self.wasm().i32_const(site as i32);
     }
 
+    /// The slots whose homes must be brought up to date on leaving.
+    fn unsaved(&self, pc: Option<u64>, live: u128) -> u128 {
+        self.state.dirty & (live & GUEST | if pc.is_none() { bit(Slot::EXIT) } else { 0 })
+    }
+
+    /// It leaves the state as it was, so it may be on a side path.
     fn leave(&mut self, pc: Option<u64>, live: u128, reason: Reason) {
-        self.store_dirty(live & GUEST | if pc.is_none() { bit(Slot::EXIT) } else { 0 });
-        self.push_site(pc, reason);
+        let (dirty, unsaved) = (self.state.dirty, self.unsaved(pc, live));
+        let owed = self.fixed(unsaved);
+        self.store_dirty(unsaved & !owed);
+        self.state.dirty = dirty;
+        self.push_site(pc, owed, reason);
         let depth = self.depth(Label::Exit);
         self.wasm().br(depth);
     }
 
     fn leave_if(&mut self, pc: Option<u64>, live: u128, reason: Reason, condition: impl FnOnce(&mut Self)) {
-        if self.state.dirty & live & GUEST == 0 && pc.is_some() {
-            self.push_site(pc, reason);
+        let unsaved = self.unsaved(pc, live);
+        if self.fixed(unsaved) == unsaved {
+            self.push_site(pc, unsaved, reason);
             condition(self);
             let depth = self.depth(Label::Exit);
             self.expect(false);
@@ -225,9 +250,7 @@ impl<'a> Emitter<'a> {
         condition(self);
         self.expect(false);
         self.open_if();
-        let state = self.state.clone();
         self.leave(pc, live, reason);
-        self.state = state;
         self.close();
     }
 
@@ -238,7 +261,8 @@ impl<'a> Emitter<'a> {
         if !self.is_in_tight_loop(self.node) {
             // These must be stored sooner or later, and doing it now keeps the ways out small.
             let rewritten = node.ops[self.position..].iter().fold(0, |set, op| set | op.writes());
-            self.store_dirty(GUEST & !rewritten & node.live_at[node.addresses.len()]);
+            let lasting = self.state.dirty & GUEST & !rewritten & node.live_at[node.addresses.len()];
+            self.store_dirty(lasting & !self.fixed(lasting));
         }
         self.state.uncounted += instruction as u32;
         self.leave_if(Some(node.addresses[instruction]), node.live_at[instruction], reason, condition);

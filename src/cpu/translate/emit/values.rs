@@ -39,13 +39,21 @@ pub struct Known {
     pub narrow: bool,
     /// Whether it is a multiple of 16.
     pub aligned: bool,
-    pub constant: Option<u64>,
+    pub fixed: Option<Fixed>,
     pub checked: Option<Checked>,
 }
 
 impl Known {
     pub fn has(&self, form: Form) -> bool {
         self.forms & form.bit() != 0
+    }
+
+    pub fn constant(&self) -> Option<u64> {
+        if let Fixed::Constant(value) = self.fixed? { Some(value) } else { None }
+    }
+
+    pub fn distance(&self) -> Option<i32> {
+        if let Fixed::InFrame(distance) = self.fixed? { Some(distance) } else { None }
     }
 
     /// A form at hand that another can be made from.
@@ -55,13 +63,17 @@ impl Known {
     }
 
     pub fn is_at_hand(&self) -> bool {
-        self.constant.is_some() || self.origin(Form::I64).is_some()
+        self.fixed.is_some() || self.origin(Form::I64).is_some()
     }
 }
 
 #[derive(Clone)]
 pub struct State {
-    pub slots: [Known; Slot::COUNT],
+    /// The index of each slot in `known`. The first stands for all those of which nothing is known, so copies are small.
+    indices: [u8; Slot::COUNT],
+    known: Vec<Known>,
+    /// The slots that have an element of their own.
+    pub listed: u128,
     /// The slots whose memory is out of date. Each of them is at hand.
     pub dirty: u128,
     /// In a checked program, the slots whose taints are known to be zero.
@@ -76,14 +88,17 @@ pub struct State {
 impl Default for State {
     fn default() -> State {
         let mut state = State {
-            slots: [Known::default(); Slot::COUNT],
+            indices: [0; Slot::COUNT],
+            known: vec![Known::default()],
+            listed: 0,
             dirty: 0,
             defined: 0,
             uncounted: 0,
             unchecked: 0,
             pages: Vec::new(),
         };
-        state[Slot::ZERO] = Known { constant: Some(0), narrow: true, ..Known::default() };
+        state[Slot::ZERO] = Known { fixed: Some(Fixed::Constant(0)), narrow: true, ..Known::default() };
+        state[Slot::FRAME].fixed = Some(Fixed::InFrame(0));
         state
     }
 }
@@ -92,13 +107,17 @@ impl std::ops::Index<Slot> for State {
     type Output = Known;
 
     fn index(&self, slot: Slot) -> &Known {
-        &self.slots[slot.index()]
+        &self.known[usize::from(self.indices[slot.index()])]
     }
 }
 
 impl std::ops::IndexMut<Slot> for State {
     fn index_mut(&mut self, slot: Slot) -> &mut Known {
-        &mut self.slots[slot.index()]
+        if self.indices[slot.index()] == 0 {
+            (self.indices[slot.index()], self.listed) = (self.known.len() as u8, self.listed | bit(slot));
+            self.known.push(Known::default());
+        }
+        &mut self.known[usize::from(self.indices[slot.index()])]
     }
 }
 
@@ -118,7 +137,7 @@ impl Emitter<'_> {
     fn local_at(&mut self, row: usize, column: usize) -> u32 {
         if self.locals[row][column] == 0 {
             self.local_types.push([ValType::I64, ValType::F64, ValType::I32, ValType::F32, ValType::I32][column]);
-            self.locals[row][column] = ENTRY + self.local_types.len() as u32;
+            self.locals[row][column] = EXPECTED + self.local_types.len() as u32;
         }
         self.locals[row][column]
     }
@@ -183,8 +202,13 @@ impl Emitter<'_> {
     /// Pushes a slot's value without changing the state.
     pub(super) fn peek(&mut self, slot: Slot, form: Form) {
         let known = self.state[slot];
-        if let Some(value) = known.constant {
-            return self.push_constant(value, form);
+        match known.fixed {
+            Some(Fixed::Constant(value)) => return self.push_constant(value, form),
+            Some(Fixed::InFrame(distance)) => {
+                self.wasm().local_get(FRAME).i64_const(distance.into()).i64_add();
+                return self.convert(Form::I64, form);
+            }
+            None => {}
         }
         let Some(origin) = known.origin(form) else {
             self.wasm().i32_const(0);
@@ -198,7 +222,7 @@ impl Emitter<'_> {
     /// Pushes a slot's value, and keeps it in a local if it had to be loaded.
     pub(super) fn get(&mut self, slot: Slot, form: Form) {
         self.peek(slot, form);
-        if self.state[slot].constant.is_none() && self.state[slot].origin(form).is_none() {
+        if self.state[slot].fixed.is_none() && self.state[slot].origin(form).is_none() {
             let local = self.local(slot, form);
             self.wasm().local_tee(local);
             self.state[slot].forms |= form.bit();
@@ -229,7 +253,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn second_constant(&self, op: &Op) -> Option<u64> {
-        Some(self.state[op.b].constant?.wrapping_add_signed(op.imm))
+        Some(self.state[op.b].constant()?.wrapping_add_signed(op.imm))
     }
 
     /// Pops a slot's new value. A narrow form stands for its extension with zeros.
@@ -242,8 +266,18 @@ impl Emitter<'_> {
 
     pub(super) fn set_constant(&mut self, slot: Slot, value: u64) {
         let (narrow, aligned) = (value >> 32 == 0, value.is_multiple_of(16));
-        self.state[slot] = Known { constant: Some(value), narrow, aligned, ..Known::default() };
+        self.state[slot] = Known { fixed: Some(Fixed::Constant(value)), narrow, aligned, ..Known::default() };
         self.state.dirty |= bit(slot);
+    }
+
+    pub(super) fn set_in_frame(&mut self, slot: Slot, distance: i32) {
+        self.state[slot] = Known { fixed: Some(Fixed::InFrame(distance)), ..Known::default() };
+        self.state.dirty |= bit(slot);
+    }
+
+    /// Those of a set whose values are fixed.
+    pub(super) fn fixed(&self, slots: u128) -> u128 {
+        members(slots).filter(|&slot| self.state[slot].fixed.is_some()).map(bit).sum()
     }
 
     /// The form in which a slot crosses the points where paths meet.
@@ -262,7 +296,7 @@ impl Emitter<'_> {
             Some(Form::F64) if size == 8 => Form::F64,
             Some(Form::F32) if size == 4 => Form::F32,
             Some(Form::I64) if size == 4 && known.has(Form::F32) => Form::F32,
-            None if known.constant.is_none() && size == 8 => self.usual_form(slot),
+            None if known.fixed.is_none() && size == 8 => self.usual_form(slot),
             _ => integer,
         }
     }
