@@ -93,6 +93,16 @@ for (const target of targets) {
     assert.deepEqual(outcome, { status: 0, stdout: onRealKernel('hot'), stderr: '' });
   });
 
+  test(`${target}: hot code agrees with the interpreter on aliased frames, NaNs and signals`, () => {
+    for (const options of [{ flags: ['-O0'] }, { flags: ['-O2'] }, { gcc: true, flags: ['-O0'] }]) {
+      const args = ['--seed', '1', '--count', build('frames', target, options)];
+      const expected = emulate('native', args);
+      assert.equal(expected.status, 0);
+      assert.deepEqual(emulate('node', args), expected);
+      if (target === 'x86_64') assert.equal(expected.stdout, execFileSync(args.at(-1), { encoding: 'utf8' }));
+    }
+  });
+
   const trouble = build('trouble', target);
 
   test(`${target}: a seed fixes the schedule, clock, random bytes and instruction count`, () => {

@@ -40,6 +40,10 @@ impl Slot {
         [Slot(32 + number % 32 * 2), Slot(33 + number % 32 * 2)]
     }
 
+    pub fn is_vector(self) -> bool {
+        (Slot::vector(0)[0].0..=Slot::vector(31)[1].0).contains(&self.0)
+    }
+
     pub const fn index(self) -> usize {
         self.0 as usize % Slot::COUNT
     }
@@ -180,8 +184,15 @@ impl Op {
 /// A slot's place in a set of slots.
 pub const fn bit(slot: Slot) -> u128 {
     // WebAssembly would call a routine to shift 128 bits.
-    let one = (1_u64 << (slot.index() % 64)) as u128;
-    if slot.index() < 64 { one } else { one << 64 }
+    const BITS: [u128; Slot::COUNT] = {
+        let (mut bits, mut index) = ([0; Slot::COUNT], 0);
+        while index < Slot::COUNT {
+            bits[index] = 1 << index;
+            index += 1;
+        }
+        bits
+    };
+    BITS[slot.index()]
 }
 
 pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B) | bit(Slot::CARRY);

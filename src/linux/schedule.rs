@@ -7,8 +7,11 @@ use crate::{Ending, Job, Status, diagnose, signal};
 use tabcc_cpu::memory::Space;
 use tabcc_cpu::{Request, Stop};
 
-/// Long enough that ending a turn costs nothing, and short enough that timers and the host's compiler get a look in.
+/// Short enough that timers get a look in.
 const LONGEST_TURN: u64 = 2_000_000;
+
+/// For a thread that is alone and has no timer, since the end of a turn unwinds translated code.
+const UNDISTURBED_TURN: u64 = 100_000_000;
 
 /// A process that has been promised more memory than this is taken not to use it all.
 const LARGEST_CHANGE: u64 = 64 << 20;
@@ -177,8 +180,10 @@ impl Kernel<'_> {
 
     fn turn_length(&mut self, now: u64) -> u64 {
         let (pid, age) = (self.pid, self.thread().instructions);
+        let has_timer = self.process().timers.iter().any(Option::is_some);
         let typical = match self.job.threads.values().filter(|thread| thread.process == pid).count() {
-            _ if self.job.threads.len() == 1 => LONGEST_TURN,
+            _ if self.job.threads.len() == 1 && has_timer => LONGEST_TURN,
+            _ if self.job.threads.len() == 1 => UNDISTURBED_TURN,
             // Changing process costs in proportion to its memory.
             1 => {
                 (age / 8).clamp(50_000, LONGEST_TURN) + self.machine.memory.space().committed().min(LARGEST_CHANGE) / 16

@@ -4,8 +4,9 @@ import { type Process, State } from './generated/core.js';
 import { isFault } from './runtime.ts';
 import type { Exit, Report, Stream } from './types.ts';
 
-/** Instructions between looks at the clock. */
-const FUEL = 2_000_000;
+/** Instructions between looks at the clock. Each look unwinds translated code, so a fast program gets more. */
+const [LEAST_FUEL, MOST_FUEL] = [1_000_000, 12_000_000];
+const MILLISECONDS_BETWEEN_LOOKS = 4;
 const MILLISECONDS_BETWEEN_TURNS = 12;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
@@ -39,11 +40,18 @@ export function nextTurn(): Promise<void> {
   });
 }
 
+const nextFuel = new WeakMap<object, number>();
+
 export function runUntilTurnIsDue(machine: Pick<Process, 'run'>): State {
   const deadline = performance.now() + MILLISECONDS_BETWEEN_TURNS;
-  let state = machine.run(FUEL);
-  while (state === State.Yielded && performance.now() < deadline) state = machine.run(FUEL);
-  return state;
+  for (;;) {
+    const [fuel, start] = [nextFuel.get(machine) ?? LEAST_FUEL, performance.now()];
+    const [state, end] = [machine.run(fuel), performance.now()];
+    if (state !== State.Yielded) return state;
+    const fitting = fuel * Math.min(2, MILLISECONDS_BETWEEN_LOOKS / (end - start));
+    nextFuel.set(machine, Math.min(Math.max(fitting, LEAST_FUEL), MOST_FUEL));
+    if (end >= deadline) return state;
+  }
 }
 
 /** Frees one of the module's objects after some work on it, unless a fault has left the module in no state for that. */

@@ -60,11 +60,11 @@ impl Anchors {
         (span < MOST_SPANS && self.retired & 1 << span == 0).then_some(span)
     }
 
-    /// Notes that the test at `pc` has failed, and says whether that can be put right without translating again.
-    pub fn mend(&mut self, memory: &mut Memory, span: SpanId, pc: u64) -> bool {
+    /// Notes that a test has failed, at `pc` if it was of one instruction, and says whether that can be put right without translating again.
+    pub fn mend(&mut self, memory: &mut Memory, span: SpanId, pc: Option<u64>) -> bool {
         match memory.lengthen_span(span) {
             Growth::Grown => return true,
-            Growth::Whole => _ = self.strays.insert(pc),
+            Growth::Whole => self.strays.extend(pc),
             Growth::Blocked => self.retired |= 1 << span,
         }
         false

@@ -48,8 +48,12 @@ pub enum Reason {
     Frame(Range<i32>),
     /// The stack or frame pointer is not where `frames` took it to be.
     Astray,
-    /// An access is outside its span. The flag says that the test was of a whole stack frame.
-    Outside(SpanId, bool),
+    /// The access of the instruction at this address is outside its span.
+    Outside(SpanId, u64),
+    /// The same for the whole frame.
+    FrameOutside(SpanId),
+    /// A chain of arithmetic has ended in a NaN.
+    NotANumber,
     /// The function lacks a block, or a destination of this block's indirect jump.
     Missing(BlockId),
     /// A callee that was copied in lacks a block.
@@ -125,11 +129,20 @@ fn learn(machine: &mut Machine, cache: &mut Cache, id: FunctionId, reason: Reaso
             }
         }
         Reason::Astray => refuse_frame(machine, cache, id),
-        Reason::Outside(span, is_frame) => {
-            if !cache.translations.anchors.mend(&mut machine.memory, span, pc) {
-                cache.translations.functions[id as usize].roams |= is_frame;
+        Reason::Outside(span, pc) => {
+            if !cache.translations.anchors.mend(&mut machine.memory, span, Some(pc)) {
                 blame(machine, cache, id);
             }
+        }
+        Reason::FrameOutside(span) => {
+            if !cache.translations.anchors.mend(&mut machine.memory, span, None) {
+                cache.translations.functions[id as usize].roams = true;
+                blame(machine, cache, id);
+            }
+        }
+        Reason::NotANumber => {
+            cache.translations.functions[id as usize].meets_nans = true;
+            blame(machine, cache, id);
         }
         Reason::Missing(_) => pieces::miss(machine, cache, id, pc),
         Reason::MissingFromCopy => blame(machine, cache, id),

@@ -10,7 +10,7 @@ use crate::memory::PAGE;
 use crate::op::{Code, Op, Slot};
 use crate::registers::{frame_pointer, stack_pointer};
 use std::ops::Range;
-use tabcc_platform::Target;
+use tabcc_platform::{Target, sort_by_key};
 
 /// Those of the stack pointer and the frame pointer.
 pub type Distances = [Option<i32>; 2];
@@ -26,6 +26,24 @@ pub struct Frame {
     pub extent: Range<i32>,
     /// An offset that is a multiple of 16, if any access needs to know.
     pub aligned_at: Option<i32>,
+    /// The words of the extent that are loaded most, and a bit for each that is worth keeping from node to node.
+    pub cells: Vec<Cell>,
+    pub lasting_cells: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    pub offset: i32,
+    pub size: u8,
+    pub is_float: bool,
+}
+
+/// An access at a known offset.
+struct Use {
+    node: NodeId,
+    op: Op,
+    offsets: Range<i32>,
+    weight: u64,
 }
 
 /// A distance plus a constant, if that could still be in a frame.
@@ -131,31 +149,63 @@ fn solve(graph: &Graph, start: Known, target: Target) -> Vec<Option<Known>> {
     all
 }
 
-/// The lowest or the highest page's worth of the offsets that are used, each with its weight.
-fn busiest_extent(uses: &[(Range<i32>, u64)]) -> Range<i32> {
+/// The lowest or the highest page's worth of the offsets that are used.
+fn busiest_extent(uses: &[Use]) -> Range<i32> {
     let cover = |limits: Range<i32>| {
-        let inside = uses.iter().filter(|(offsets, _)| limits.start <= offsets.start && offsets.end <= limits.end);
-        inside.cloned().reduce(|(a, weight), (b, more)| (a.start.min(b.start)..a.end.max(b.end), weight + more))
+        let inside = uses.iter().filter(|used| used.is_within(&limits)).map(|used| (used.offsets.clone(), used.weight));
+        inside.reduce(|(a, weight), (b, more)| (a.start.min(b.start)..a.end.max(b.end), weight + more))
     };
-    let lowest = uses.iter().map(|used| used.0.start).min().unwrap_or(0);
-    let highest = uses.iter().map(|used| used.0.end).max().unwrap_or(0);
+    let lowest = uses.iter().map(|used| used.offsets.start).min().unwrap_or(0);
+    let highest = uses.iter().map(|used| used.offsets.end).max().unwrap_or(0);
     let candidates = [lowest..lowest + PAGE as i32, highest - PAGE as i32..highest];
     candidates.into_iter().filter_map(cover).max_by_key(|covered| covered.1).unwrap_or_default().0
+}
+
+impl Use {
+    fn is_within(&self, limits: &Range<i32>) -> bool {
+        limits.start <= self.offsets.start && self.offsets.end <= limits.end
+    }
+}
+
+/// Optimised code has a frame because it has run out of registers, and the host has fewer. There a cell lasts only if it
+/// holds a return address. Unoptimised code is known by how much of it loads from the frame.
+fn choose_cells(graph: &mut Graph, mut uses: Vec<Use>, fp: Slot) {
+    const MOST_CELLS: usize = 32;
+    const INSTRUCTIONS_PER_LOAD: u64 = 5;
+    let is_load = |used: &&Use| used.op.code != Code::Store && used.op.code != Code::Undefine;
+    let weight_of_loads = |uses: &[Use]| -> u64 { uses.iter().filter(is_load).map(|used| used.weight).sum() };
+    uses.retain(|used| used.op.size >= 4 && used.is_within(&graph.frame.extent));
+    let key = |used: &Use| (used.offsets.start as u64) << 8 | u64::from(used.op.size);
+    sort_by_key(&mut uses, key);
+    let mut groups: Vec<&[Use]> = uses.chunk_by(|a, b| key(a) == key(b)).filter(|group| group.len() > 1).collect();
+    sort_by_key(&mut groups, |group| !weight_of_loads(group));
+    let reloads = groups.iter().flat_map(|group| group.iter().filter(is_load)).filter(|used| used.op.a == fp);
+    let work: u64 = graph.nodes.iter().map(|node| (u64::from(node.runs) + 1) * node.addresses.len() as u64).sum();
+    let is_unoptimised = reloads.map(|used| used.weight).sum::<u64>() * INSTRUCTIONS_PER_LOAD > work;
+    for (number, group) in groups.into_iter().take(MOST_CELLS).enumerate() {
+        let is_float = group.iter().any(|used| used.op.d.is_vector() || used.op.b.is_vector());
+        let is_returned_to = group.iter().any(|used| used.op.d == Slot::EXIT && used.op.code == Code::Load);
+        graph.frame.cells.push(Cell { offset: group[0].offsets.start, size: group[0].op.size, is_float });
+        graph.frame.lasting_cells |= u64::from(is_unoptimised || is_returned_to) << number;
+        group.iter().filter(is_load).for_each(|used| graph.nodes[used.node].loaded_cells |= 1 << number);
+    }
 }
 
 pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
     let all = solve(graph, known_at_start(graph, cache, target), target);
     let (mut uses, mut aligned_at) = (Vec::new(), None);
-    for (node, known) in graph.nodes.iter_mut().zip(all) {
+    for (id, (node, known)) in graph.nodes.iter_mut().zip(all).enumerate() {
         let Some(mut known) = known else { continue };
         if node.stopping_place().is_some() {
             node.distances = pointers(target).map(|slot| known.distance(slot));
         }
-        known.pass(node, target, &mut |known, op| match known.address(op) {
-            Some(at) if op.is_access() => uses.push((at..at + i32::from(op.size), u64::from(node.runs) + 1)),
+        let weight = u64::from(node.runs) + 1;
+        known.pass(node, target, &mut |known, &op| match known.address(&op) {
+            Some(at) if op.is_access() => uses.push(Use { node: id, op, offsets: at..at + i32::from(op.size), weight }),
             Some(at) if (op.code, op.size) == (Code::CheckAlignment, 16) => _ = aligned_at.get_or_insert(at),
             _ => {}
         });
     }
-    graph.frame = Frame { extent: busiest_extent(&uses), aligned_at };
+    graph.frame = Frame { extent: busiest_extent(&uses), aligned_at, ..Frame::default() };
+    choose_cells(graph, uses, frame_pointer(target));
 }

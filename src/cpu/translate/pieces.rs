@@ -10,11 +10,11 @@ use crate::code::{Cache, FunctionId};
 use crate::machine::Machine;
 
 /// In instructions.
-pub const SMALLEST_PARENT: u32 = 500;
+pub const SMALLEST_PARENT: u32 = 1_000;
 
 /// A family is joined once its credit reaches its parent's size. Each time that the fuel runs out in it earns some.
-const CREDIT_IN_PARENT: u32 = 1;
-const CREDIT_IN_PIECE: u32 = 20;
+const CREDIT_IN_PARENT: u32 = 10;
+const CREDIT_IN_PIECE: u32 = 200;
 
 /// The function that is to have a piece for what `id` lacks, if it is not simply to be translated again.
 pub fn parent_for(cache: &Cache, id: FunctionId) -> Option<FunctionId> {

@@ -64,6 +64,8 @@ pub struct Node {
     pub checks_fuel: bool,
     /// Where the stack's pointers are expected to be at its start. Only a node with a stopping place has any.
     pub distances: Distances,
+    /// The cells of the frame that it loads.
+    pub loaded_cells: u64,
     /// For the first node of an entry: the one that it leads to.
     pub enters: Option<NodeId>,
     /// As in `Profile`.
@@ -117,6 +119,7 @@ impl Graph {
             block: None,
             checks_fuel: false,
             distances: [None; 2],
+            loaded_cells: 0,
             enters: None,
             is_far_from_entry: false,
             is_lingered_in: false,

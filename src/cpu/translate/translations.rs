@@ -29,6 +29,7 @@ pub(super) struct Function {
     pub(super) refused_frames: u32,
     /// Whether it has run on a stack other than the one that it was translated on.
     pub(super) roams: bool,
+    pub(super) meets_nans: bool,
     /// For a piece: the function that it is a part of. For one that has pieces: how near it is to being joined.
     pub(super) parent: Option<FunctionId>,
     pub(super) credit: Option<u32>,
@@ -72,6 +73,7 @@ impl Translations {
                 cooled_at: 0,
                 refused_frames: 0,
                 roams: false,
+                meets_nans: false,
                 parent: None,
                 credit: None,
                 entries,

@@ -7,8 +7,8 @@ import { Runtime } from '../runtime.ts';
 
 const { readFileSync } = process.getBuiltinModule('node:fs');
 
-function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
-  return gunzipSync(readFileSync(new URL(url)), { chunkSize: 1 << 22 });
+function unpackNow({ url, size }: Asset): Uint8Array<ArrayBuffer> {
+  return gunzipSync(readFileSync(new URL(url)), { chunkSize: 4 * size });
 }
 
 export const runtime = new Runtime(

@@ -1,6 +1,5 @@
 //! Loads and stores. `checks` makes them safe.
 
-use super::values::is_vector;
 use super::*;
 use crate::float::FloatOp;
 
@@ -11,11 +10,14 @@ impl Emitter<'_> {
         match later.find(|op| op.reads() & bit(slot) != 0) {
             Some(&Op { code: Code::Float(code), size: used, .. }) => code != FloatOp::FromInteger && used == size,
             Some(op) if op.code != Code::Store && !op.is_move() => false,
-            _ => is_vector(slot) && (size == 4 || self.has_doubles),
+            _ => slot.is_vector() && (size == 4 || self.has_doubles),
         }
     }
 
     pub(super) fn access(&mut self, op: &Op) {
+        if op.code != Code::Store && self.load_from_cell(op).is_some() {
+            return;
+        }
         let place = at(self.locate(op));
         if op.code == Code::Store {
             let form = self.handiest_form(op.b, op.size);
@@ -28,7 +30,7 @@ impl Emitter<'_> {
                 (_, 2) => self.wasm().i32_store16(place),
                 _ => self.wasm().i32_store8(place),
             };
-            return;
+            return self.note_store(op);
         }
         let signed = op.code == Code::LoadSigned;
         let form = match op.size {

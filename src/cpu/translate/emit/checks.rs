@@ -26,15 +26,22 @@ pub struct Checked {
     high: i32,
     shift: i32,
     writable: bool,
+    /// Whether the bytes cannot be in the function's frame.
+    is_apart: bool,
 }
 
 impl Checked {
     /// The same, for a value that is greater by `distance`.
     pub fn moved(self, distance: i64) -> Option<Checked> {
-        let distance = i32::try_from(distance).ok().filter(|distance| i64::from(*distance).abs() < FARTHEST)?;
+        let distance = i32::try_from(distance).ok().filter(|distance| distance.unsigned_abs() < 1 << 16)?;
         let moved =
             Checked { low: self.low - distance, high: self.high - distance, shift: self.shift + distance, ..self };
         (i64::from(moved.low).abs() < FARTHEST).then_some(moved)
+    }
+
+    /// Whether an access is known to miss the frame.
+    pub fn keeps_apart(self, op: &Op) -> bool {
+        self.is_apart && extent_of(op, 0).is_some_and(|extent| self.covers(&extent, false))
     }
 
     fn covers(self, offsets: &Range<i32>, write: bool) -> bool {
@@ -100,28 +107,42 @@ impl Emitter<'_> {
         address_of(if write { &window.writable[0] } else { &window.readable[0] })
     }
 
+    /// Whether a span that starts at an address cannot meet that of the frame. None is longer than the window.
+    pub(super) fn is_apart(&self, address: u64) -> bool {
+        self.stack_span.is_some_and(|start| start.abs_diff(address) > self.machine.memory.window.mask as u64)
+    }
+
     fn choose_span(&mut self, pc: u64, reach: Reach, write: bool) -> Option<SpanId> {
         self.translations.anchors.choose(&self.machine.memory, pc, reach, write)
     }
 
-    fn plan_test(&self, pointer: Slot, offsets: Range<i32>, writable: bool, span: Option<SpanId>) -> Test {
+    fn plan_test(
+        &self,
+        pointer: Slot,
+        offsets: Range<i32>,
+        writable: bool,
+        span: Option<SpanId>,
+        reason: Reason,
+    ) -> Test {
         let Range { start: low, end: high } = offsets;
-        let mut checked = Checked { low, high, shift: -low, writable };
+        let mut checked = Checked { low, high, shift: -low, writable, is_apart: false };
         if let Some(span) = span {
             let (start, mask) = (self.translations.anchors[span].start, self.machine.memory.window.mask as u64);
             // Low in memory, the pointer is its own index in the window, and an access need not wait for any sum.
             let is_own_index = start <= mask && (-(PAGE as i32)..=start as i32).contains(&low);
             checked.shift = if is_own_index { 0 } else { (start & mask) as i32 - low };
+            checked.is_apart = self.is_apart(start);
             checked.high = low + Span::WIDTHS[width_index(high - low)] as i32;
         }
-        Test { pointer, span, checked, reason: span.map_or(Reason::Interpret, |span| Reason::Outside(span, false)) }
+        Test { pointer, span, checked, reason }
     }
 
     /// For the instruction at `pc`, by what an access of a node has been seen to reach.
     fn plan_pointer_test(&mut self, node: &Node, op: &Op, pc: u64, offsets: Range<i32>, write: bool) -> Test {
         let reach = node.reaches[usize::from(op.instruction)][usize::from(op.code == Code::Store)];
         let span = self.translations.anchors.choose_for_pointer(&self.machine.memory, pc, reach, write);
-        self.plan_test(op.a, from_pointer(offsets), write, span)
+        let reason = span.map_or(Reason::Interpret, |span| Reason::Outside(span, pc));
+        self.plan_test(op.a, from_pointer(offsets), write, span, reason)
     }
 
     /// `None` if the function does not use its frame.
@@ -130,19 +151,18 @@ impl Emitter<'_> {
         let roams = self.translations.functions[self.id as usize].roams;
         let stack = Reach::only(self.machine.registers.sp());
         let Some(span) = (!roams).then(|| self.choose_span(self.graph.pc, stack, true)).flatten() else {
-            let test = self.plan_test(Slot::FRAME, extent.clone(), true, None);
-            return Some(Test { reason: Reason::Frame(extent), ..test });
+            return Some(self.plan_test(Slot::FRAME, extent.clone(), true, None, Reason::Frame(extent)));
         };
+        self.stack_span = Some(self.translations.anchors[span].start);
         // A span tests whole widths, and a stack has room below a frame but may end just above it.
         let low = extent.end - Span::WIDTHS[width_index(extent.len() as i32)] as i32;
-        let test = self.plan_test(Slot::FRAME, low..extent.end, true, Some(span));
-        Some(Test { reason: Reason::Outside(span, true), ..test })
+        Some(self.plan_test(Slot::FRAME, low..extent.end, true, Some(span), Reason::FrameOutside(span)))
     }
 
     /// Pushes whether a test fails, and sets the pointer's host local for if it does not.
     pub(super) fn test_pointer(&mut self, &Test { pointer, span, checked, .. }: &Test) {
         let (first, host) = (self.scratch(0, Form::I64), self.host_local(pointer));
-        let (window, Checked { low, high, shift, writable }) = (&self.machine.memory.window, checked);
+        let (window, Checked { low, high, shift, writable, .. }) = (&self.machine.memory.window, checked);
         let start = span.map_or(0, |span| self.translations.anchors[span].start);
         self.get(pointer, Form::I64);
         self.wasm().i64_const(i64::from(low) - start as i64).i64_add().local_tee(first);
@@ -171,7 +191,7 @@ impl Emitter<'_> {
         if !within_page || !self.state.pages.iter().any(|&known| known == (page, true) || known == (page, write)) {
             if let Some(span) = self.choose_span(pc, Reach::only(address), write).filter(|_| within_page) {
                 let distance = address - self.translations.anchors[span].start;
-                self.give_up_if(Reason::Outside(span, false), |emitter| {
+                self.give_up_if(Reason::Outside(span, pc), |emitter| {
                     let length = at(address_of(&window.spans[span].length));
                     emitter.wasm().i32_const(0).i64_load(length).i64_const(distance as i64).i64_le_u();
                 });
@@ -200,14 +220,23 @@ impl Emitter<'_> {
             let pointer = self.compute(Code::Add, 8, Slot::SCRATCH[0], op.a, op.imm);
             return self.locate(&Op { a: pointer, imm: 0, ..*op });
         };
-        let in_frame = self.state[op.a].distance().and_then(|distance| self.frame?.moved(distance.into()));
-        let (pointer, checked) = match in_frame.filter(|frame| frame.covers(&extent, write)) {
-            Some(frame) => (Slot::FRAME, frame),
-            None => (op.a, self.check_pointer(op, pc, &extent)),
-        };
+        let in_frame = self.state[op.a].distance().map(|distance| distance + extent.start..distance + extent.end);
+        if let Some(offsets) = in_frame.filter(|offsets| self.frame.is_some_and(|frame| frame.covers(offsets, write))) {
+            return self.locate_in_frame(offsets.start);
+        }
+        let checked = self.check_pointer(op, pc, &extent);
+        self.locate_checked(op.a, checked, extent.start)
+    }
+
+    /// The same for an offset in the frame's extent.
+    pub(super) fn locate_in_frame(&mut self, offset: i32) -> usize {
+        self.locate_checked(Slot::FRAME, self.frame.expect("every entry tests the extent"), offset)
+    }
+
+    fn locate_checked(&mut self, pointer: Slot, checked: Checked, offset: i32) -> usize {
         let host = self.host_local(pointer);
         self.wasm().local_get(host);
-        self.machine.memory.window.base.expose_provenance().wrapping_add_signed((checked.shift + extent.start) as isize)
+        self.machine.memory.window.base.expose_provenance().wrapping_add_signed((checked.shift + offset) as isize)
     }
 
     fn check_pointer(&mut self, op: &Op, pc: u64, extent: &Range<i32>) -> Checked {
@@ -246,6 +275,7 @@ impl Emitter<'_> {
             low: ours.low.max(terms.low),
             high: ours.high.min(terms.high),
             writable: ours.writable && terms.writable,
+            is_apart: ours.is_apart && terms.is_apart,
             ..terms
         };
         if shared.low >= shared.high {
@@ -269,8 +299,11 @@ impl Emitter<'_> {
         let (Some(first), Some((offsets, write))) = (first, group(&node.ops, slot)) else { return };
         let pc = node.addresses[0];
         let test = self.plan_pointer_test(node, first, pc, offsets, write);
-        let Checked { low, high, shift, writable } = test.checked;
-        if !self.state[slot].checked.is_some_and(|ours| ours.covers(&(low..high), writable) && ours.shift == shift) {
+        let Checked { low, high, shift, writable, is_apart } = test.checked;
+        if !self.state[slot]
+            .checked
+            .is_some_and(|ours| ours.covers(&(low..high), writable) && (ours.shift, ours.is_apart) == (shift, is_apart))
+        {
             self.leave_if(Some(pc), node.live, test.reason.clone(), |emitter| emitter.test_pointer(&test));
         }
         terms.checked = Some(test.checked);

@@ -61,11 +61,13 @@ impl<'a> Emitter<'a> {
         }
         for (position, op) in node.ops.iter().enumerate() {
             self.position = position;
+            self.follow_chains();
             if self.machine.is_checked() {
                 self.check_operation(op);
             }
             self.operation(op);
         }
+        self.state.cells &= self.graph.frame.lasting_cells;
         self.state.uncounted += length;
         self.state.unchecked += length;
         self.end(node);

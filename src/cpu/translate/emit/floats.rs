@@ -99,11 +99,21 @@ impl Emitter<'_> {
         };
         let is_observed = self.translations.floats_are_observed != Some(false);
         let proviso = if is_observed { proviso } else { proviso.when_unobserved(code) };
-        if matches!(proviso, Proviso::Nothing) {
+        if matches!(proviso, Proviso::Nothing)
+            || self.chain().is_some_and(|chain| chain.deferred.contains(&self.position))
+        {
             return self.set(op.d, form);
         }
         let result = self.scratch(0, form);
         self.wasm().local_set(result);
+        if self.chain().is_some() {
+            self.give_up_if(Reason::NotANumber, |emitter| {
+                emitter.wasm().local_get(result).local_get(result);
+                sized!(emitter, op.size, f32_ne, f64_ne);
+            });
+            self.wasm().local_get(result);
+            return self.set(op.d, form);
+        }
         self.open_block();
         if matches!(proviso, Proviso::Number) {
             self.wasm().local_get(result).local_get(result);

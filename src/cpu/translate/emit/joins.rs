@@ -1,6 +1,7 @@
 //! What holds where paths meet. The first path to arrive sets the terms, and later ones are brought into line.
 
-use super::values::{Known, is_vector, members};
+use super::cells::cell_numbers;
+use super::values::{Known, members};
 use super::*;
 use crate::registers::stack_pointer;
 use crate::translate::region::End;
@@ -13,6 +14,8 @@ const LARGEST_TIGHT_LOOP: usize = 500;
 /// only move from one place in memory to another.
 const HOST_REGISTERS: [usize; 2] = [8, 13];
 
+const MOST_CARRIED_CELLS: usize = 6;
+
 /// How a loop uses its slots.
 pub struct Habits {
     /// Whether it is worth keeping registers in locals from one iteration to the next.
@@ -21,6 +24,8 @@ pub struct Habits {
     favourites: u128,
     written: u128,
     read_as_singles: u128,
+    /// The cells of the frame that are worth a host register.
+    cells: u64,
     /// The slots that it uses as addresses.
     pub bases: u128,
 }
@@ -48,10 +53,18 @@ impl Habits {
         let mut ranked: Vec<Slot> = members(needed).filter(is_often_read).collect();
         tabcc_platform::sort_by_key(&mut ranked, |slot| !readings[slot.index()]);
         let best = |vectors: bool, count: usize| -> u128 {
-            ranked.iter().filter(|&&slot| is_vector(slot) == vectors).take(count).map(|&slot| bit(slot)).sum()
+            ranked.iter().filter(|&&slot| slot.is_vector() == vectors).take(count).map(|&slot| bit(slot)).sum()
         };
         let passed_on = if calls > 0 { needed & bit(stack_pointer(target)) } else { 0 };
+        let loads = |number: &usize| -> u64 {
+            nodes().filter(|node| node.loaded_cells & 1 << *number != 0).map(|node| u64::from(node.runs)).sum()
+        };
+        let candidates = if tight && header.distances != [None; 2] { graph.frame.lasting_cells } else { 0 };
+        let mut cells: Vec<usize> =
+            cell_numbers(candidates).filter(|number| 2 * loads(number) >= iterations.max(1)).collect();
+        tabcc_platform::sort_by_key(&mut cells, |number| !loads(number));
         Habits {
+            cells: cells.into_iter().take(MOST_CARRIED_CELLS).map(|number| 1 << number).sum(),
             favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]) | passed_on,
             tight,
             written: union(Op::writes),
@@ -143,6 +156,7 @@ impl Emitter<'_> {
             };
         }
         terms.defined &= self.state.defined;
+        terms.cells &= self.state.cells;
         terms.pages.retain(|page| self.state.pages.contains(page));
         terms.unchecked = terms.unchecked.max(self.state.unchecked);
         self.arrivals[to] = Some(terms);
@@ -158,12 +172,13 @@ impl Emitter<'_> {
             (temporaries | changing | framed & bit(self.stack_pointer()), held & habits.read_as_singles);
         let fixed_bases = if node.addresses.is_empty() { 0 } else { held & habits.bases & !habits.written };
         let mut terms = State::default();
-        (terms.dirty, terms.unchecked) = (dirty, self.state.unchecked);
+        (terms.dirty, terms.unchecked, terms.cells) = (dirty, self.state.unchecked, habits.cells);
+        cell_numbers(terms.cells).for_each(|number| self.hold_cell(number));
         self.expected_at(header).for_each(|(slot, distance)| terms[slot].fixed = Some(Fixed::InFrame(distance)));
         self.conform(dirty, framed, 0);
         for slot in members(held) {
             let forms =
-                [Some(self.usual_form(slot)), (singles & bit(slot) != 0 && is_vector(slot)).then_some(Form::F32)];
+                [Some(self.usual_form(slot)), (singles & bit(slot) != 0 && slot.is_vector()).then_some(Form::F32)];
             for form in forms.into_iter().flatten() {
                 self.hold(slot, form);
                 terms[slot].forms |= form.bit();

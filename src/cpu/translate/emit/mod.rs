@@ -4,6 +4,8 @@
 //! outside might look: at a call, on the way out, and where paths meet outside a tight loop.
 
 mod access;
+mod cells;
+mod chains;
 mod checks;
 mod conditions;
 mod control;
@@ -34,6 +36,9 @@ const FUEL: u32 = 0;
 const STACK: u32 = 1;
 const FRAME: u32 = 2;
 const EXPECTED: u32 = 5;
+
+/// The rows of `locals` are the slots, two for scratch, and the cells.
+const FIRST_CELL: usize = Slot::COUNT + 2;
 
 const LABEL_MASK: i32 = (1 << LABEL_BITS) - 1;
 
@@ -75,7 +80,11 @@ struct Emitter<'a> {
     habits: Vec<Habits>,
     /// What the entries have tested through `Slot::FRAME`.
     frame: Option<Checked>,
+    /// The start of the span that they have tested it against.
+    stack_span: Option<u64>,
     has_doubles: bool,
+    /// Those of the current node that have not ended, last first.
+    chains: Vec<chains::Chain>,
     /// The node and the index of the operation that are being written.
     node: NodeId,
     position: usize,
@@ -102,6 +111,8 @@ pub fn function(
     });
     let mut emitter = Emitter {
         frame: None,
+        stack_span: None,
+        chains: Vec::new(),
         has_doubles: graph
             .nodes
             .iter()
@@ -118,7 +129,7 @@ pub fn function(
         hints: Vec::new(),
         labels: Vec::new(),
         local_types: Vec::new(),
-        locals: vec![[0; 5]; Slot::COUNT + 2],
+        locals: vec![[0; 5]; FIRST_CELL + graph.frame.cells.len()],
         state: State::default(),
         predecessors,
         node: 0,
@@ -254,18 +265,19 @@ impl<'a> Emitter<'a> {
         self.close();
     }
 
-    /// Has the interpreter run the current instruction from its start if the condition holds.
+    /// If the condition holds, has the interpreter run the current instruction, or its chain, from the start.
     fn give_up_if(&mut self, reason: Reason, condition: impl FnOnce(&mut Self)) {
         let node = &self.graph.nodes[self.node];
-        let instruction = usize::from(node.ops[self.position].instruction);
+        let (start, undone) = self.chain().map_or((self.position, 0), |chain| (chain.positions.start, chain.written));
+        let instruction = usize::from(node.ops[start].instruction);
         if !self.is_in_tight_loop(self.node) {
             // These must be stored sooner or later, and doing it now keeps the ways out small.
-            let rewritten = node.ops[self.position..].iter().fold(0, |set, op| set | op.writes());
+            let rewritten = node.ops[self.position..].iter().fold(undone, |set, op| set | op.writes());
             let lasting = self.state.dirty & GUEST & !rewritten & node.live_at[node.addresses.len()];
             self.store_dirty(lasting & !self.fixed(lasting));
         }
         self.state.uncounted += instruction as u32;
-        self.leave_if(Some(node.addresses[instruction]), node.live_at[instruction], reason, condition);
+        self.leave_if(Some(node.addresses[instruction]), node.live_at[instruction] & !undone, reason, condition);
         self.state.uncounted -= instruction as u32;
     }
 
@@ -298,6 +310,7 @@ impl<'a> Emitter<'a> {
                 self.set(op.d, Form::I64);
             }
             Code::CopyRun | Code::FillRun => {
+                self.state.cells = 0;
                 let result = self.scratch(0, Form::I64);
                 self.get(op.c, Form::I64);
                 self.wasm().local_tee(result).i64_const(0).i64_ne();

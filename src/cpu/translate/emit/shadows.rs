@@ -99,6 +99,7 @@ impl Emitter<'_> {
 
     fn serve(&mut self, op: &Op, pc: u64) {
         self.store_dirty(op.reads());
+        self.state.cells = 0;
         let (fuel, uncounted) = (address_of(&self.machine.handover.fuel), self.state.uncounted);
         self.wasm().i32_const(0).local_get(FUEL).i32_const(uncounted as i32).i32_sub().i32_store(at(fuel));
         let result = self.assist(op, pc);

@@ -81,6 +81,8 @@ pub struct State {
     /// Instructions that have run and have not been taken from the fuel, and since the fuel was last looked at.
     pub uncounted: u32,
     pub unchecked: u32,
+    /// A bit for each of the frame's cells whose local holds what its memory does.
+    pub cells: u64,
     /// Constant page addresses that have been checked, and whether for writing.
     pub pages: Vec<(u64, bool)>,
 }
@@ -95,6 +97,7 @@ impl Default for State {
             defined: 0,
             uncounted: 0,
             unchecked: 0,
+            cells: 0,
             pages: Vec::new(),
         };
         state[Slot::ZERO] = Known { fixed: Some(Fixed::Constant(0)), narrow: true, ..Known::default() };
@@ -129,12 +132,8 @@ pub fn members(mut set: u128) -> impl Iterator<Item = Slot> {
     })
 }
 
-pub fn is_vector(slot: Slot) -> bool {
-    (Slot::vector(0)[0].0..=Slot::vector(31)[1].0).contains(&slot.0)
-}
-
 impl Emitter<'_> {
-    fn local_at(&mut self, row: usize, column: usize) -> u32 {
+    pub(super) fn local_at(&mut self, row: usize, column: usize) -> u32 {
         if self.locals[row][column] == 0 {
             self.local_types.push([ValType::I64, ValType::F64, ValType::I32, ValType::F32, ValType::I32][column]);
             self.locals[row][column] = EXPECTED + self.local_types.len() as u32;
@@ -284,7 +283,7 @@ impl Emitter<'_> {
     pub(super) fn usual_form(&self, slot: Slot) -> Form {
         match slot {
             LABEL => Form::I32,
-            _ if is_vector(slot) && self.has_doubles => Form::F64,
+            _ if slot.is_vector() && self.has_doubles => Form::F64,
             _ => Form::I64,
         }
     }

@@ -1,0 +1,121 @@
+/* Hot functions whose frames and arithmetic break, late in the run, what the translator has come to expect. */
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+
+#define APART __attribute__((noinline))
+enum { ROUNDS = 5000 };
+
+static long elsewhere, *volatile target = &elsewhere;
+
+/* The pointer is a variable's own address in the last rounds. */
+APART static long aliased(int round) {
+    long total = round, *pointer = round < ROUNDS - 5 ? target : &total;
+    for (int i = 0; i < 9; i++) {
+        total += i;
+        *pointer += 3;
+        total ^= round;
+    }
+    return total;
+}
+
+APART static long overlapping(int round) {
+    volatile union { long whole; int halves[2]; char bytes[8]; double number; } word = {round};
+    long total = 0;
+    for (int i = 0; i < 4; i++) {
+        word.halves[1] = word.halves[0] - i;
+        total += word.whole;
+        word.bytes[round % 8]++;
+        total += word.halves[1];
+        word.bytes[3] = -1;
+        total += word.halves[0];
+        word.number = i;
+        total ^= word.whole >> 20;
+    }
+    return total;
+}
+
+APART static long copied_over(int round) {
+    struct { long first, middle[40], last; } ours = {1, {0}, 2}, theirs = {round, {0}, -round};
+    long total = 0;
+    for (int i = 0; i < 3; i++) {
+        total += ours.first + 2 * ours.last;
+        ours = theirs;
+        total += ours.first++;
+    }
+    return total;
+}
+
+APART static long growing(int round) {
+    long total = 0;
+    for (int i = 0; i < 3; i++) {
+        volatile long *block = alloca(8 + round % 64), sized[1 + round % 5];
+        *block = sized[0] = round + i;
+        total += *block + sized[0] + overlapping(i);
+    }
+    return total;
+}
+
+APART static long wide(int round) {
+    volatile long low = round, array[3000], high = 7;
+    array[0] = low, array[1500] = high, array[2999] = round % 9;
+    return array[0] + array[1500] + array[2999] + low * high;
+}
+
+static void *all(void *total) {
+    for (int round = 0; round < ROUNDS; round++)
+        *(long *)total += aliased(round) + overlapping(round) + copied_over(round) + growing(round) + wide(round);
+    return 0;
+}
+
+/* It calls nothing, so unoptimised code never reads the stack pointer that it has lowered. */
+APART static long leaf(long rounds) {
+    long kept[600], total = 0;
+    for (int i = 0; i < 600; i++) kept[i] = i;
+    for (long i = 0; i < rounds; i++) total += kept[i % 600];
+    return total;
+}
+
+static void scribble(int signal) {
+    volatile char junk[8000];
+    for (int i = 0; i < 8000; i++) junk[i] = signal;
+}
+
+APART static void mix(double *out, float *single, const double *in) {
+    *out = (in[0] - in[1]) * in[2] + (in[3] * in[4] - *out * 0.5) / in[5];
+    *single = (*single * 0.5f - (float)in[5]) * 0.25f + 1;
+}
+
+static void numbers(void) {
+    union { unsigned long bits; double number; } odd[] = {{0x7ff0000000000001}, {0xfff8000000000abc}, {0x7ff0ul << 48}};
+    double in[] = {1, 2, 3, 4, 5, 6}, out = 0;
+    float single = 0;
+    for (int round = 0; round < ROUNDS; round++) mix(&out, &single, in);
+    printf("%a %a\n", out, single);
+    unsigned long hash = 0, bits;
+    for (int round = 0; round < 2000; round++) {
+        double spoilt[] = {1, 2, 3, 4, 5, 6};
+        spoilt[round % 6] = odd[round / 6 % 3].number, spoilt[round / 18 % 6] = odd[round / 108 % 3].number;
+        out = single = 1;
+        mix(&out, &single, spoilt);
+        memcpy(&bits, &out, 8);
+        hash = hash * 31 + bits + (single != single);
+    }
+    printf("%lx\n", hash);
+}
+
+int main(void) {
+    long totals[2] = {0};
+    pthread_t thread;
+    numbers();
+    all(&totals[0]);
+    pthread_create(&thread, 0, all, &totals[1]);
+    pthread_join(thread, 0);
+    signal(SIGALRM, scribble);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, 0);
+    printf("%ld %ld %ld\n", totals[0], totals[1], leaf(300000));
+}

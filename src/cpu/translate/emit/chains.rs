@@ -1,0 +1,84 @@
+//! Chains of floating-point arithmetic, in a program where only a NaN can differ from the host's result.
+//!
+//! A NaN passes through arithmetic, so only the last result of a chain is tested. A chain changes no memory, and the
+//! homes of the registers that it writes keep their earlier values. If it has to give up, the interpreter can therefore
+//! start again from its first instruction.
+
+use super::*;
+use crate::float::FloatOp;
+use std::ops::Range;
+
+pub struct Chain {
+    /// Indices of operations. The first starts an instruction.
+    pub positions: Range<usize>,
+    /// Those whose results are tested only through a later one.
+    pub deferred: Vec<usize>,
+    pub written: u128,
+}
+
+pub fn passes_nans(op: &Op) -> bool {
+    use FloatOp::*;
+    matches!(op.code, Code::Float(Add | Sub | Mul | Div | Sqrt)) && op.size >= 4
+}
+
+fn can_be_undone(op: &Op) -> bool {
+    passes_nans(op) || !op.has_effect() || matches!(op.code, Code::Load | Code::LoadSigned | Code::CheckAlignment)
+}
+
+/// The next operation that is sure to give a NaN if the one at `position` does.
+fn consumer(ops: &[Op], position: usize) -> Option<usize> {
+    let (size, mut holders) = (ops[position].size, bit(ops[position].d));
+    for (later, op) in ops.iter().enumerate().skip(position + 1).take_while(|(_, op)| can_be_undone(op)) {
+        let [has_a, has_b] = [op.a, op.b].map(|slot| holders & bit(slot) != 0);
+        if passes_nans(op) && op.size == size && (has_a || has_b && op.code != Code::Float(FloatOp::Sqrt)) {
+            return Some(later);
+        }
+        let copies = op.is_move() && has_a || (op.code, op.size, op.imm) == (Code::Merge, size, 0) && has_b;
+        holders = holders & !op.writes() | if copies { op.writes() } else { 0 };
+    }
+    None
+}
+
+/// The chains of a node, last first.
+pub fn find(ops: &[Op]) -> Vec<Chain> {
+    let mut chains: Vec<Chain> = Vec::new();
+    for (position, op) in ops.iter().enumerate().filter(|(_, op)| passes_nans(op)) {
+        let start = ops.partition_point(|earlier| earlier.instruction < op.instruction);
+        let Some(last) = consumer(ops, position).filter(|_| ops[start..position].iter().all(can_be_undone)) else {
+            continue;
+        };
+        match chains.last_mut().filter(|chain| chain.positions.end > start) {
+            Some(chain) => {
+                chain.positions.end = chain.positions.end.max(last + 1);
+                chain.deferred.push(position);
+            }
+            None => chains.push(Chain { positions: start..last + 1, deferred: vec![position], written: 0 }),
+        }
+    }
+    for chain in &mut chains {
+        chain.written = ops[chain.positions.clone()].iter().fold(0, |set, op| set | op.writes());
+    }
+    chains.reverse();
+    chains
+}
+
+impl Emitter<'_> {
+    /// The chain that the current operation is in.
+    pub(super) fn chain(&self) -> Option<&Chain> {
+        self.chains.last().filter(|chain| chain.positions.contains(&self.position))
+    }
+
+    /// Comes before the code of each operation.
+    pub(super) fn follow_chains(&mut self) {
+        let (node, position) = (&self.graph.nodes[self.node], self.position);
+        if position == 0 {
+            let meets_nans = self.translations.functions[self.id as usize].meets_nans;
+            let is_safe = self.translations.floats_are_observed == Some(false) && !self.machine.is_checked();
+            self.chains = if is_safe && !meets_nans { find(&node.ops) } else { Vec::new() };
+        }
+        self.chains.pop_if(|chain| chain.positions.end == position);
+        if let Some(chain) = self.chain().filter(|chain| chain.positions.start == position) {
+            self.store_dirty(chain.written & node.live_at[usize::from(node.ops[position].instruction)] & GUEST);
+        }
+    }
+}
