@@ -93,6 +93,12 @@ impl<'a> Kernel<'a> {
         now
     }
 
+    /// Removes the running thread, after charging its process for the time that it has used.
+    pub fn take_own_thread(&mut self) -> Option<Thread> {
+        self.now();
+        self.job.threads.remove(&self.tid)
+    }
+
     /// Makes a thread the running one. A number that no thread has just saves the last.
     pub fn switch_to(&mut self, tid: Pid) {
         if tid == self.tid {

@@ -216,7 +216,7 @@ impl Kernel<'_> {
             ..Image::default()
         });
         self.load_image(Some(image.clone()));
-        let (pid, old) = (self.pid, self.job.threads.remove(&self.tid));
+        let (pid, old) = (self.pid, self.take_own_thread());
         self.job.threads.retain(|_, thread| thread.process != pid);
         let mut thread = crate::process::Thread::new(pid);
         (thread.mask, thread.pending) = old.map(|old| (old.mask, old.pending)).unwrap_or_default();

@@ -135,7 +135,7 @@ impl Kernel<'_> {
         if self.job.threads.values().filter(|thread| thread.process == pid).count() == 1 {
             self.exit_process(u32::from(code) << 8);
         }
-        self.job.threads.remove(&self.tid);
+        self.take_own_thread();
         Err(Halt::NoReturn)
     }
 
