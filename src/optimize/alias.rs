@@ -36,6 +36,12 @@ impl Location {
         (self.base, self.offset, self.size) == (other.base, other.offset, other.size)
     }
 
+    /// Whether what is known of this location serves a load of the other. Allocated memory takes the type of its
+    /// last store (C17 6.5p6), and a store of another class is not seen to change this one.
+    pub fn answers(&self, load: &Location) -> bool {
+        self.is_same(load) && (self.class == load.class || self.class == AliasClass::Any)
+    }
+
     pub fn covers(&self, other: &Location) -> bool {
         self.base == other.base
             && self.offset <= other.offset
@@ -68,23 +74,30 @@ pub struct Aliases<'a> {
 
 impl<'a> Aliases<'a> {
     pub fn new(unit: &'a Unit<'a>, function: &Function) -> Self {
-        let mut escaped = Table::filled(function.slots.len(), false);
-        for value in function.values().take(if function.slots.is_empty() { 0 } else { usize::MAX }) {
-            let mut escape = |operand, unless: Option<Base>| {
-                if let Some(Base::Slot(slot)) = object_of(function, operand).filter(|&object| Some(object) != unless) {
-                    escaped[slot] = true;
-                }
-            };
-            match function.op(value) {
-                Op::Load { .. } | Op::Copy { .. } | Op::Clear { .. } => {}
-                Op::Store { value, .. } => escape(value, None),
-                Op::Binary { op: BinaryOp::Add, .. } => {
-                    function.for_each_operand(value, |operand| escape(operand, object_of(function, value)))
-                }
-                _ => function.for_each_operand(value, |operand| escape(operand, None)),
-            }
+        let mut aliases = Aliases { unit, escaped: Table::filled(function.slots.len(), false) };
+        if !function.slots.is_empty() {
+            function.values().for_each(|value| aliases.note_escapes(function, value));
         }
-        Aliases { unit, escaped }
+        aliases
+    }
+
+    /// Marks the slots that an instruction hides from `object_of`. A pass that rewrites address arithmetic while it
+    /// asks about addresses must call this for each new form.
+    pub fn note_escapes(&mut self, function: &Function, value: Value) {
+        let mut escape = |operand, unless: Option<Base>| {
+            if let Some(Base::Slot(slot)) = object_of(function, operand).filter(|&object| Some(object) != unless) {
+                self.escaped[slot] = true;
+            }
+        };
+        match function.op(value) {
+            Op::Load { .. } | Op::Copy { .. } | Op::Clear { .. } => {}
+            Op::Store { value, .. } => escape(value, None),
+            Op::Binary { op: BinaryOp::Add, .. } => {
+                let followed = object_of(function, value);
+                function.for_each_operand(value, |operand| escape(operand, followed))
+            }
+            _ => function.for_each_operand(value, |operand| escape(operand, None)),
+        }
     }
 
     pub fn location(&self, function: &Function, address: Value, size: u32, class: AliasClass) -> Location {

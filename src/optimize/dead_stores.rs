@@ -6,12 +6,14 @@ use tabcc_ir::*;
 
 const MOST_TRACKED: usize = 16;
 
+/// With no class, since a later store may give allocated memory another type than the one read here.
 fn read_by(aliases: &Aliases, function: &Function, op: Op) -> Option<Location> {
-    match op {
-        Op::Load { access, address } => Some(aliases.accessed(function, address, access)),
-        Op::Copy { from, size, .. } => Some(aliases.location(function, from, size, AliasClass::Any)),
-        _ => None,
-    }
+    let (address, size) = match op {
+        Op::Load { access, address } => (address, access.stored.size()),
+        Op::Copy { from, size, .. } => (from, size),
+        _ => return None,
+    };
+    Some(aliases.location(function, address, size, AliasClass::Any))
 }
 
 pub fn remove(unit: &Unit, function: &mut Function) -> bool {

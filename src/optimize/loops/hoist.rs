@@ -74,15 +74,7 @@ pub fn hoist(unit: &Unit, function: &mut Function) -> bool {
                     && effects[id].only_replace(&aliases, &location)
                     && mirrors[id].iter().all(|mirror| !mirror.location.is_same(&location))
                 {
-                    let (ty, loc) = (function.ty(value), function.instructions[value].loc);
-                    let (first, variable) = (add_at_end(function, preheader, op, ty, loc), add_variable(function, ty));
-                    add_at_end(
-                        function,
-                        preheader,
-                        Op::Store { access, address: variable, value: first },
-                        Type::Void,
-                        loc,
-                    );
+                    let variable = load_into_variable(function, preheader, value, access);
                     homes.resize(function.instructions.len(), preheader);
                     mirrors[id].push(Mirror { location, stored: access.stored, variable });
                     changed = true;
@@ -100,6 +92,14 @@ pub fn hoist(unit: &Unit, function: &mut Function) -> bool {
     changed
 }
 
+/// Repeats a load at the end of a block, and gives the address of a new slot that holds the result.
+fn load_into_variable(function: &mut Function, block: Block, load: Value, access: Access) -> Value {
+    let Instruction { op, ty, loc } = function.instructions[load];
+    let (value, address) = (add_at_end(function, block, op, ty, loc), add_variable(function, ty));
+    add_at_end(function, block, Op::Store { access, address, value }, Type::Void, loc);
+    address
+}
+
 fn use_mirrors(aliases: &Aliases, function: &mut Function, block: Block, mirrors: &[Mirror]) {
     for value in std::mem::take(&mut function.blocks[block].values) {
         function.blocks[block].values.push(value);
@@ -112,7 +112,7 @@ fn use_mirrors(aliases: &Aliases, function: &mut Function, block: Block, mirrors
             Op::Store { value, .. } => {
                 function.append(block, Op::Store { access: plain, address, value }, Type::Void, loc);
             }
-            _ if !access.volatile && access.stored == mirror.stored => {
+            _ if !access.volatile && access.stored == mirror.stored && mirror.location.answers(&location) => {
                 function.instructions[value].op = Op::Load { access: plain, address }
             }
             _ => {}

@@ -84,7 +84,7 @@ impl Simplifier<'_> {
         }
         let location = self.aliases.accessed(self.function, address, access);
         let Some(&Content { value: known, .. }) =
-            self.memory.iter().rfind(|content| content.location.is_same(&location))
+            self.memory.iter().rfind(|content| content.location.answers(&location))
         else {
             self.remember(location, value);
             return None;

@@ -304,6 +304,9 @@ impl Simplifier<'_> {
         }
         let value = existing.unwrap_or_else(|| self.function.add(op, ty, self.loc));
         self.function.instructions[value].op = op;
+        if ty == Type::I64 && !self.function.slots.is_empty() {
+            self.aliases.note_escapes(self.function, value);
+        }
         self.values.push(value);
         self.known.insert((key, ty), (value, self.block));
         value

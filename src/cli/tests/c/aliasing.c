@@ -23,6 +23,34 @@ APART static int guarded_load(const int *pointer, int count, int divisor) {
     return total;
 }
 
+APART static int backwards(long distance) {
+    char bytes[10], *last = bytes + 9;
+    bytes[5] = 1;
+    last[-distance] = 2;
+    return bytes[5];
+}
+
+APART static int through_many_indices(long i, long j, long k, long l, long m, long n) {
+    int cells[2][2][2][2][2][2];
+    cells[1][1][1][1][1][1] = 1;
+    cells[i][j][k][l][m][n + 1] = 2;
+    return cells[1][1][1][1][1][1];
+}
+
+/* Allocated memory takes the type of its last store. */
+APART static float reads_new_type(void *memory, void *same) {
+    *(int *)memory = 1;
+    *(float *)same = 2;
+    return *(float *)memory;
+}
+
+APART static int reads_old_type(void *memory, void *same) {
+    *(int *)memory = 1;
+    int number = *(int *)same;
+    *(float *)memory = 2;
+    return number;
+}
+
 union pun { double real; unsigned long bits; short parts[4]; float halves[2]; };
 struct pair { signed char small; short middle; int large; };
 static struct pair flipped(struct pair pair) { return (struct pair){-pair.small, -pair.middle, -pair.large}; }
@@ -35,6 +63,9 @@ int main(void) {
     CHECK(guarded_load(0, 3 * one, 0) == 3);
     while (moving < local + 3 * one) *moving++ = 7;
     CHECK(local[2] == 7 && local[3] == 0);
+    CHECK(backwards(4 * one) == 2 && through_many_indices(one, one, one, one, one, one - 1) == 2);
+    void *memory = malloc(4);
+    CHECK(reads_new_type(memory, memory) == 2 && reads_old_type(memory, memory) == 1);
 
     union pun pun = {.real = -2.0 * one};
     pun.parts[1] = -1;
