@@ -192,6 +192,15 @@ impl Lowering<'_> {
             _ if place.ty.has(ATOMIC) && !self.types.is_array(place.ty) => {
                 return self.atomic_load(place.address, place.ty.unqualified());
             }
+            // Whatever takes a value from memory reads it plainly, so the volatile access is made here.
+            Shape::Memory
+                if place.ty.has(VOLATILE)
+                    && matches!(self.types.kind(place.ty), Kind::Record(_) | Kind::Vector(..)) =>
+            {
+                let value = self.temporary(place.ty);
+                self.copy(value, place.address, self.types.size(place.ty), true);
+                return Rvalue::Memory(value);
+            }
             Shape::Memory => return Rvalue::Memory(place.address),
             Shape::Scalar(stored) => Rvalue::Scalar(self.code.load(self.access(place, stored), place.address)),
             Shape::Wide | Shape::Complex(_) => {

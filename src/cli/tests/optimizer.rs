@@ -53,6 +53,8 @@ fn aliasing_follows_the_flag_and_volatile() {
     let punning = "int f(int *i, float *x) { *i = 1; *x = 0; return *i; }";
     assert_eq!([loads(&[], punning), loads(&["-fno-strict-aliasing"], punning)], [0, 1]);
     assert_eq!(loads(&[], "int f(volatile int *p) { *p; return *p + *p; }"), 3);
+    let whole = "struct s { int a, b; }; int f(volatile struct s *p) { struct s x = *p, y = *p; return x.a - y.a; }";
+    assert_eq!(instructions("aliasing", "aarch64", &[], whole).matches(", [x0]").count(), 2);
 }
 
 #[test]
