@@ -21,8 +21,6 @@ pub struct AsmOperand {
     pub input: Option<Value>,
     /// The type of the `Op::Result` that a register output gives. Memory operands have none.
     pub output: Option<Type>,
-    /// `&`: written before all inputs are read.
-    pub early_clobber: bool,
     /// The size of the C operand, which picks among al, ax, eax and rax.
     pub size: u32,
 }
@@ -31,6 +29,8 @@ pub struct AsmOperand {
 pub enum AsmPlace {
     /// Any integer register. The value is `I32` or `I64`.
     Integer,
+    /// x86-64's `Q`: rax, rbx, rcx or rdx, whose second byte has a name.
+    HighByte,
     /// Any vector register. The value is `F32`, `F64` or `V128`.
     Vector,
     /// A register by name, from a letter such as `a` or `D`, or from `register int x asm("r10")`.
@@ -40,6 +40,6 @@ pub enum AsmPlace {
     Memory,
     /// The input is an `Op::Constant` or an `Op::Address`.
     Immediate,
-    /// An input that shares the register of this output operand.
+    /// An input that shares the place of this output operand.
     Tied(u32),
 }

@@ -11,10 +11,13 @@ const X86_REGISTERS: [(char, &str); 6] =
 
 impl Lowering<'_> {
     pub(crate) fn assembly(&mut self, asm: &Asm, loc: Loc) {
+        // In gcc's numbering each `+` operand comes again as an input, between the written inputs and the labels.
+        let repeated = (0..).zip(&asm.outputs).filter(|(_, output)| output.constraint.starts_with('+'));
         let names: Vec<Name> = asm
             .outputs
             .iter()
             .chain(&asm.inputs)
+            .chain(repeated.clone().map(|(_, output)| output))
             .map(|operand| operand.name)
             .chain(asm.labels.iter().map(|&label| self.tree[label].name))
             .collect();
@@ -53,6 +56,10 @@ impl Lowering<'_> {
             };
             assembly.operands.push(lowered);
             targets.push(target);
+        }
+        for (number, _) in repeated {
+            let size = assembly.operands[number as usize].size;
+            assembly.operands.push(ir::AsmOperand { place: AsmPlace::Tied(number), input: None, output: None, size });
         }
         self.code.loc = loc;
         for (result, target) in self.code.asm(assembly).into_iter().zip(targets) {
@@ -127,7 +134,7 @@ impl Lowering<'_> {
             ('r' | 'g' | 'p' | 'X', _) | ('q' | 'R' | 'l', true) => Some((AsmPlace::Integer, integer?)),
             ('x', _) | ('v', true) | ('w', false) => Some((AsmPlace::Vector, vector?)),
             ('t' | 'u', true) => Some((AsmPlace::X87(u8::from(letter == 'u')), x87?)),
-            ('Q', true) => Some((AsmPlace::Fixed("rdx".into()), integer?)),
+            ('Q', true) => Some((AsmPlace::HighByte, integer?)),
             (_, true) => {
                 Some((AsmPlace::Fixed(X86_REGISTERS.iter().find(|entry| entry.0 == letter)?.1.into()), integer?))
             }
@@ -145,13 +152,7 @@ impl Lowering<'_> {
         let ty = self.tree[operand.value].ty.unqualified();
         let (is_output, is_input) = (constraint.starts_with(['=', '+']), !constraint.starts_with('='));
         let size = self.types.size(ty) as u32;
-        let mut result = ir::AsmOperand {
-            place: AsmPlace::Memory,
-            input: None,
-            output: None,
-            early_clobber: constraint.contains('&'),
-            size,
-        };
+        let mut result = ir::AsmOperand { place: AsmPlace::Memory, input: None, output: None, size };
         let register = self.asm_register(operand, constraint, outputs);
         let allows_memory =
             constraint.contains(['m', 'o', 'V', 'g', 'X']) || (!self.is_x86() && constraint.contains('Q'));

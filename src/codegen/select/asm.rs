@@ -18,6 +18,8 @@ enum Location {
 
 type Outcome<T> = Result<T, String>;
 
+const TOO_FEW_REGISTERS: &str = "this 'asm' needs more registers than there are";
+
 impl Selector<'_, '_> {
     pub(super) fn inline_assembly(&mut self, id: AsmId, following: &[Value]) {
         if let Err(message) = self.try_assembly(&self.function.asms[id], following) {
@@ -113,9 +115,16 @@ impl Selector<'_, '_> {
                 taken |= self.named_register(name)?.bit();
             }
         }
+        // These have the fewest registers to choose from, so they choose first.
+        let mut high_bytes = Vec::new();
+        for _ in asm.operands.iter().filter(|operand| operand.place == AsmPlace::HighByte) {
+            let reg = (0..4).map(Reg).find(|reg| taken & reg.bit() == 0).ok_or(TOO_FEW_REGISTERS)?;
+            taken |= reg.bit();
+            high_bytes.push(reg);
+        }
         let machine = self.machine;
         let mut choose = |ty| -> Outcome<Reg> {
-            let reg = machine.first_free(ty, taken).ok_or("this 'asm' needs more registers than there are")?;
+            let reg = machine.first_free(ty, taken).ok_or(TOO_FEW_REGISTERS)?;
             taken |= reg.bit();
             Ok(reg)
         };
@@ -123,6 +132,7 @@ impl Selector<'_, '_> {
         for operand in &asm.operands {
             locations.push(match (&operand.place, operand.input) {
                 (AsmPlace::Integer, _) => Location::Register(choose(Type::I64)?),
+                (AsmPlace::HighByte, _) => Location::Register(high_bytes.remove(0)),
                 (AsmPlace::Vector, _) => Location::Register(choose(Type::F64)?),
                 (AsmPlace::Fixed(name), _) => Location::Register(self.named_register(name)?),
                 (&AsmPlace::X87(depth), _) => Location::X87(depth),
@@ -168,7 +178,13 @@ impl Selector<'_, '_> {
                     let number: usize =
                         digits.parse().map_err(|_| "an operand number is missing after '%' in this 'asm'")?;
                     let piece = match locations.get(number) {
-                        Some(&Location::Memory(address)) => AsmPiece::Memory(address),
+                        Some(_) if self.is_x86 && modifier == Some('z') => {
+                            let suffix = ["b", "w", "l", "q"][asm.operands[number].size.clamp(1, 8).ilog2() as usize];
+                            AsmPiece::Text(if self.options.syntax == Syntax::Att { suffix } else { "" }.into())
+                        }
+                        Some(&Location::Memory(address)) => {
+                            AsmPiece::Memory(address.plus(if self.is_x86 && modifier == Some('H') { 8 } else { 0 }))
+                        }
                         Some(&location) => AsmPiece::Text(self.spell(location, &asm.operands[number], modifier)?),
                         None => AsmPiece::Label(
                             *asm.labels
@@ -209,7 +225,6 @@ impl Selector<'_, '_> {
             Location::Register(reg) if self.is_x86 => match modifier {
                 _ if reg.is_vector() => x86::Reg::xmm(reg.number()),
                 Some('h') if reg.number() < 4 => x86::Reg { class: x86::RegClass::HighByte, number: reg.number() },
-                Some('z') => return Ok(["b", "w", "l", "q"][operand.size.min(8).ilog2() as usize].into()),
                 Some(letter) => x86::Reg::gpr(reg.number(), 1 << "bwkq".find(letter).ok_or_else(unknown)?),
                 None => x86::Reg::gpr(reg.number(), operand.size as u8),
             }
