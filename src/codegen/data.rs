@@ -1,12 +1,19 @@
 //! Everything in a unit but its functions: objects, constants, aliases and constructors.
 
 use crate::output::Output;
+use rustc_hash::FxHashSet;
 use tabcc_assemble::{Attribute, Section, SectionKind, Value};
 use tabcc_ir::{Data, Datum, Linkage, Module, SymbolId, SymbolKind};
 
 pub fn emit(module: &Module, output: &mut Output) {
+    // A section keeps the flags that it is first given, so one that mixes constants and variables is writable throughout.
+    let writable: FxHashSet<&str> = (module.data.iter())
+        .filter_map(|data| {
+            module.symbols[data.symbol].section.as_deref().filter(|_| home(module, data).1 == SectionKind::Data)
+        })
+        .collect();
     for data in &module.data {
-        object(module, data, output);
+        object(module, data, &writable, output);
     }
     for (size, bits, symbol) in std::mem::take(&mut output.constants) {
         output.enter(&format!(".rodata.cst{size}"), SectionKind::Constants(size));
@@ -63,7 +70,7 @@ fn home(module: &Module, data: &Data) -> (&'static str, SectionKind) {
     }
 }
 
-fn object(module: &Module, data: &Data, output: &mut Output) {
+fn object(module: &Module, data: &Data, writable: &FxHashSet<&str>, output: &mut Output) {
     let declared = &module.symbols[data.symbol];
     let symbol = output.symbol(module, data.symbol);
     let (is_named, align) = (!declared.name.starts_with(".L"), u64::from(declared.align.max(1)));
@@ -73,10 +80,11 @@ fn object(module: &Module, data: &Data, output: &mut Output) {
     }
     let (name, kind) = home(module, data);
     match &declared.section {
+        Some(name) if writable.contains(name.as_str()) => output.enter(name, SectionKind::Data),
         Some(name) => output.enter(name, kind),
         None if output.options.data_sections && is_named => output.enter(&format!("{name}.{}", declared.name), kind),
         None => output.enter(name, kind),
-    };
+    }
     if align > 1 {
         output.assembler.align(align);
     }

@@ -58,10 +58,9 @@ impl<'a> Output<'a> {
         }
     }
 
-    pub fn enter(&mut self, name: &str, kind: SectionKind) -> Section {
+    pub fn enter(&mut self, name: &str, kind: SectionKind) {
         let section = self.assembler.section(name, kind);
         self.switch_to(section);
-        section
     }
 
     /// States a symbol's binding and visibility.

@@ -5,7 +5,7 @@
 use crate::dynamic::Synthetic;
 use crate::model::{Fate, Link, Marker, Place, SectionId, SymbolId};
 use rustc_hash::FxHashMap;
-use tabcc_elf::{Header, Record, SectionHeader, Segment, abi};
+use tabcc_elf::{Header, Record, Relocation, SectionHeader, Segment, abi};
 use tabcc_platform::Target;
 
 const BASE_ADDRESS: u64 = 0x40_0000;
@@ -105,16 +105,40 @@ fn output_name(name: &[u8]) -> &[u8] {
         b".preinit_array",
         b".gcc_except_table",
     ];
-    FAMILIES.into_iter().find(|family| matches!(name.strip_prefix(*family), Some([] | [b'.', ..]))).unwrap_or(name)
+    FAMILIES.into_iter().find(|family| is_in_family(name, family)).or_else(|| successor_of(name)).unwrap_or(name)
 }
 
-/// The number in `.init_array.00101`. Those with none run last.
+fn is_in_family(name: &[u8], family: &[u8]) -> bool {
+    matches!(name.strip_prefix(family), Some([] | [b'.', ..]))
+}
+
+/// The array that has taken the place of `.ctors` or `.dtors`, which no C library reads now.
+fn successor_of(name: &[u8]) -> Option<&'static [u8]> {
+    [(b".ctors", b".init_array"), (b".dtors", b".fini_array")]
+        .into_iter()
+        .find_map(|(old, new)| is_in_family(name, old).then_some(&new[..]))
+}
+
+/// The number in `.init_array.00101`. Those with none run last, and `.ctors.65434` counts down.
 fn priority(name: &[u8]) -> u32 {
     let digits = name.rsplit(|&byte| byte == b'.').next().and_then(|digits| str::from_utf8(digits).ok());
-    digits.and_then(|digits| digits.parse().ok()).unwrap_or(u32::MAX)
+    let number = digits.and_then(|digits| digits.parse().ok());
+    number
+        .map_or(u32::MAX, |number| if successor_of(name).is_some() { 65535u32.saturating_sub(number) } else { number })
 }
 
 impl<'a> Link<'a> {
+    /// `.ctors` and `.dtors` ran in the opposite order to the arrays that they join.
+    pub fn reverse_old_lists(&mut self) {
+        for section in self.sections.iter_mut().filter(|section| successor_of(section.name).is_some()) {
+            let (last, mut relocations) = ((section.data.len() as u64).wrapping_sub(8), Vec::new());
+            for relocation in section.relocations() {
+                Relocation { offset: last.wrapping_sub(relocation.offset), ..relocation }.write(&mut relocations);
+            }
+            section.replacement = Some(Box::new((section.data.rchunks(8).flatten().copied().collect(), relocations)));
+        }
+    }
+
     pub fn lay_out(&mut self) {
         let zeros = self.gather();
         self.place_sections();

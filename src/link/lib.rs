@@ -1,6 +1,6 @@
 //! Objects and libraries to an executable, a shared library or one larger object: translation phase 8.
 //!
-//! [`link`] reads as the list of its phases. Each only reads what earlier ones wrote into the [`model::Link`].
+//! [`link`] reads as the list of its phases. Each only reads what earlier ones wrote into the `Link`.
 //! Equal inputs give equal bytes.
 
 mod command;
@@ -26,6 +26,7 @@ pub use options::{Input, InputName, Options, OutputKind};
 pub use report::{AppliedRelocation, Inclusion, PlacedSection, Reference, Report, SectionPart};
 pub use tabcc_elf::archive;
 
+use model::Link;
 use tabcc_platform::{Files, Target};
 
 #[derive(Default)]
@@ -62,7 +63,7 @@ fn attempt(
         Ok(inputs) => inputs,
         Err(messages) => return Linked { messages, ..Linked::default() },
     };
-    let mut link = model::Link::new(options, &inputs);
+    let mut link = Link::new(options, &inputs);
     link.resolve();
     if takes_heads && link.lacks_members {
         return attempt(options, memory, cache, files, false);
@@ -71,8 +72,7 @@ fn attempt(
     if options.kind == OutputKind::Relocatable {
         bytes = link.is_sound().then(|| link.write_partial());
     } else {
-        for phase in [model::Link::mark_live, model::Link::trim_frames, model::Link::define_markers, model::Link::scan]
-        {
+        for phase in [Link::mark_live, Link::trim_frames, Link::reverse_old_lists, Link::define_markers, Link::scan] {
             if link.errors.is_empty() {
                 phase(&mut link);
             }

@@ -147,7 +147,8 @@ impl Lowering<'_> {
                 Passing::Reference(_) => arguments.push(self.copy_of(value, ty)),
             }
         }
-        let results = self.code.call(ir::Call { callee, arguments, signature });
+        let call = ir::Call { callee, arguments, signature };
+        let results = self.call_on_aligned_stack(call, allocator.alignment);
         match (room, &results[..]) {
             (Some(room), _) => {
                 self.gather(room, &mut pieces.into_iter().flatten().zip(results));
@@ -158,6 +159,19 @@ impl Lowering<'_> {
             (_, &[first, second]) => self.wrap_bit_precise(Rvalue::Pair(first, second), ty),
             _ => Rvalue::None,
         }
+    }
+
+    /// On x86-64 the stack arguments start at a multiple of the largest alignment among them, which `va_arg` relies on.
+    fn call_on_aligned_stack(&mut self, call: ir::Call, alignment: u32) -> Values {
+        if alignment <= 16 {
+            return self.code.call(call);
+        }
+        let stack = self.code.push(Op::SaveStack, ir::Type::I64);
+        let excess = self.with_constant(ir::BinaryOp::And, stack, i64::from(alignment) - 1);
+        self.code.push(Op::Allocate(excess), ir::Type::I64);
+        let results = self.code.call(call);
+        self.code.push(Op::RestoreStack(stack), ir::Type::Void);
+        results
     }
 
     /// Starts a function, and puts its arguments in their variables.

@@ -56,8 +56,8 @@ pub fn emit(
     let (options, declared) = (output.options, &module.symbols[function.symbol]);
     let start = output.symbol(module, function.symbol);
     match &declared.section {
-        Some(name) => drop(output.enter(name, SectionKind::Code)),
-        None if options.function_sections => drop(output.enter(&format!(".text.{}", declared.name), SectionKind::Code)),
+        Some(name) => output.enter(name, SectionKind::Code),
+        None if options.function_sections => output.enter(&format!(".text.{}", declared.name), SectionKind::Code),
         None => output.switch_to(Section::TEXT),
     }
     let usual_alignment = match options.target {

@@ -86,10 +86,13 @@ pub(crate) struct Allocator {
     pub integers: u8,
     pub vectors: u8,
     pub stack: u32,
+    /// The largest among those on the stack.
+    pub alignment: u32,
 }
 
 impl Allocator {
     fn on_stack(&mut self, size: u32, alignment: u32) -> u32 {
+        self.alignment = self.alignment.max(alignment);
         let offset = self.stack.next_multiple_of(alignment);
         self.stack = offset.saturating_add(size.next_multiple_of(8));
         offset
