@@ -28,14 +28,10 @@ pub enum SectionKind {
     ThreadData,
     /// `"awT",@nobits`
     ThreadZeros,
-    /// `"aMS"`: strings that end at their first zero byte.
-    Strings,
     /// `"aM"`: constants of this many bytes.
     Constants(u8),
     /// `""`: debug information and notes, which are not loaded.
     Unloaded,
-    /// `"MS"`, as `.debug_str` is.
-    UnloadedStrings,
 }
 
 impl SectionKind {
@@ -48,10 +44,8 @@ impl SectionKind {
             SectionKind::Zeros => ("aw", false, 0),
             SectionKind::ThreadData => ("awT", true, 0),
             SectionKind::ThreadZeros => ("awT", false, 0),
-            SectionKind::Strings => ("aMS", true, 1),
             SectionKind::Constants(size) => ("aM", true, size),
             SectionKind::Unloaded => ("", true, 0),
-            SectionKind::UnloadedStrings => ("MS", true, 1),
         }
     }
 }
@@ -126,10 +120,6 @@ pub trait Assembler {
     /// Exactly these bytes, as `.string` if the last is zero and as `.ascii` if not.
     fn string(&mut self, bytes: &[u8]);
     fn zeros(&mut self, count: u64);
-    fn uleb128(&mut self, number: u64);
-    fn sleb128(&mut self, number: i64);
-    /// `.uleb128 end-start`, for two labels in one section.
-    fn uleb128_difference(&mut self, end: Symbol, start: Symbol);
 
     fn x86(&mut self, instruction: &x86::Inst);
     fn aarch64(&mut self, instruction: &aarch64::Inst);
@@ -148,10 +138,6 @@ pub trait Assembler {
     /// The same to the column, for a caller that maps a listing to its source. It writes nothing.
     fn origin(&mut self, _file: &str, _line: u32, _column: u32) {}
 
-    /// Whether comments are kept, so that a caller can skip composing them.
-    fn wants_comments(&self) -> bool;
     /// A comment on a line of its own.
     fn comment(&mut self, text: &str);
-    /// A comment at the end of the line just written.
-    fn trailing_comment(&mut self, text: &str);
 }

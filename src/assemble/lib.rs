@@ -15,6 +15,6 @@ pub use assembler::{Assembler, Attribute, Cfi, Section, SectionKind};
 pub use command::run;
 pub use error::Error;
 pub use listing::{Listing, Origin};
-pub use object::{ObjectBuilder, Placement};
+pub use object::{ObjectBuilder, Placement, write_leb128};
 pub use tabcc_isa::{Modifier, Symbol, Syntax, Value};
 pub use text::{Assembled, Options, assemble};

@@ -242,18 +242,6 @@ impl Assembler for Listing {
         }
     }
 
-    fn uleb128(&mut self, number: u64) {
-        self.line(".uleb128 ", |out, _| out.hex(number));
-    }
-
-    fn sleb128(&mut self, number: i64) {
-        self.numbers(".sleb128 ", "", &[number]);
-    }
-
-    fn uleb128_difference(&mut self, end: Symbol, start: Symbol) {
-        self.about(".uleb128 ", end, &format!("-{}", self.names.spelling(start)));
-    }
-
     fn x86(&mut self, instruction: &x86::Inst) {
         let syntax = self.syntax;
         self.line("", |out, names| {
@@ -308,19 +296,9 @@ impl Assembler for Listing {
         self.origins.push(Origin { offset: self.out.len(), file: file.into(), line, column });
     }
 
-    fn wants_comments(&self) -> bool {
-        true
-    }
-
     fn comment(&mut self, text: &str) {
         for line in text.lines() {
             self.out.extend([self.comment_marker(), line, "\n"].concat().bytes());
         }
-    }
-
-    fn trailing_comment(&mut self, text: &str) {
-        self.out.pop();
-        self.out.push(b'\t');
-        self.comment(if text.is_empty() { " " } else { text });
     }
 }

@@ -2,8 +2,7 @@
 
 use gimli::constants::*;
 use rustc_hash::FxHashMap;
-use tabcc_assemble::{Assembler, SectionKind};
-use tabcc_assemble::{Symbol, Value};
+use tabcc_assemble::{Assembler, SectionKind, Symbol, Value, write_leb128};
 
 const VERSION: i64 = 4;
 /// The length, the version, the offset of the abbreviations and the size of an address.
@@ -55,22 +54,6 @@ pub struct Entries {
     type_references: Vec<(usize, usize)>,
     abbreviations: Vec<u8>,
     codes: FxHashMap<Vec<u8>, u64>,
-}
-
-fn push_unsigned(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
-}
-
-fn push_signed(bytes: &mut Vec<u8>, mut number: i64) {
-    while !(-0x40..0x40).contains(&number) {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8 & 0x7f);
 }
 
 impl Entries {
@@ -125,11 +108,11 @@ impl Entries {
         }
         let next = self.codes.len() as u64 + 1;
         let code = *self.codes.entry(shape).or_insert_with_key(|shape| {
-            push_unsigned(&mut self.abbreviations, next);
+            write_leb128(next as i64, false, 0, &mut self.abbreviations);
             self.abbreviations.extend(shape.iter().chain(&[0, 0]));
             next
         });
-        push_unsigned(&mut self.bytes, code);
+        write_leb128(code as i64, false, 0, &mut self.bytes);
         attributes.iter().for_each(|&(_, value)| self.value(value));
     }
 
@@ -142,8 +125,8 @@ impl Entries {
         match value {
             Attribute::Absent | Attribute::Present => {}
             Attribute::Text(text) => self.bytes.extend(text.bytes().chain([0])),
-            Attribute::Number(number) => push_unsigned(&mut self.bytes, number),
-            Attribute::Signed(number) => push_signed(&mut self.bytes, number),
+            Attribute::Number(number) => write_leb128(number as i64, false, 0, &mut self.bytes),
+            Attribute::Signed(number) => write_leb128(number, true, 0, &mut self.bytes),
             Attribute::Type(number) => {
                 self.type_references.push((self.bytes.len(), number));
                 self.hole(4, None);
@@ -155,7 +138,7 @@ impl Entries {
             Attribute::InFrame { offset, is_indirect } => {
                 let start = self.bytes.len();
                 self.bytes.extend([0, DW_OP_fbreg.0]);
-                push_signed(&mut self.bytes, offset.into());
+                write_leb128(offset.into(), true, 0, &mut self.bytes);
                 self.bytes.extend(is_indirect.then_some(DW_OP_deref.0));
                 self.bytes[start] = (self.bytes.len() - start - 1) as u8;
             }

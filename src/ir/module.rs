@@ -31,7 +31,6 @@ pub struct Symbol {
     pub is_constant: bool,
     /// `__attribute__((used))`: kept even if nothing refers to it.
     pub is_used: bool,
-    pub never_returns: bool,
     /// `setjmp`, `vfork` and their kin.
     pub returns_twice: bool,
     /// The front end's number for the function or variable, for debug information.

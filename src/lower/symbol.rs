@@ -240,7 +240,6 @@ impl Lowering<'_> {
             align: if is_function { attributes.alignment } else { self.variable_alignment(id) },
             is_constant: !is_function && symbol.ty.has(CONST) && !symbol.ty.has(VOLATILE),
             is_used: attributes.has(Flag::Used),
-            never_returns: attributes.has(Flag::NoReturn),
             returns_twice: attributes.has(Flag::ReturnsTwice),
             origin: Some(id.index() as u32),
             ..ir::Symbol::default()

@@ -7,10 +7,6 @@ use tabcc_ir::*;
 pub struct Replacements(Vec<Value>);
 
 impl Replacements {
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn set(&mut self, old: Value, new: Value) {
         self.0.extend((self.0.len()..=old.index()).map(Value::new));
         self.0[old.index()] = new;
@@ -30,14 +26,17 @@ impl Replacements {
 
     /// Also takes the replaced instructions out of their blocks.
     pub fn apply(mut self, function: &mut Function) -> bool {
-        for position in 0..if self.is_empty() { 0 } else { function.layout.len() } {
+        if self.0.is_empty() {
+            return false;
+        }
+        for position in 0..function.layout.len() {
             let block = function.layout[position];
             let mut values = std::mem::take(&mut function.blocks[block].values);
             values.retain(|value| self.get(*value) == *value);
             values.iter().for_each(|&value| function.map_operands(value, |operand| self.get(operand)));
             function.blocks[block].values = values;
         }
-        !self.is_empty()
+        true
     }
 }
 

@@ -3,29 +3,19 @@
 use tabcc_ir::flow::Flow;
 use tabcc_ir::*;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Users {
-    None,
-    /// The nearest block that dominates them all.
-    Under(Block),
-}
-
 pub fn sink(function: &mut Function) -> bool {
     const FURTHEST: usize = 8;
     if function.layout.len() < 3 {
         return false;
     }
     let Flow { graph, dominators, loops } = Flow::new(function);
-    let mut users = Table::filled(function.instructions.len(), Users::None);
+    // For each value, the nearest block that dominates all of its uses.
+    let mut users = Table::filled(function.instructions.len(), None);
     let entry = function.entry();
-    let note = |users: &mut Users, block: Block| {
-        *users = Users::Under(match *users {
-            Users::None => block,
-            Users::Under(old) => {
-                let mut above = std::iter::successors(Some(old), |&at| Some(dominators.parent[at])).take(FURTHEST);
-                above.find(|&at| dominators.dominates(at, block)).unwrap_or(entry)
-            }
-        })
+    let note = |users: &mut Option<Block>, block: Block| {
+        let old = users.unwrap_or(block);
+        let mut above = std::iter::successors(Some(old), |&at| Some(dominators.parent[at])).take(FURTHEST);
+        *users = Some(above.find(|&at| dominators.dominates(at, block)).unwrap_or(entry));
     };
     for &block in &function.layout {
         for (_, phi) in function.phis_of(block) {
@@ -41,7 +31,7 @@ pub fn sink(function: &mut Function) -> bool {
             let op = function.op(value);
             memory_changes |= !op.is_removable() && !op.is_terminator();
             let arm = match users[value] {
-                Users::Under(target) if target != block && dominators.dominates(block, target) => {
+                Some(target) if target != block && dominators.dominates(block, target) => {
                     // Only one step, into a block that nothing else leads to, so no store or iteration comes between.
                     let successors = graph.successors[block].iter().copied().take(2);
                     let mut arms = successors
@@ -72,9 +62,12 @@ pub fn sink(function: &mut Function) -> bool {
 /// A counter's old and new values can share a register only if the new one is made after the old one's last use.
 pub fn delay_steps(function: &mut Function) -> bool {
     const MOST_WAITING: usize = 8;
+    if function.phis.is_empty() {
+        return false;
+    }
     let mut changed = false;
     let mut waiting: Vec<Value> = Vec::new();
-    for position in 0..if function.phis.is_empty() { 0 } else { function.layout.len() } {
+    for position in 0..function.layout.len() {
         let block = function.layout[position];
         let mut values = smallvec::SmallVec::new();
         for value in std::mem::take(&mut function.blocks[block].values) {

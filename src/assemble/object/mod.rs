@@ -16,6 +16,7 @@ mod write;
 
 pub(crate) use lines::Row;
 pub use placements::Placement;
+pub use section::write_leb128;
 pub(crate) use section::{FixupKind, FragmentKind, SectionSpec, parse_flags};
 pub(crate) use symbols::{Operator, State};
 
@@ -266,19 +267,6 @@ impl Assembler for ObjectBuilder {
         self.fill(count, &[0]);
     }
 
-    fn uleb128(&mut self, number: u64) {
-        self.leb128(Value::number(number as i64), false);
-    }
-
-    fn sleb128(&mut self, number: i64) {
-        self.leb128(number.into(), true);
-    }
-
-    fn uleb128_difference(&mut self, end: Symbol, start: Symbol) {
-        let difference = self.subtract(end.into(), start.into());
-        self.leb128(difference, false);
-    }
-
     fn x86(&mut self, instruction: &x86::Inst) {
         if let Err(error) = self.try_x86(instruction) {
             self.error(crate::error::describe(error, instruction.mnemonic.name(), &|index| index + 1));
@@ -312,11 +300,5 @@ impl Assembler for ObjectBuilder {
         self.line_row(Row { file, line, column, is_statement: true, ends_prologue: false });
     }
 
-    fn wants_comments(&self) -> bool {
-        false
-    }
-
     fn comment(&mut self, _text: &str) {}
-
-    fn trailing_comment(&mut self, _text: &str) {}
 }

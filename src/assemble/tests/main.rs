@@ -138,7 +138,6 @@ fn small_program(out: &mut dyn Assembler) {
     out.define(text);
     out.string(b"a\"\\\n\xff1\0");
     out.difference(4, label.into(), text);
-    out.uleb128_difference(label, main);
     out.data(8, Value::from(main).plus(-2));
 }
 

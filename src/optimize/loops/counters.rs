@@ -111,77 +111,96 @@ struct Linear {
     length: u32,
 }
 
-/// Gives each costly linear function of a counter a counter of its own.
-pub fn reduce_strength(unit: &Unit, function: &mut Function) -> bool {
-    const MOST_NEW_COUNTERS: u32 = 4;
-    const LONGEST_CHAIN: u32 = 8;
-    let context = Context::new(function);
-    let loops = &context.flow.loops;
-    let mut linear: FxHashMap<Value, Linear> = FxHashMap::default();
-    let mut roots = Vec::new();
-    for &block in &context.flow.dominators.order {
-        let Some(id) = loops.innermost[block].filter(|&id| loops.loops[id].is_innermost) else { continue };
-        for &value in &function.blocks[block].values {
-            let known =
-                |operand: Value| linear.get(&operand).copied().filter(|known| context.counters[&known.counter].0 == id);
-            let is_narrow = function.ty(value) == Type::I32;
-            let found = match function.op(value) {
-                Op::Phi(_) => {
-                    context.counters.get(&value).filter(|(_, counter)| counter.no_wrap || !is_narrow).map(|_| Linear {
-                        counter: value,
-                        from: value,
-                        cost: 0,
-                        is_scaled: false,
-                        has_base: false,
-                        length: 0,
-                    })
-                }
-                Op::Unary(UnaryOp::SignExtend32, from) => {
-                    known(from).map(|inner| Linear { from, cost: inner.cost + 1, ..inner })
-                }
-                Op::Binary { op, no_wrap, left, right } if no_wrap || !is_narrow => {
-                    let (from, other) =
-                        if known(left).is_none() && op.is_commutative() { (right, left) } else { (left, right) };
-                    let constant = function.integer(other);
-                    known(from).filter(|_| context.is_invariant(id, other)).and_then(|inner| {
-                        let inner = Linear { from, cost: inner.cost + u32::from(is_narrow), ..inner };
-                        let takes_offset = unit.options.target == Target::X86_64 || !inner.has_base;
-                        Some(match (op, constant) {
-                            (BinaryOp::Add, Some(_)) => Linear { cost: inner.cost + u32::from(!takes_offset), ..inner },
-                            (BinaryOp::Add, _) => {
-                                Linear { cost: inner.cost + u32::from(inner.has_base), has_base: true, ..inner }
-                            }
-                            (BinaryOp::Subtract, _) => Linear { cost: inner.cost + 1, ..inner },
-                            (BinaryOp::ShiftLeft, Some(count)) => {
-                                let cost =
-                                    inner.cost + u32::from(inner.has_base) + u32::from(inner.is_scaled || count > 3);
-                                Linear { cost, is_scaled: true, has_base: false, ..inner }
-                            }
-                            (BinaryOp::Multiply, _) => Linear { cost: inner.cost + 2, ..inner },
-                            _ => return None,
-                        })
-                    })
-                }
-                _ => None,
-            };
-            match found.filter(|found| found.length < LONGEST_CHAIN) {
-                Some(found) => drop(linear.insert(value, Linear { length: found.length + 1, ..found })),
-                None if context.shapes[id]
-                    .and_then(|shape| shape.latch)
-                    .is_some_and(|latch| context.flow.dominators.dominates(block, latch)) =>
-                {
-                    let (Op::Load { address, .. } | Op::Store { address, .. }) = function.op(value) else { continue };
-                    let Some(whole) = known(address).filter(|whole| whole.cost > 0) else { continue };
-                    let has_offset = matches!(function.op(address), Op::Binary { op: BinaryOp::Add, right, .. } if function.integer(right).is_some());
-                    roots.push((id, if has_offset { whole.from } else { address }));
-                }
-                None => {}
+impl Linear {
+    /// After one more operation with something invariant, which may be a `constant`.
+    fn then(self, op: BinaryOp, constant: Option<i64>, target: Target) -> Option<Linear> {
+        let with_cost = |extra: u32| Linear { cost: self.cost + extra, ..self };
+        Some(match (op, constant) {
+            (BinaryOp::Add, Some(_)) => with_cost((self.has_base && target != Target::X86_64).into()),
+            (BinaryOp::Add, _) => Linear { has_base: true, ..with_cost(self.has_base.into()) },
+            (BinaryOp::Subtract, _) => with_cost(1),
+            (BinaryOp::ShiftLeft, Some(count)) => {
+                let extra = u32::from(self.has_base) + u32::from(self.is_scaled || count > 3);
+                Linear { is_scaled: true, has_base: false, ..with_cost(extra) }
             }
+            (BinaryOp::Multiply, _) => with_cost(2),
+            _ => return None,
+        })
+    }
+}
+
+impl Context {
+    /// A value in a loop as a linear one. `known` gives those that come before it.
+    fn linear(
+        &self,
+        function: &Function,
+        id: LoopId,
+        value: Value,
+        target: Target,
+        known: impl Fn(Value) -> Option<Linear>,
+    ) -> Option<Linear> {
+        let is_narrow = function.ty(value) == Type::I32;
+        match function.op(value) {
+            Op::Phi(_) => {
+                let plain =
+                    Linear { counter: value, from: value, cost: 0, is_scaled: false, has_base: false, length: 0 };
+                (self.counters.get(&value)?.1.no_wrap || !is_narrow).then_some(plain)
+            }
+            Op::Unary(UnaryOp::SignExtend32, from) => {
+                known(from).map(|inner| Linear { from, cost: inner.cost + 1, ..inner })
+            }
+            Op::Binary { op, no_wrap, left, right } if no_wrap || !is_narrow => {
+                let (from, other) =
+                    if known(left).is_none() && op.is_commutative() { (right, left) } else { (left, right) };
+                let inner = known(from).filter(|_| self.is_invariant(id, other))?;
+                Linear { from, cost: inner.cost + u32::from(is_narrow), ..inner }.then(
+                    op,
+                    function.integer(other),
+                    target,
+                )
+            }
+            _ => None,
         }
     }
 
+    /// The linear values of the innermost loops, and among them the costly addresses that every iteration uses.
+    fn survey(&self, function: &Function, target: Target) -> (FxHashMap<Value, Linear>, Vec<(LoopId, Value)>) {
+        const LONGEST_CHAIN: u32 = 8;
+        let Flow { loops, dominators, .. } = &self.flow;
+        let (mut linear, mut roots) = (FxHashMap::<Value, Linear>::default(), Vec::new());
+        for &block in &dominators.order {
+            let Some(id) = loops.innermost[block].filter(|&id| loops.loops[id].is_innermost) else { continue };
+            let latch = self.shapes[id].and_then(|shape| shape.latch);
+            let always_runs = latch.is_some_and(|latch| dominators.dominates(block, latch));
+            for &value in &function.blocks[block].values {
+                let known = |operand: Value| {
+                    linear.get(&operand).copied().filter(|known| self.counters[&known.counter].0 == id)
+                };
+                if let Op::Load { address, .. } | Op::Store { address, .. } = function.op(value) {
+                    let Some(whole) = known(address).filter(|whole| always_runs && whole.cost > 0) else { continue };
+                    let has_offset = match function.op(address) {
+                        Op::Binary { op: BinaryOp::Add, right, .. } => function.integer(right).is_some(),
+                        _ => false,
+                    };
+                    roots.push((id, if has_offset { whole.from } else { address }));
+                } else if let Some(found) = self.linear(function, id, value, target, known)
+                    && found.length < LONGEST_CHAIN
+                {
+                    linear.insert(value, Linear { length: found.length + 1, ..found });
+                }
+            }
+        }
+        (linear, roots)
+    }
+}
+
+/// Gives each costly linear function of a counter a counter of its own.
+pub fn reduce_strength(unit: &Unit, function: &mut Function) -> bool {
+    const MOST_NEW_COUNTERS: u32 = 4;
+    let context = Context::new(function);
+    let (linear, roots) = context.survey(function, unit.options.target);
     let mut replacements = Replacements::default();
-    let mut added = Table::<LoopId, u32>::filled(loops.loops.len(), 0);
+    let mut added = Table::<LoopId, u32>::filled(context.shapes.len(), 0);
     for (id, root) in roots {
         let (_, counter) = context.counters[&linear[&root].counter];
         if added[id] < MOST_NEW_COUNTERS
