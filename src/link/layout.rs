@@ -306,6 +306,8 @@ impl<'a> Link<'a> {
             if is_new {
                 offset += start.wrapping_sub(offset) % page;
                 loads.push(std::mem::replace(&mut segment, load(flags, offset, start)));
+                // `.tbss` takes no room, but what follows it must still lie inside the segment.
+                address = start;
             }
             (section.header.address, section.header.offset) = (start, segment.offset + (start - segment.address));
             if !section.is_thread_zeros() {

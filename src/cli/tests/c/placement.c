@@ -5,6 +5,9 @@
 __attribute__((section("mixed"))) const int constant = 1;
 __attribute__((section("mixed"))) volatile int variable = 2;
 
+/* With no `.tdata`, this opens the writable segment. */
+_Thread_local _Alignas(4096) char zeros[8];
+
 static int order;
 static void first(void) { order = order * 10 + 1; }
 static void second(void) { order = order * 10 + 2; }
@@ -33,6 +36,6 @@ __attribute__((noinline)) static long sum_below(int bytes) {
 
 int main(void) {
     variable += constant;
-    CHECK(variable == 3 && order == 1923);
+    CHECK(variable == 3 && order == 1923 && !zeros[7] && (long)zeros % 4096 == 0);
     for (int bytes = 16; bytes <= 64; bytes += 16) CHECK(sum_below(bytes) == 7);
 }
