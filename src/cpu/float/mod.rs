@@ -5,6 +5,7 @@
 
 mod estimate;
 mod observers;
+mod ordinary;
 mod real;
 mod soft;
 mod transcendental;

@@ -1,5 +1,6 @@
 //! The x87 register stack. Lifted code does the loads and stores, and everything else happens here.
 
+use super::ordinary::{self, Ordinary};
 use super::real::Real;
 use super::soft::{DIVIDE_BY_ZERO, Environment, Float, Format, INEXACT, INVALID, Rounding, Rules};
 use super::transcendental::{self, LN_2, LN_10, PI};
@@ -81,9 +82,9 @@ const C3: u16 = 0x4000;
 #[derive(Clone)]
 pub struct X87 {
     /// By physical number. The last is the staged operand.
-    registers: [u128; 9],
-    top: u8,
-    occupied: u8,
+    pub(crate) registers: [u128; 9],
+    pub(crate) top: u8,
+    pub(crate) occupied: u8,
     control: u16,
     /// Without the top of the stack.
     status: u16,
@@ -177,13 +178,40 @@ impl X87 {
 
     #[inline(never)]
     pub(crate) fn execute(&mut self, op: X87Op, size: u8, options: i64, a: u64, b: u64) -> u64 {
+        let numbers = [options as u8, (options >> 8) as u8];
+        if self.perform_quickly(op, size, numbers, a).is_some() {
+            return 0;
+        }
         let mut env = Environment::new(Rules::X87);
         env.rounding = Rounding::from_code((self.control >> 10 & 3).into()).unwrap_or(env.rounding);
-        let result = self.perform(&mut env, op, size, [options as u8, (options >> 8) as u8], [a, b]);
+        let result = self.perform(&mut env, op, size, numbers, [a, b]);
         self.status |= u16::from(env.flags);
         result
     }
 
+    fn perform_quickly(&mut self, op: X87Op, size: u8, [i, j]: [u8; 2], a: u64) -> Option<()> {
+        use X87Op::*;
+        if op == StageInteger {
+            return ordinary::from_integer(sign_extend(a, size)).map(|(bits, _)| self.registers[8] = bits);
+        }
+        if !matches!(op, Add | Sub | SubReversed | Mul | Div | DivReversed) || self.control >> 8 & 15 != 3 {
+            return None;
+        }
+        let (x, y) = (Ordinary::new(self.bits(i))?, Ordinary::new(self.bits(j))?);
+        let (bits, is_inexact) = match op {
+            Add => x.plus(y),
+            Sub => x.plus(y.negated()),
+            SubReversed => y.plus(x.negated()),
+            Mul => x.times(y),
+            Div => x.over(y),
+            _ => y.over(x),
+        }?;
+        self.status |= u16::from(INEXACT) * u16::from(is_inexact);
+        self.set(i, bits);
+        Some(())
+    }
+
+    #[inline(never)]
     fn perform(&mut self, env: &mut Environment, op: X87Op, size: u8, [i, j]: [u8; 2], [a, b]: [u64; 2]) -> u64 {
         use X87Op::*;
         match op {
@@ -203,8 +231,15 @@ impl X87 {
             }
             PushConstant => {
                 let one = Real::integer(1);
-                let constant =
-                    [one, LN_10 / LN_2, one / LN_2, PI, LN_2 / LN_10, LN_2, Real::integer(0)][usize::from(i)];
+                let constant = match i {
+                    0 => one,
+                    1 => LN_10 / LN_2,
+                    2 => one / LN_2,
+                    3 => PI,
+                    4 => LN_2 / LN_10,
+                    5 => LN_2,
+                    _ => Real::integer(0),
+                };
                 self.push({ *env }.encode(Float::Finite(constant), Format::EXTENDED));
             }
             Pop => self.pop(),
@@ -387,5 +422,39 @@ fn scale(env: &mut Environment, value: Float, power: Float) -> Float {
             Float::Finite(x.scaled(if y.negative { -magnitude } else { magnitude }))
         }
         _ => value,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_agrees_with_the_general_one() {
+        use X87Op::*;
+        let mut state = 1_u64;
+        let mut next = || {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            state ^ state >> 29
+        };
+        let mut quick_results = 0;
+        for round in 0..300_000 {
+            let mut quick = X87::default();
+            for _ in 0..2 {
+                // Runs of equal bits make ties and cancellation, and the ends of the range overflow.
+                let significand = [next(), next() << (next() % 64), !(next() >> (next() % 64)), 0][next() as usize % 4];
+                let exponent = [0x3fe0, 0x3fe0, 0x3fe0, 0, 0x7fba][next() as usize % 5] + (next() % 70 >> (next() % 7));
+                quick.push(u128::from(exponent | next() & 0x8000) << 64 | u128::from(significand | 1 << 63));
+            }
+            let (mut general, mut env) = (quick.clone(), Environment::new(Rules::X87));
+            let (op, a) =
+                ([Add, Sub, SubReversed, Mul, Div, DivReversed, StageInteger][round % 7], next() >> (round % 64));
+            if quick.perform_quickly(op, 8, [0, 1], a).is_some() {
+                general.perform(&mut env, op, 8, [0, 1], [a, 0]);
+                assert_eq!((quick.registers, quick.status), (general.registers, env.flags.into()), "round {round}");
+                quick_results += 1;
+            }
+        }
+        assert!(quick_results > 150_000);
     }
 }

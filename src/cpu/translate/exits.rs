@@ -9,7 +9,7 @@ use crate::op::Slot;
 use std::ops::Range;
 
 /// A way in after a call costs the function what it knows there, so only deep recursion and the like earn one.
-const MANY_RETURNS: u32 = 200;
+const MANY_RETURNS: u32 = 1_000;
 
 /// What translated code leaves behind when it unwinds.
 #[derive(Default)]

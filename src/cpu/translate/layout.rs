@@ -53,10 +53,10 @@ pub fn arrange(mut graph: Graph) -> Option<Graph> {
     nest(&mut graph, &[])?;
     let mut depths = vec![usize::MAX; graph.nodes.len()];
     let mut entries = std::mem::take(&mut graph.resumptions);
-    // From anywhere else in a loop, the interpreter soon reaches a header.
+    // From anywhere else in a loop, the interpreter soon reaches a header. Deep recursion cannot afford even that.
     entries.retain(|&(node, _)| match &graph.nodes[node] {
         Node { end: End::Switch(_), checks_fuel, .. } => *checks_fuel,
-        node => node.innermost_loop.is_none(),
+        node => node.innermost_loop.is_none() || graph.resumes_calls,
     });
     graph.loops.iter().for_each(|found| depths[found.header] = found.depth);
     let headers = graph.nodes.iter().enumerate().filter(|(_, node)| node.checks_fuel);

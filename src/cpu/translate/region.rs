@@ -96,6 +96,8 @@ pub struct Graph {
     pub entries: Vec<(BlockId, u32)>,
     /// Whether it is a piece, or is large enough to have them.
     pub is_divisible: bool,
+    /// Whether it has entries after calls, since its frames are often unwound.
+    pub resumes_calls: bool,
     pub covered: Vec<BlockId>,
     /// Nodes that follow a call or a system call, and switches with the blocks of their cases.
     pub resumptions: Vec<(NodeId, Vec<BlockId>)>,
@@ -407,6 +409,7 @@ impl Gatherer<'_> {
             && self.cache.blocks[block as usize].wants_entry
         {
             self.graph.resumptions.push((next, vec![block]));
+            self.graph.resumes_calls = true;
         }
         let profile = &self.cache.blocks[id as usize];
         let direct = if let Exit::Call(pc) = profile.block.exit { Some(pc) } else { None };

@@ -101,11 +101,11 @@ impl<'a> Emitter<'a> {
                 self.go_to(next[0]);
             }
             &End::TailCall(Callee { pc: None, caller, .. }) if self.graph.is_divisible => {
-                self.leave_for_piece(live, Reason::Missing(caller))
+                self.pass_on(live, Reason::Missing(caller))
             }
             End::Leave(Some(pc), reason @ Reason::Missing(_)) if self.graph.is_divisible => {
                 self.set_constant(Slot::EXIT, *pc);
-                self.leave_for_piece(live, reason.clone());
+                self.pass_on(live, reason.clone());
             }
             &End::TailCall(callee) => {
                 self.call(callee, live, None);
@@ -114,10 +114,18 @@ impl<'a> Emitter<'a> {
             End::Return => {
                 self.store_dirty(live & GUEST);
                 self.settle_fuel(0);
-                self.leave_if(None, 0, Reason::Returned, |emitter| {
+                let is_unexpected = |emitter: &mut Self| {
                     emitter.get(Slot::EXIT, Form::I64);
                     emitter.wasm().local_get(EXPECTED).i64_ne();
-                });
+                };
+                if self.graph.resumes_calls {
+                    is_unexpected(self);
+                    self.open_if();
+                    self.pass_on(0, Reason::Returned);
+                    self.close();
+                } else {
+                    self.leave_if(None, 0, Reason::Returned, is_unexpected);
+                }
                 self.wasm().local_get(FUEL).return_();
             }
             End::Leave(pc, reason) => self.leave(*pc, live, reason.clone()),
@@ -183,7 +191,8 @@ impl<'a> Emitter<'a> {
         self.branch_by_table(targets);
     }
 
-    fn leave_for_piece(&mut self, live: u128, reason: Reason) {
+    /// Goes on in whichever function has an entry for the address in `Slot::EXIT`, or else leaves.
+    fn pass_on(&mut self, live: u128, reason: Reason) {
         self.store_dirty(live & GUEST | bit(Slot::EXIT));
         self.settle_fuel(0);
         self.push_site(None, 0, reason);

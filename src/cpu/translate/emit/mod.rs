@@ -16,6 +16,7 @@ mod joins;
 mod lanes;
 mod shadows;
 mod values;
+mod x87;
 
 use super::exits::{Fixed, Reason, Site};
 use super::liveness::GUEST;
@@ -172,7 +173,7 @@ impl<'a> Emitter<'a> {
             self.set(LABEL, Form::I32);
         }
         self.arrivals[0] = Some(Box::new(self.state.clone()));
-        if self.graph.is_divisible {
+        if self.graph.is_divisible || self.graph.resumes_calls {
             self.wasm().block(BlockType::Result(ValType::I32));
             self.labels.push(Label::Onward);
             self.items(&self.graph.order);
@@ -305,6 +306,7 @@ impl<'a> Emitter<'a> {
             Code::Float(code) => self.float(code, op),
             Code::FloatPair(code) => self.float_pair(code, op),
             Code::Lanes(code) if self.lanes(code, op).is_some() => {}
+            Code::X87(code) if self.x87(code, op).is_some() => {}
             Code::Lanes(_) | Code::X87(_) | Code::Routine(_) => {
                 self.call_library(op);
                 self.set(op.d, Form::I64);
