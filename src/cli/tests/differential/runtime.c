@@ -40,6 +40,8 @@ int main(void) {
         printf(" %d%d%d", a < b, a == b, a >= b);
         show((double)m), show((float)(__int128)m), show((__int128)m);
         printf(" %lx %lx %lx", (long)(m / n), (long)(m % n >> 40), (long)((__int128)m / (__int128)n));
+        volatile u128 near = n * (unsigned long)wide() - round % 3, narrow = ~0ul << round % 64 >> round / 64 % 2;
+        printf(" %lx %lx %lx %lx", (long)(near / n), (long)(near % n), (long)(m / narrow), (long)(m / narrow >> 64));
         if (a > -0x1p126L && a < 0x1p126L) printf(" %lx %lx", (long)((__int128)a >> 50), (long)(__int128)(double)a);
         puts("");
     }
