@@ -302,11 +302,7 @@ impl Emitter<'_> {
     fn convert_on_host(&mut self, code: FloatOp, op: &Op, conversion: Conversion) -> Option<(Form, Proviso)> {
         let (size, float, Conversion { size: other, unsigned, rounding, fraction_bits, .. }) =
             (op.size, Form::float(op.size), conversion);
-        if fraction_bits != 0
-            || size == 2
-            || other == 2
-            || matches!(rounding, Some(Rounding::NearestAway | Rounding::Odd))
-        {
+        if fraction_bits != 0 || size == 2 || other == 2 || rounding == Some(Rounding::Odd) {
             return None;
         }
         if code == FloatOp::FromInteger {
@@ -327,6 +323,15 @@ impl Emitter<'_> {
         match rounding {
             Some(Rounding::TowardZero) if code == FloatOp::ToInteger => {}
             Some(Rounding::TowardZero) => sized!(self, size, f32_trunc, f64_trunc),
+            Some(Rounding::NearestAway) => {
+                // With a whole half, the number just below one would round up.
+                let almost_half = if size == 8 { 0.5_f64.to_bits() } else { 0.5_f32.to_bits().into() } - 1;
+                self.push_constant(almost_half, float);
+                self.get(op.a, float);
+                sized!(self, size, f32_copysign, f64_copysign);
+                sized!(self, size, f32_add, f64_add);
+                sized!(self, size, f32_trunc, f64_trunc);
+            }
             Some(Rounding::Down) => sized!(self, size, f32_floor, f64_floor),
             Some(Rounding::Up) => sized!(self, size, f32_ceil, f64_ceil),
             _ => sized!(self, size, f32_nearest, f64_nearest),

@@ -187,30 +187,17 @@ impl Emitter<'_> {
         self.state[op.d].forms |= if single { Form::F32.bit() } else { 0 };
     }
 
+    /// WebAssembly can only do this to a vector.
     fn swap_bytes(&mut self, op: &Op) {
-        let push_half = |emitter: &mut Self, shift: i64| {
-            let half = emitter.scratch(0, Form::I32);
-            emitter.get(op.a, Form::I64);
-            let mut wasm = emitter.wasm();
-            wasm.i64_const(shift)
-                .i64_shr_u()
-                .i32_wrap_i64()
-                .local_tee(half)
-                .i32_const(0x00ff_00ff)
-                .i32_and()
-                .i32_const(8)
-                .i32_rotr();
-            wasm.local_get(half).i32_const(8).i32_rotl().i32_const(0x00ff_00ff).i32_and().i32_or();
-        };
-        push_half(self, 0);
-        if op.size == 2 {
-            self.wasm().i32_const(16).i32_shr_u();
-        } else if op.size == 8 {
-            self.wasm().i64_extend_i32_u().i64_const(32).i64_shl();
-            push_half(self, 32);
-            self.wasm().i64_extend_i32_u().i64_or();
-        }
-        self.set(op.d, Form::integer(op.size));
+        let form = Form::integer(op.size);
+        self.get(op.a, form);
+        either!(self, form.is_wide(), i32x4_splat, i64x2_splat);
+        const ZERO_BYTE: u8 = 16;
+        let order = std::array::from_fn(|byte| op.size.checked_sub(byte as u8 + 1).unwrap_or(ZERO_BYTE));
+        let mut wasm = self.wasm();
+        wasm.v128_const(0).i8x16_shuffle(order);
+        _ = if form.is_wide() { wasm.i64x2_extract_lane(0) } else { wasm.i32x4_extract_lane(0) };
+        self.set(op.d, form);
     }
 
     /// From four products of halves. With the high halves signed, the same sum gives the signed result.
