@@ -121,8 +121,9 @@ impl Emitter<'_> {
         let node = &self.graph.nodes[to];
         let carried = match node.innermost_loop.filter(|&index| self.habits[index].tight) {
             Some(index) => {
-                let across = self.graph.nodes[self.graph.loops[index].header].needed;
-                node.needed & !across | self.habits[index].favourites
+                // What the next iteration overwrites need only be stored on the way out.
+                let header = &self.graph.nodes[self.graph.loops[index].header];
+                node.needed & !header.needed | node.live & !header.live | self.habits[index].favourites
             }
             None => 0,
         };
