@@ -106,3 +106,26 @@ type Lifted = Result<(u8, Option<Exit>), Option<Fault>>;
 fn illegal(bytes: &[u8]) -> Fault {
     Fault::Illegal { bytes: std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0)) }
 }
+
+#[test]
+fn no_instruction_runs_out_of_temporaries() {
+    let mut state = 1_u64;
+    let mut most = [0; 2];
+    for round in 0..600_000 {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        let (random, builder) = ((state ^ state >> 29).to_le_bytes(), &mut Builder::default());
+        let prefix: &[u8] = [&[][..], b"\x0f", b"\x66\x0f", b"\x66\x0f\x38", b"\x66\x0f\x3a"][round / 2 % 5];
+        let lifted = match round % 2 {
+            0 => x86::lift(builder, &[prefix, &random].concat(), 0),
+            _ => aarch64::lift(builder, &random, 0),
+        };
+        if lifted.is_ok() {
+            builder.finish_instruction(0);
+            let highest = builder.ops.iter().map(|op| op.d.0).max().unwrap_or(0);
+            most[round % 2] = highest.max(most[round % 2]);
+        }
+    }
+    // One to spare allows for a rarer way of addressing memory.
+    let temporaries = crate::op::Slot::TEMPORARIES;
+    assert!(most.iter().all(|highest| (temporaries.start..temporaries.end - 1).contains(highest)), "{most:?}");
+}

@@ -145,13 +145,14 @@ impl Lifter<'_> {
             Fnstenv | Fnsave => self.save_environment(address, mnemonic == Fnsave),
             Fldenv | Frstor => {
                 let words = [0, 4, 8].map(|offset| self.load(2, address.plus(offset)));
-                let count = if mnemonic == Frstor { 8 } else { 0 };
-                let registers: Vec<_> =
-                    (0..count).map(|index| self.load_extended(address.plus(28 + 10 * index))).collect();
+                if mnemonic == Frstor {
+                    // Once both ends have been read, the loads between cannot fault.
+                    self.load(2, address.plus(106));
+                }
                 (0..).zip(words).for_each(|(which, word)| self.write_word(which, word));
-                (0..)
-                    .zip(registers)
-                    .for_each(|(index, value)| _ = self.unit(X87Op::WriteRegister, 10, [index, 0], value));
+                if mnemonic == Frstor {
+                    self.restore_registers(address.plus(28), 10);
+                }
             }
             Stmxcsr => {
                 let state = self.routine(Routine::ReadFloatState, 4, [Slot::ZERO; 3], 0);
@@ -182,6 +183,13 @@ impl Lifter<'_> {
                 let bits = self.perform(X87Op::ReadRegister, index, part);
                 self.store(size, address.plus(stride * i64::from(index) + 8 * i64::from(part)), bits);
             }
+        }
+    }
+
+    fn restore_registers(&mut self, address: Source, stride: i64) {
+        for index in 0..8 {
+            let value = self.load_extended(address.plus(stride * i64::from(index)));
+            self.unit(X87Op::WriteRegister, 10, [index, 0], value);
         }
     }
 
@@ -227,10 +235,7 @@ impl Lifter<'_> {
         self.load(8, address.plus(408));
         [0, 1, 3].into_iter().zip(words).for_each(|(which, word)| self.write_word(which, word));
         self.routine(Routine::WriteFloatState, 4, [state, Slot::ZERO, Slot::ZERO], 0);
-        for index in 0..8 {
-            let value = self.load_extended(address.plus(32 + 16 * i64::from(index)));
-            self.unit(X87Op::WriteRegister, 10, [index, 0], value);
-        }
+        self.restore_registers(address.plus(32), 16);
         for (index, half) in (0..).zip((0..16).flat_map(Slot::vector)) {
             let value = self.load(8, address.plus(160 + 8 * index));
             self.set(half, value);

@@ -130,7 +130,8 @@ impl Emitter<'_> {
             let (start, mask) = (self.translations.anchors[span].start, self.machine.memory.window.mask as u64);
             // Low in memory, the pointer is its own index in the window, and an access need not wait for any sum.
             // A temporary is a sum already, and is better made with the span's start taken off.
-            let is_own_index = start <= mask && (-(PAGE as i32)..=start as i32).contains(&low) && bit(pointer) & GUEST != 0;
+            let is_own_index =
+                start <= mask && (-(PAGE as i32)..=start as i32).contains(&low) && bit(pointer) & GUEST != 0;
             checked.shift = if is_own_index { 0 } else { (start & mask) as i32 - low };
             checked.is_apart = self.is_apart(start);
             checked.high = low + Span::WIDTHS[width_index(high - low)] as i32;
