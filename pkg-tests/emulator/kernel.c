@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -15,8 +16,11 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/select.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SHOW(call) (errno = 0, show(#call, (long)(call)))
@@ -51,6 +55,7 @@ static void files(void) {
     finish();
     SHOW(read(open("/dev/null", O_RDONLY), bytes, 4) + read(open("/dev/zero", O_RDONLY), bytes, 4));
     SHOW(read(open("/dev/urandom", O_RDONLY), bytes, 16));
+    SHOW(close(creat("replaced", 0644)) + rename("fifo", "replaced"));
     IN_CHILD(setrlimit(RLIMIT_FSIZE, &(struct rlimit){12, 12}); SHOW(write(file, "abcd", 4)); write(file, "e", 1));
     SHOW(finish());
     IN_CHILD(setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, 3}); SHOW(dup(0)));
@@ -71,6 +76,12 @@ static void pipes(void) {
     SHOW(write(ends[1], large, sizeof large));
     SHOW(poll(&(struct pollfd){ends[1], POLLOUT, 0}, 1, 1));
     SHOW(lseek(ends[0], 0, SEEK_SET));
+    SHOW(fsync(ends[1]));
+    struct stat first, second;
+    fstat(ends[0], &first);
+    pipe(ends);
+    fstat(ends[0], &second);
+    SHOW(first.st_ino == second.st_ino);
 }
 
 static void processes(char *self) {
@@ -96,6 +107,16 @@ static void processes(char *self) {
     close(ends[1]);
     for (count = 0; wait(NULL) > 0;) count++;
     SHOW(count);
+    IN_CHILD(setrlimit(RLIMIT_CPU, &(struct rlimit){1, 1}); while (clock() < 5 * CLOCKS_PER_SEC));
+    SHOW(finish());
+    pipe(ends);
+    pid_t sleeper;
+    IN_CHILD(flock(open("script", O_RDONLY | O_CLOEXEC), LOCK_EX); write(ends[1], &(pid_t){getpid()}, sizeof sleeper);
+             usleep(20000); execlp("sleep", "sleep", "5", NULL));
+    read(ends[0], &sleeper, sizeof sleeper);
+    SHOW(flock(open("script", O_RDONLY), LOCK_EX) + waitpid(-1, NULL, WNOHANG));
+    kill(sleeper, SIGTERM);
+    finish();
 }
 
 static void memory(void) {
@@ -115,6 +136,11 @@ static void memory(void) {
     SHOW(mprotect(past, 4096, PROT_WRITE));
     IN_CHILD(_exit(past[5000]));
     SHOW(finish());
+    int grown = open("grown", O_RDWR | O_CREAT, 0644);
+    ftruncate(grown, 100);
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, grown, 0);
+    page[0] = 1;
+    SHOW(ftruncate(grown, 200) + page[0] + page[150]);
     char line[256];
     for (FILE *maps = fopen("/proc/self/maps", "r"); fgets(line, sizeof line, maps);)
         if (strstr(line, "[stack]")) printf("%.5s stack\n", strchr(line, ' '));
@@ -145,6 +171,29 @@ static void signals(void) {
     ualarm(10000, 0);
     SHOW(nanosleep(&(struct timespec){5, 0}, &left));
     SHOW(left.tv_sec);
+    struct timeval patience = {5, 0};
+    ualarm(10000, 0);
+    SHOW(select(0, NULL, NULL, NULL, &patience));
+    SHOW(patience.tv_sec);
+}
+
+static void *await_client(void *listener) { return (void *)(long)(accept(*(int *)listener, NULL, NULL) < 0 ? errno : 0); }
+
+static void sockets(void) {
+    int ends[2], listener = socket(AF_INET, SOCK_STREAM, 0);
+    char bytes[8];
+    pthread_t server;
+    void *error;
+    bind(listener, (void *)&(struct sockaddr_in){AF_INET, 0, {htonl(INADDR_LOOPBACK)}}, sizeof(struct sockaddr_in));
+    listen(listener, 1);
+    pthread_create(&server, NULL, await_client, &listener);
+    ualarm(20000, 0);
+    SHOW(sleep(5) > 0); /* The signal goes to the main thread. */
+    SHOW(shutdown(listener, SHUT_RDWR) + pthread_join(server, &error) + (long)error);
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){0, 10000}, sizeof(struct timeval));
+    write(ends[1], "abc", 3);
+    SHOW(recv(ends[0], bytes, sizeof bytes, MSG_WAITALL));
 }
 
 int main(int argc, char **argv) {
@@ -155,4 +204,5 @@ int main(int argc, char **argv) {
     processes(argv[0]);
     memory();
     signals();
+    sockets();
 }

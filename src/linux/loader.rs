@@ -144,12 +144,11 @@ impl Kernel<'_> {
     ) -> Result<(), ExecError> {
         let program = arguments.first().ok_or(ENOENT)?;
         let folders = environment.iter().find_map(|entry| entry.strip_prefix("PATH=")).unwrap_or("/usr/bin:/bin");
-        let directory = self.process().directory.clone();
         let mut candidates =
             folders.split(':').map(|folder| format!("{}/{program}", if folder.is_empty() { "." } else { folder }));
         let path = match program.contains('/') {
             true => program.clone(),
-            false => candidates.find(|path| self.system.tree.find(&directory, path, true).is_ok()).ok_or(ENOENT)?,
+            false => candidates.find(|path| self.find_executable(path).is_ok()).ok_or(ENOENT)?,
         };
         let strings = |texts: &[String]| texts.iter().map(|text| text.clone().into_bytes()).collect();
         self.execute(&path, strings(arguments), strings(environment))?;
@@ -229,9 +228,11 @@ impl Kernel<'_> {
         let process = self.process();
         (process.image, process.has_executed) = (image, true);
         process.actions = process.actions.map(|action| action.after_exec());
-        process.descriptors.close_for_exec();
         process.check_log = None;
         process.released.set(true);
+        for descriptor in process.descriptors.closed_on_exec() {
+            self.close(descriptor).ok();
+        }
     }
 
     fn execute_elf(

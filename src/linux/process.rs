@@ -23,6 +23,7 @@ pub const STACK_SIZE: u64 = 8 << 20;
 pub const UNLIMITED: u64 = u64::MAX;
 
 pub mod resource {
+    pub const PROCESSOR_TIME: usize = 0;
     pub const FILE_SIZE: usize = 1;
     pub const STACK: usize = 3;
     pub const CORE: usize = 4;
@@ -167,7 +168,7 @@ pub struct Call {
     pub wait: Option<Wait>,
     pub deadline: Option<u64>,
     pub woken: bool,
-    /// Bytes already moved, or the child of a `vfork`.
+    /// Bytes already moved.
     pub progress: u64,
     /// The descriptor's file, for an `open` that is waiting for the other end of a FIFO.
     pub opening: Option<Rc<OpenFile>>,

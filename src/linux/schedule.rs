@@ -1,7 +1,8 @@
 //! Takes threads in turn. A turn is counted in instructions, so a seeded job runs alike however it is fuelled.
 
+use crate::clock::SECOND;
 use crate::kernel::Kernel;
-use crate::process::{Life, Pid, Thread, Wait};
+use crate::process::{Life, Pid, Thread, Wait, resource};
 use crate::signals::SignalInfo;
 use crate::{Ending, Job, Status, diagnose, signal};
 use tabcc_cpu::memory::Space;
@@ -28,7 +29,7 @@ const OUTPUT_BATCH: usize = 256 << 10;
 impl Job {
     fn can_run(&self, thread: &Thread, now: u64) -> bool {
         let process = &self.processes[&thread.process];
-        let pending = process.pending_for(thread);
+        let pending = self.pending_for(thread);
         if pending & signal::bit(signal::KILL) != 0 || process.life == Life::Stopped {
             return pending & signal::bit(signal::KILL) != 0;
         }
@@ -53,6 +54,12 @@ impl Job {
     fn fire_timers(&mut self, now: u64) {
         let mut fired = Vec::new();
         for (&pid, process) in &mut self.processes {
+            let ([soft, hard], seconds) =
+                (&mut process.limits[resource::PROCESSOR_TIME], process.processor_time / SECOND);
+            if seconds >= *soft {
+                fired.push((pid, if seconds >= *hard { signal::KILL } else { signal::XCPU }));
+                *soft = (*soft + 1).min(*hard);
+            }
             let clocks =
                 [(now, signal::ALRM), (process.processor_time, signal::VTALRM), (process.processor_time, signal::PROF)];
             for (timer, (time, signal)) in process.timers.iter_mut().zip(clocks) {
@@ -81,7 +88,7 @@ impl Job {
 
     /// Whether the first process has left another behind, which it has not signalled.
     fn has_background_work(&self) -> bool {
-        let is_left = |thread: &Thread| self.processes[&thread.process].pending_for(thread) == 0;
+        let is_left = |thread: &Thread| self.pending_for(thread) == 0;
         self.ending.is_some() && self.threads.values().any(is_left)
     }
 }

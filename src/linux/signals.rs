@@ -105,13 +105,25 @@ impl Process {
     pub fn stops_for(&self, signal: u8) -> bool {
         self.action(signal).handler == DEFAULT && bit(signal) & STOPPING != 0
     }
+}
 
-    pub fn pending_for(&self, thread: &Thread) -> u64 {
-        self.pending.iter().chain(&thread.pending).fold(0, |set, info| set | bit(info.signal))
-    }
+fn set_of(queue: &[SignalInfo]) -> u64 {
+    queue.iter().fold(0, |set, info| set | bit(info.signal))
 }
 
 impl Job {
+    /// The signals that a thread could take, blocked or not. As in Linux, a signal to the process interrupts the
+    /// main thread unless that blocks it.
+    pub(crate) fn pending_for(&self, thread: &Thread) -> u64 {
+        let mut shared = set_of(&self.processes[&thread.process].pending);
+        if shared != 0
+            && let Some(main) = self.threads.get(&thread.process).filter(|&main| !std::ptr::eq(main, thread))
+        {
+            shared &= main.mask | UNBLOCKABLE;
+        }
+        shared | set_of(&thread.pending)
+    }
+
     pub(crate) fn drop_pending(&mut self, pid: Pid, signals: u64) {
         let threads =
             self.threads.values_mut().filter(|thread| thread.process == pid).map(|thread| &mut thread.pending);
@@ -167,13 +179,19 @@ pub enum Verdict {
 impl Kernel<'_> {
     /// Takes the most urgent pending signal of a set.
     pub fn take_signal(&mut self, wanted: u64) -> Option<SignalInfo> {
+        let pending = self.job.pending_for(self.job.threads.get(&self.tid)?) & wanted;
         let (thread, process) = (self.job.threads.get_mut(&self.tid)?, self.job.processes.get_mut(&self.pid)?);
-        let pending = process.pending_for(thread) & wanted;
         let urgent = [bit(KILL), SYNCHRONOUS, u64::MAX].into_iter().map(|set| pending & set).find(|&set| set != 0)?;
         let signal = urgent.trailing_zeros() as u8 + 1;
         [&mut thread.pending, &mut process.pending]
             .into_iter()
             .find_map(|queue| queue.iter().position(|info| info.signal == signal).map(|index| queue.remove(index)))
+    }
+
+    /// Whether a signal is about to end the running thread's wait.
+    pub fn is_interrupted(&self) -> bool {
+        let thread = &self.job.threads[&self.tid];
+        self.job.pending_for(thread) & !thread.mask != 0
     }
 
     pub fn next_signal(&mut self) -> Verdict {

@@ -94,7 +94,7 @@ impl Job {
 
     /// The set of signals that a thread will take when it next runs.
     pub fn signals_due(&self, tid: Pid) -> u64 {
-        self.threads.get(&tid).map_or(0, |thread| self.processes[&thread.process].pending_for(thread) & !thread.mask)
+        self.threads.get(&tid).map_or(0, |thread| self.pending_for(thread) & !thread.mask)
     }
 
     /// Sets aside the signals that are waiting for a thread, so that it can run something else first.

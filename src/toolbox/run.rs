@@ -4,7 +4,7 @@ use crate::command_line::{Computer, Started};
 use crate::host_files::HostFiles;
 use crate::tools::GuestTools;
 use crate::{Bundle, Toolbox, new_system, set_limit, set_variable};
-use tabcc_linux::{Command, Limits, TerminalOptions, Tiering};
+use tabcc_linux::{Command, Content, Limits, Record, TerminalOptions, Tiering};
 use tabcc_platform::{describe_error, normalize_path};
 
 const USAGE: &str = "Usage: tabcc run [options] PROGRAM [ARGUMENT...]
@@ -151,15 +151,13 @@ fn launch(mut command: Command, grants: &[Grant], computer: &dyn Computer, bundl
         mounted.map_err(|error| format!("{folder}: {}", describe_error(&error)))?;
     }
 
-    // A program from elsewhere is copied in, so that naming it grants nothing else.
+    // A program from elsewhere is copied into memory, so that naming it grants nothing else.
     let path = normalize_path(&directory, &program);
-    if program.contains('/') && !path.starts_with(&format!("{}/", directory.trim_end_matches('/'))) {
-        let contents = computer.folder("/").read(&path[1..]).map_err(failed)?;
-        let mut files = system.files("/").map_err(failed)?;
-        files
-            .create_folder(&normalize_path(&path, ".."))
-            .and_then(|()| tabcc_platform::Files::write(&mut files, &path, contents, true))
-            .map_err(failed)?;
+    let mut places = grants.iter().map(|grant| normalize_path(&directory, &grant.place)).chain([directory.clone()]);
+    if program.contains('/') && !places.any(|place| path.starts_with(&format!("{}/", place.trim_end_matches('/')))) {
+        let content = Content::File(computer.folder("/").read(&path[1..]).map_err(failed)?);
+        let record = Record { content, mode: 0o755, modified: computer.host().now() };
+        system.files("/").and_then(|mut files| files.restore(&path, record)).map_err(failed)?;
     }
     let streams = computer.terminals();
     command.terminal =

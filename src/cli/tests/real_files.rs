@@ -3,6 +3,7 @@
 use crate::support::scratch;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -56,6 +57,29 @@ fn what_a_busy_program_has_written_outlives_it() {
     }
     run.kill().and_then(|()| run.wait()).unwrap();
     assert!(is_kept());
+}
+
+#[test]
+fn files_reach_the_disk_in_order_and_with_their_modes() {
+    let folder = scratch("order");
+    let script = "echo 1 | cat > first; echo 2 > second; umask 222; echo kept > locked";
+    assert!(start(&folder, &["sh", "-c", script]).wait().unwrap().success());
+    let [first, second, locked] = ["first", "second", "locked"].map(|name| fs::metadata(folder.join(name)).unwrap());
+    assert!(first.modified().unwrap() <= second.modified().unwrap());
+    assert!(locked.permissions().readonly() && locked.len() == 5);
+}
+
+#[test]
+fn a_program_in_a_granted_folder_is_run_and_left_alone() {
+    let (folder, granted) = (scratch("granting"), scratch("granted"));
+    let program = granted.join("program");
+    fs::write(&program, "#!/bin/sh\nexit 7\n").unwrap();
+    fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+    for option in ["--read", "--write"] {
+        let arguments = ["run", option, granted.to_str().unwrap(), program.to_str().unwrap()];
+        assert_eq!(start(&folder, &arguments).wait().unwrap().code(), Some(7));
+        assert_eq!(fs::metadata(&program).unwrap().mode() & 0o777, 0o700);
+    }
 }
 
 #[test]

@@ -19,6 +19,7 @@ pub const TSTP: u8 = 20;
 pub const TTIN: u8 = 21;
 pub const TTOU: u8 = 22;
 pub const URG: u8 = 23;
+pub const XCPU: u8 = 24;
 pub const XFSZ: u8 = 25;
 pub const VTALRM: u8 = 26;
 pub const PROF: u8 = 27;

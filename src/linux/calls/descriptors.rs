@@ -5,7 +5,7 @@ use crate::fs::{Kind, Node};
 use crate::io::{Channel, Holder, Lock, pipe};
 
 impl Kernel<'_> {
-    pub(super) fn close(&mut self, fd: u64) -> Outcome {
+    pub fn close(&mut self, fd: u64) -> Outcome {
         let file = self.process().descriptors.take(fd)?;
         let Some(node) = file.node() else { return Ok(0) };
         self.job.locks.release_process(self.pid, Some(node.number));
@@ -28,8 +28,10 @@ impl Kernel<'_> {
     pub(super) fn make_pipe(&mut self, ends: u64, flags: u32) -> Outcome {
         require(flags & !(CLOSE_ON_EXEC | NON_BLOCKING) == 0, EINVAL)?;
         let channel = Channel::new();
+        // Programs tell two pipes apart by their inodes.
+        let node = self.system.tree.anonymous(Kind::Fifo, 0o600);
         let end = |reader, writer, mode| {
-            OpenFile::new(Object::Pipe { reader, writer, node: None }, mode | flags & NON_BLOCKING)
+            OpenFile::new(Object::Pipe { reader, writer, node: Some(node.clone()) }, mode | flags & NON_BLOCKING)
         };
         let files = [end(Some(channel.reader()), None, READ_ONLY), end(None, Some(channel.writer()), WRITE_ONLY)];
         self.install_pair(ends, files, flags)
@@ -42,7 +44,10 @@ impl Kernel<'_> {
             _ if matches!(node.kind, Kind::Device(_)) => 0,
             0 => offset,
             1 => file.offset.get().wrapping_add(offset),
-            2 => node.size().wrapping_add(offset),
+            2 => {
+                node.refresh();
+                node.size().wrapping_add(offset)
+            }
             // SEEK_DATA and SEEK_HOLE: a file has no holes.
             3 | 4 if offset >= node.size() => return fail(ENXIO),
             3 => offset,
@@ -125,15 +130,31 @@ impl Kernel<'_> {
 
     pub(super) fn truncate(&mut self, node: &Node, size: u64) -> Outcome {
         require(size as i64 >= 0, EINVAL)?;
+        node.refresh();
+        if size == 0 {
+            node.skip_reading();
+        }
         drop(node.contents()?);
         self.reserve(node, size)?;
         node.contents()?.resize(size as usize);
         Ok(0)
     }
 
+    pub(super) fn truncate_path(&mut self, path: u64, size: u64) -> Outcome {
+        let node = self.node_at(AT_CWD, path, 0)?;
+        node.permit(2)?;
+        self.truncate(&node, size)
+    }
+
+    pub(super) fn synchronize(&mut self, fd: u64) -> Outcome {
+        let Object::Node(node) = &self.file(fd)?.object else { return fail(EINVAL) };
+        done(node.save())
+    }
+
     pub(super) fn allocate(&mut self, fd: u64, mode: u64, offset: u64, length: u64) -> Outcome {
         require(mode as u32 == 0, EOPNOTSUPP)?;
         let node = self.writable_node(fd)?;
+        node.refresh();
         self.truncate(&node, node.size().max(offset.saturating_add(length)))
     }
 
@@ -143,10 +164,11 @@ impl Kernel<'_> {
         if file.offset.get() == 0 {
             let dots =
                 [(".".into(), directory.clone()), ("..".into(), directory.parent().unwrap_or(directory.clone()))];
-            file.listing.replace(dots.into_iter().chain(self.system.tree.list(directory)?).collect());
+            let entries = dots.into_iter().chain(self.system.tree.list(directory)?);
+            file.listing.replace(entries.map(|(name, node)| (name, node.number, node.mode())).collect());
         }
         let (mut records, mut position) = (Vec::new(), file.offset.get());
-        for (name, node) in file.listing.borrow().iter().skip(position.try_into().unwrap_or(usize::MAX)) {
+        for (name, inode, mode) in file.listing.borrow().iter().skip(position.try_into().unwrap_or(usize::MAX)) {
             let size = (20 + name.len()).next_multiple_of(8);
             let end = records.len() + size;
             if end as u64 > length {
@@ -154,9 +176,8 @@ impl Kernel<'_> {
                 break;
             }
             position += 1;
-            records.extend([node.number, position].into_iter().flat_map(u64::to_le_bytes));
-            records
-                .extend((size as u16).to_le_bytes().into_iter().chain([(node.mode() >> 12) as u8]).chain(name.bytes()));
+            records.extend([*inode, position].into_iter().flat_map(u64::to_le_bytes));
+            records.extend((size as u16).to_le_bytes().into_iter().chain([(mode >> 12) as u8]).chain(name.bytes()));
             records.resize(end, 0);
         }
         self.write_bytes(buffer, &records)?;

@@ -163,6 +163,7 @@ impl Kernel<'_> {
     pub(super) fn status_of_descriptor(&mut self, fd: u64, status: u64) -> Outcome {
         let file = self.file(fd)?;
         let node = self.node_of(&file);
+        node.refresh();
         self.write_status(status, &node)
     }
 

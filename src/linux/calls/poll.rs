@@ -46,8 +46,10 @@ impl Kernel<'_> {
     pub(super) fn select(&mut self, count: u64, sets: [u64; 3], timeout_address: u64, unit: u64, mask: u64) -> Outcome {
         const EVENTS: [u16; 3] = [POLL_IN | POLL_HANG_UP | POLL_ERROR, POLL_OUT | POLL_ERROR, 0];
         require(count as i32 >= 0, EINVAL)?;
-        let (count, timeout) =
-            (count.min(self.limit(resource::OPEN_FILES)) as usize, self.read_timeout(timeout_address, unit)?);
+        let (count, timeout) = (
+            u64::from(count as u32).min(self.limit(resource::OPEN_FILES)) as usize,
+            self.read_timeout(timeout_address, unit)?,
+        );
         if mask != 0 {
             let [address] = self.read_words(mask)?;
             self.mask_during_call(address)?;
@@ -61,16 +63,17 @@ impl Kernel<'_> {
                 members.push((which, fd));
             }
         }
-        let happened = self.watch(&watched, timeout)?;
+        let happened = self.watch(&watched, timeout);
+        if let Some(left) = self.time_left().filter(|_| happened.is_ok() || self.is_interrupted()) {
+            self.write_words(timeout_address, &time::split(left, unit))?;
+        }
+        let happened = happened?;
         let ready: Vec<_> =
             members.into_iter().zip(happened).filter(|(_, events)| *events != 0).map(|(member, _)| member).collect();
         for (which, address) in sets.into_iter().enumerate().filter(|set| set.1 != 0) {
             let mut bits = vec![0; size];
             ready.iter().filter(|member| member.0 == which).for_each(|(_, fd)| bits[fd / 8] |= 1 << (fd % 8));
             self.write_bytes(address, &bits)?;
-        }
-        if let Some(left) = self.time_left() {
-            self.write_words(timeout_address, &time::split(left, unit))?;
         }
         Ok(ready.len() as u64)
     }

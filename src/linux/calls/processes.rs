@@ -124,6 +124,9 @@ impl Kernel<'_> {
         if self.job.strace && status & 0x7f != 0 {
             self.trace_line(&format!("+++ killed by {} +++", signal::name(status as u8)));
         }
+        // Saved any later, they would seem newer than what is made from them. `save_all` reports a failure.
+        let written = self.process().descriptors.iter().filter(|(_, file)| file.is_writable());
+        written.filter_map(|(_, file)| file.node()).for_each(|node| _ = node.save());
         self.job.terminate(self.pid, status);
     }
 

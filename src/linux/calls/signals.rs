@@ -44,7 +44,7 @@ impl Kernel<'_> {
 
     pub(super) fn pending_signals(&mut self, set: u64) -> Outcome {
         let thread = &self.job.threads[&self.tid];
-        let pending = self.job.processes[&self.pid].pending_for(thread) & thread.mask;
+        let pending = self.job.pending_for(thread) & thread.mask;
         done(self.write_words(set, &[pending]))
     }
 

@@ -198,7 +198,9 @@ impl Kernel<'_> {
         let (_, socket) = self.socket(fd)?;
         let mut state = socket.state.borrow_mut();
         require(how <= 2, EINVAL)?;
-        require(state.remote.is_some(), ENOTCONN)?;
+        require(state.remote.is_some() || state.backlog.is_some(), ENOTCONN)?;
+        // This is how a server stops a thread that waits in `accept`.
+        state.backlog.take_if(|_| how != 1);
         state.reader.take_if(|_| how != 1);
         state.writer.take_if(|_| how != 0);
         Ok(0)
@@ -257,8 +259,11 @@ impl Kernel<'_> {
         loop {
             let moved = self.call().progress;
             let result = socket.receive(wanted - moved as usize, flags & PEEK != 0);
-            let (bytes, datagram) =
-                if flags & DONT_WAIT != 0 { result? } else { self.or_wait(result, fd, &file, POLL_IN)? };
+            let outcome = if flags & DONT_WAIT != 0 { Ok(result?) } else { self.or_wait(result, fd, &file, POLL_IN) };
+            let (bytes, datagram) = match outcome {
+                Err(Halt::Error(_)) if moved > 0 => return Ok(moved),
+                outcome => outcome?,
+            };
             self.scatter(buffers, moved, &bytes)?;
             self.call().progress += bytes.len() as u64;
             if let Some((sender, whole)) = datagram {
@@ -301,13 +306,8 @@ impl Kernel<'_> {
         let (_, socket) = self.socket(fd)?;
         let state = socket.state.borrow();
         let standard = match name {
-            [SOCKET_LEVEL, 3] => {
-                if socket.stream {
-                    STREAM
-                } else {
-                    DATAGRAM
-                }
-            }
+            [SOCKET_LEVEL, 3] if socket.stream => STREAM,
+            [SOCKET_LEVEL, 3] => DATAGRAM,
             [SOCKET_LEVEL, 7 | 8] => BUFFER_SIZE as u32,
             [SOCKET_LEVEL, 30] => state.backlog.is_some().into(),
             [SOCKET_LEVEL, 39] => socket.domain.into(),

@@ -45,18 +45,11 @@ fn hexadecimal(value: u64) -> String {
     if value == 0 { "0".into() } else { format!("{value:#x}") }
 }
 
-fn flag_names(first: Option<&str>, mut value: u64, names: &[(u64, &str)]) -> String {
-    let set = names
-        .iter()
-        .filter(|(flag, _)| {
-            value & flag != 0 && {
-                value &= !flag;
-                true
-            }
-        })
-        .map(|row| row.1);
-    let names: Vec<String> = first.into_iter().chain(set).map(String::from).collect();
-    names.into_iter().chain((value != 0).then(|| hexadecimal(value))).collect::<Vec<_>>().join("|")
+fn flag_names(first: Option<&str>, value: u64, names: &[(u64, &str)]) -> String {
+    let set = names.iter().filter(|(flag, _)| value & flag != 0).map(|row| row.1);
+    let nameless = names.iter().fold(value, |rest, (flag, _)| rest & !flag);
+    let words = first.into_iter().chain(set).map(String::from).chain((nameless != 0).then(|| hexadecimal(nameless)));
+    words.collect::<Vec<_>>().join("|")
 }
 
 fn choice(value: u64, names: &str) -> String {

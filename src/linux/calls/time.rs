@@ -45,9 +45,7 @@ impl Kernel<'_> {
         let (time, now, absolute) =
             (self.read_timeout(time, 1)?.ok_or(EFAULT)?, self.clock_time(clock)?, flags & 1 != 0);
         let result = self.block_for(Some(if absolute { time.saturating_sub(now) } else { time }), Wait::Signals(0));
-        let interrupted =
-            self.job.processes[&self.pid].pending_for(&self.job.threads[&self.tid]) & !self.thread().mask != 0;
-        if let Some(remaining) = self.time_left().filter(|_| result.is_err() && interrupted && !absolute) {
+        if let Some(remaining) = self.time_left().filter(|_| result.is_err() && self.is_interrupted() && !absolute) {
             self.offer_words(left, &split(remaining, 1))?;
         }
         result.map(|()| 0)

@@ -78,8 +78,8 @@ impl Kernel<'_> {
                 Kind::Device(_) => Ok(vec![0; length]),
                 _ => {
                     let offset = at.unwrap_or(file.offset.get());
-                    if offset >= node.size() {
-                        // Another program may have added to it.
+                    if offset == 0 || offset >= node.size() {
+                        // Another program may have rewritten it or added to it.
                         node.refresh();
                     }
                     let bytes = node.contents()?.read(offset, length).to_vec();

@@ -84,10 +84,14 @@ impl Contents {
 
     pub fn resize(&mut self, size: usize) {
         self.saved.take_if(|saved| size <= *saved);
-        self.exchange(size..self.stored().len().max(size), |_, mapped| mapped.fill(0));
+        let old_size = self.stored().len();
+        if size > old_size {
+            self.edit().resize(size, 0);
+        }
+        self.exchange(size.min(old_size)..size.max(old_size), |_, mapped| mapped.fill(0));
         match size {
             0 => self.storage = Storage::Growing(Vec::new()),
-            _ => self.edit().resize(size, 0),
+            _ => self.edit().truncate(size),
         }
     }
 

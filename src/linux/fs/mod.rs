@@ -264,8 +264,7 @@ impl Tree {
         self.prepare_entry(place)?;
         let mode = permissions & 0o777;
         let change = match &kind {
-            // The owner must be able to write the contents later, whatever the mode.
-            Kind::File(_) => Some(Change::Write { contents: &[], mode: mode | 0o200, appends: true }),
+            Kind::File(_) => Some(Change::Write { contents: &[], mode, appends: true }),
             Kind::Directory(_) => Some(Change::CreateDirectory { mode }),
             Kind::Link(text) => Some(Change::CreateSymbolicLink { text }),
             _ => None,
@@ -308,7 +307,8 @@ impl Tree {
                 return Err(ENOTEMPTY);
             }
         } else if matches!(node.kind, Kind::File(_)) && Rc::strong_count(node) > 2 {
-            node.contents()?;
+            // One that cannot be read may still be removed.
+            node.contents().ok();
         }
         self.prepare_entry(place)
     }
@@ -328,7 +328,9 @@ impl Tree {
         if [from, to].iter().any(|place| matches!(place.name.as_str(), "." | "..")) {
             return Err(EBUSY);
         }
-        if !same_mount(&from.directory, &to.directory) || !same_mount(node, &from.directory) {
+        // A FIFO or a socket is only ever in memory, even in a real folder.
+        let on_host = !matches!(node.kind, Kind::Fifo | Kind::Socket);
+        if !same_mount(&from.directory, &to.directory) || (on_host && !same_mount(node, &from.directory)) {
             return Err(EXDEV);
         }
         if std::iter::successors(Some(to.directory.clone()), |node| node.parent()).any(|above| Rc::ptr_eq(&above, node))
@@ -343,11 +345,13 @@ impl Tree {
             None => self.prepare_entry(to)?,
         }
         self.prepare_entry(from)?;
-        if let Some((_, to)) = to.directory.origin_of_child(&to.name) {
+        if on_host && let Some((_, to)) = to.directory.origin_of_child(&to.name) {
             tell_host(from.directory.origin_of_child(&from.name), Change::Rename { to: &to })?;
         }
-        if to.node.is_some() {
-            detach(&to.directory, &to.name)?;
+        match to.node {
+            Some(_) if on_host => detach(&to.directory, &to.name)?,
+            Some(_) => self.remove(to)?,
+            None => {}
         }
         detach(&from.directory, &from.name)?;
         attach(&to.directory, &to.name, node)

@@ -83,7 +83,7 @@ impl Inode {
         if self.unsaved.get() {
             let mut file = self.contents()?;
             let (contents, appends) = file.unsaved();
-            tell_host(self.origin(), Change::Write { contents, mode: self.permissions.get(), appends })?;
+            self.write_to_host(contents, appends)?;
             file.mark_saved();
             drop(file);
             self.unsaved.set(self.is_mapped());
@@ -92,7 +92,15 @@ impl Inode {
         Ok(())
     }
 
-    /// The contents go first, since writing them changes the time and may need the old mode.
+    /// A file that is open for writing may have become read-only, and the host must open it again.
+    fn write_to_host(&self, contents: &[u8], appends: bool) -> Result<(), Errno> {
+        let mode = self.permissions.get() & 0o777;
+        let is_unlocked = mode & 0o200 == 0 && tell_host(self.origin(), Change::SetMode(mode | 0o200)).is_ok();
+        let written = tell_host(self.origin(), Change::Write { contents, mode, appends });
+        if is_unlocked { written.and(tell_host(self.origin(), Change::SetMode(mode))) } else { written }
+    }
+
+    /// The contents go first, since writing them changes the time.
     fn change_status(&self, change: Change) -> Result<(), Errno> {
         self.refresh();
         self.save()?;

@@ -101,6 +101,15 @@ impl Inode {
         RefMut::filter_map(file.borrow_mut(), |file| file.as_mut().ok()).map_err(|_| EIO)
     }
 
+    /// Empties a file that the host has not been asked for, which then never needs reading.
+    pub fn skip_reading(&self) {
+        if let Kind::File(file) = &self.kind
+            && file.borrow().is_err()
+        {
+            *file.borrow_mut() = Ok(Contents::new(Default::default()));
+        }
+    }
+
     pub fn size(&self) -> u64 {
         match &self.kind {
             Kind::File(file) => file.borrow().as_ref().map_or_else(|size| *size, Contents::size),

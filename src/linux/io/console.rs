@@ -172,10 +172,10 @@ impl Console {
     /// Takes keys, and gives the signals that they raise.
     pub fn receive(&mut self, typed: &[u8]) -> Vec<u8> {
         let mut signals = Vec::new();
-        for &key in typed.iter().filter({
-            let closed = self.closed;
-            move |_| !closed
-        }) {
+        if self.closed {
+            return signals;
+        }
+        for &key in typed {
             let key = match key {
                 b'\r' if self.modes[0] & INPUT_IGNORE_RETURN != 0 => continue,
                 b'\r' if self.modes[0] & INPUT_RETURN_TO_NEWLINE != 0 => b'\n',

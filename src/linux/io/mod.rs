@@ -36,8 +36,8 @@ pub struct OpenFile {
     pub object: Object,
     pub flags: Cell<u32>,
     pub offset: Cell<u64>,
-    /// A directory's entries, as they were when reading began.
-    pub listing: RefCell<Vec<(String, Node)>>,
+    /// A directory's entries as they were when reading began: the name, the inode and the mode.
+    pub listing: RefCell<Vec<(String, u64, u32)>>,
 }
 
 impl OpenFile {
@@ -133,8 +133,8 @@ impl Descriptors {
         Ok(self.0.get_mut(number as u32 as usize).and_then(Option::take).ok_or(EBADF)?.0)
     }
 
-    pub fn close_for_exec(&mut self) {
-        self.0.iter_mut().for_each(|entry| drop(entry.take_if(|entry| entry.1)));
+    pub fn closed_on_exec(&self) -> Vec<u64> {
+        (0..).zip(&self.0).filter(|(_, entry)| matches!(entry, Some((_, true)))).map(|(number, _)| number).collect()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, &Rc<OpenFile>)> {
