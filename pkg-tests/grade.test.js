@@ -176,6 +176,8 @@ test('a folder around a submission is dropped, unless the build names it', async
     ['Week 1/week1/a.c', 'cc a.c -o week1'],
     ['Week 1/src/a.c', 'cc src/a.c'],
     ['src/a.c', 'cd src && cc a.c'],
+    ['src/a.c', 'folder=src; cc $folder/a.c'],
+    ['bin/a.c', 'mkdir -p bin && cc a.c -o bin/a'],
   ]) {
     const { score } = await toolchain.grade({ [path]: source }, { build, checks: [{ name: 'builds' }] });
     assert.equal(score, 1, build);

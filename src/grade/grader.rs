@@ -31,6 +31,10 @@ struct Built {
 pub struct Grader {
     assignment: Rc<Assignment>,
     submission: Tree,
+    /// If all of it was inside a folder: the files with that folder kept or dropped, whichever seemed less likely.
+    other_layout: Option<Tree>,
+    /// Why the build in hand failed in the likelier layout, while the other is tried.
+    first_failure: Option<Failure>,
     systems: Systems,
     /// Each distinct build, with the first check that needed it.
     builds: Vec<(usize, Result<Built, Failure>)>,
@@ -55,8 +59,12 @@ impl Grader {
     #[inline(never)]
     pub fn new(assignment: Rc<Assignment>, submission: Tree, systems: Systems) -> Grader {
         let is_meant = |folder: &str| assignment.checks.iter().any(|check| names_folder(&check.build, folder));
+        let given = submission.without_binaries();
+        let (submission, bare) = (given.clone().unwrapped(&is_meant), given.clone().unwrapped(&|_| false));
         Grader {
-            submission: submission.without_binaries().unwrapped(&is_meant),
+            other_layout: [bare, given].into_iter().find(|layout| !layout.paths().eq(submission.paths())),
+            submission,
+            first_failure: None,
             assignment,
             systems,
             builds: Vec::new(),
@@ -79,7 +87,7 @@ impl Grader {
         };
         let verdict = match (trial.advance(fuel), check.run.as_ref().filter(|_| build.is_some())) {
             (Status::Ended(ending), None) => {
-                self.builds.push((self.results.len(), finish_build(trial, check, &ending, &self.submission)));
+                self.record_build(finish_build(trial, check, &ending, &self.submission));
                 return Progress::Working;
             }
             (Status::Ended(ending), Some(run)) => trial.judge(run, Some(&ending)),
@@ -102,11 +110,20 @@ impl Grader {
     }
 
     fn start_build(&mut self, check: &Check) {
-        let mut files = self.submission.clone();
+        let other_layout = self.other_layout.as_ref().filter(|_| self.first_failure.is_some());
+        let mut files = other_layout.unwrap_or(&self.submission).clone();
         files.overlay(&check.build.sources);
         match self.new_system().and_then(|system| Trial::start(system, &files, &check.build.command, None)) {
             Ok(trial) => self.trial = Some(trial),
-            Err(failure) => self.builds.push((self.results.len(), Err(failure))),
+            Err(failure) => self.record_build(Err(failure)),
+        }
+    }
+
+    /// A build that is not recorded is started again, in the other layout.
+    fn record_build(&mut self, result: Result<Built, Failure>) {
+        match (result, self.first_failure.take()) {
+            (Err(failure), None) if self.other_layout.is_some() => self.first_failure = Some(failure),
+            (result, first) => self.builds.push((self.results.len(), result.map_err(|last| first.unwrap_or(last)))),
         }
     }
 
