@@ -101,7 +101,9 @@ impl Session {
             }
             Request::Watch { expression, frame } => {
                 let frame = debugger.frame(frame)?;
-                text(json!({ "id": debugger.add_watchpoint(&expression, None, Interest::Changes, frame)?.id }))
+                let id = debugger.add_watchpoint(&expression, None, Interest::Changes, frame)?.id;
+                debugger.rearm();
+                text(json!({ "id": id }))
             }
             Request::RemoveBreakpoint { id } => {
                 debugger.state.points.remove(id);

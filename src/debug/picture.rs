@@ -7,7 +7,7 @@ use crate::heap::{Block, Occasion};
 use serde::Serialize;
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
-use tabcc_symbols::{Address, Frame, Kind, Position, Type, Variable};
+use tabcc_symbols::{Address, Frame, Kind, Member, Position, Type, Variable};
 
 const MOST_FRAMES: usize = 50;
 const MOST_BLOCKS: usize = 500;
@@ -113,6 +113,26 @@ impl Debugger<'_> {
     }
 }
 
+/// The offset of each pointer in a type, with what it points at.
+fn pointers_in(ty: &Type, depth_left: usize) -> Vec<(u64, Type)> {
+    let Some(depth_left) = depth_left.checked_sub(1) else { return Vec::new() };
+    let moved = |by: u64| move |(offset, pointee): (u64, Type)| (offset.wrapping_add(by), pointee);
+    match ty.kind() {
+        Kind::Pointer(pointee) => vec![(0, pointee.clone())],
+        Kind::Array(element, length) => {
+            let inner = pointers_in(element, depth_left);
+            let starts = (0..length.unwrap_or(0))
+                .take_while(|_| !inner.is_empty())
+                .map(|index| index.wrapping_mul(element.size()));
+            starts.flat_map(|start| inner.iter().cloned().map(moved(start))).take(MOST_VALUES).collect()
+        }
+        _ => {
+            let of_member = |member: Member| pointers_in(&member.ty, depth_left).into_iter().map(moved(member.offset));
+            ty.members().into_iter().flat_map(of_member).take(MOST_VALUES).collect()
+        }
+    }
+}
+
 type Named = Vec<(String, Value)>;
 
 impl<'a, 'b> Painter<'a, 'b> {
@@ -213,7 +233,9 @@ impl<'a, 'b> Painter<'a, 'b> {
                 let part = |index: u64| {
                     (format!("[{index}]"), value.part(element.clone(), index.wrapping_mul(element.size())))
                 };
-                let children = children(&mut (0..length.unwrap_or(0).min(MOST_ELEMENTS)).map(part));
+                let children: Option<Vec<_>> = children(&mut (0..length.unwrap_or(0).min(MOST_ELEMENTS)).map(part));
+                let drawn = children.as_ref().map_or(0, Vec::len) as u64 * element.size();
+                self.reach_from(value.bytes().get(drawn as usize..).unwrap_or_default(), element);
                 ValueView { kind: "array", length: *length, children, ..view }
             }
             _ if ty.is_record() => {
@@ -238,16 +260,35 @@ impl<'a, 'b> Painter<'a, 'b> {
 
     /// Says what a pointer leads to, and has any block there drawn.
     fn follow(&mut self, target: u64, pointee: &Type) -> &'static str {
+        match self.reach(target, pointee) {
+            Some(index) if self.freeing(index).is_some() => "freed",
+            Some(_) => "live",
+            None if target == 0 => "null",
+            None if self.variables.iter().any(|variable| variable.contains(&target)) => "live",
+            None if self.debugger.read(target, 1).is_ok() => "other",
+            None => "invalid",
+        }
+    }
+
+    /// Follows the pointers in elements that are not drawn, so that their blocks do not seem to have leaked.
+    fn reach_from(&mut self, elements: &[u8], element: &Type) {
+        if elements.is_empty() || element.size() == 0 {
+            return;
+        }
+        let pointers = pointers_in(element, DEEPEST_NESTING);
+        for bytes in elements.chunks_exact(element.size().min(u32::MAX.into()) as usize) {
+            for (offset, pointee) in &pointers {
+                if let Some(&word) = bytes.get(*offset as usize..).and_then(<[u8]>::first_chunk) {
+                    self.reach(u64::from_le_bytes(word), pointee);
+                }
+            }
+        }
+    }
+
+    /// Has the block at an address drawn, and gives its index.
+    fn reach(&mut self, target: u64, pointee: &Type) -> Option<usize> {
         let nearest = self.blocks.range(..=target).next_back().map(|(_, &index)| index);
-        let Some(index) = nearest.filter(|&index| target - self.block(index).address < self.block(index).size.max(1))
-        else {
-            return match target {
-                0 => "null",
-                _ if self.variables.iter().any(|variable| variable.contains(&target)) => "live",
-                _ if self.debugger.read(target, 1).is_ok() => "other",
-                _ => "invalid",
-            };
-        };
+        let index = nearest.filter(|&index| target - self.block(index).address < self.block(index).size.max(1))?;
         let has_size = !matches!(pointee.kind(), Kind::Void | Kind::Function { .. }) && pointee.size() > 0;
         let fits = has_size && (target - self.block(index).address).is_multiple_of(pointee.size());
         let is_start = target == self.block(index).address;
@@ -258,12 +299,17 @@ impl<'a, 'b> Painter<'a, 'b> {
         if fits && (ty.is_none() || is_start && ty.as_ref().is_some_and(|known| known.size() < pointee.size())) {
             *ty = Some(pointee.clone());
         }
-        if self.freeing(index).is_some() { "freed" } else { "live" }
+        Some(index)
     }
 
     fn paint_block(&mut self, index: usize, is_reachable: bool) -> BlockView {
         let (&Block { address, size, allocated, .. }, freed) = (self.block(index), self.freeing(index));
         let element = self.reached.get(&index).cloned().flatten().filter(|element| element.size() <= size);
+        if element.is_none() && is_reachable && freed.is_none() {
+            // Only a `void *` leads here, so any word may be a pointer.
+            let words = self.debugger.read(address, size.min(LARGEST_BLOCK) as usize).unwrap_or_default();
+            self.reach_from(&words, &Type::from(Kind::Void).pointer());
+        }
         let element = element.unwrap_or_else(|| types::integer(1, false));
         // A struct with bytes to spare has a flexible array, and is not one of several.
         let is_single = size < 2 * element.size() || element.members().last().is_some_and(|last| last.ty.size() == 0);

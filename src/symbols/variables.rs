@@ -283,7 +283,12 @@ impl Symbols {
 
     /// The entries with a tag, the nearest to `pc` first.
     fn declarations(&self, tag: DwTag, pc: u64) -> impl Iterator<Item = Entry> {
-        let near = self.units(pc).into_iter().take(1).flat_map(|(_, unit)| unit.children());
+        let mut scopes: Vec<Entry> = self.units(pc).into_iter().take(1).map(|(_, unit)| unit).collect();
+        if let Some(Function { entry, module }) = self.function_at(pc) {
+            let holds_pc = |block: &Entry| block.code().iter().any(|code| module.moved(code).contains(&pc));
+            scopes.extend(std::iter::successors(Some(entry), |scope| scope.children().find(holds_pc)));
+        }
+        let near = scopes.into_iter().rev().flat_map(|scope| scope.children());
         let all = self.modules().iter().flat_map(move |module| module.binary.entries().with_tag(tag));
         near.filter(move |entry| entry.tag() == tag).chain(all)
     }

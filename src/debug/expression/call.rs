@@ -52,9 +52,11 @@ impl Scope<'_> {
             let value = self.value_of(argument)?;
             let promoted =
                 if value.ty.encoding() == Some(Encoding::Float) { types::double() } else { types::integer(8, true) };
-            let is_literal = matches!(argument, Expression::Text(_));
+            // The user's own function may keep a string, which then goes on the heap. Any other goes on the stack.
+            let may_be_kept = index < parameters.len() && self.symbols().address_of("malloc").is_some();
+            let is_for_stack = matches!(argument, Expression::Text(_)) && !may_be_kept;
             let value =
-                if is_literal { value } else { self.convert(value, parameters.get(index).unwrap_or(&promoted))? };
+                if is_for_stack { value } else { self.convert(value, parameters.get(index).unwrap_or(&promoted))? };
             values.push(self.fetch(value)?);
         }
         if self.is_dry { Ok(Value::at(result.clone(), 0)) } else { self.invoke(address, &values, result) }

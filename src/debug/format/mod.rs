@@ -7,7 +7,7 @@ pub use real::Real;
 
 use crate::code::label;
 use crate::debugger::Debugger;
-use crate::expression::{Home, Value, extend, little_endian, types};
+use crate::expression::{Home, Number, Value, extend, little_endian, types};
 use crate::registers::{FLAGS_TYPE, describe_flags};
 use tabcc_cpu::memory::PAGE;
 use tabcc_platform::Target;
@@ -208,10 +208,12 @@ impl Printer<'_, '_> {
             'd' => extend(bits, 8 * size, true).to_string(),
             'a' => self.address(bits as u64),
             'c' => {
+                let format = types::float_format(&value.ty, self.target).ok().filter(|_| is_float);
+                let bits = format.map_or(bits, |format| Number::Float(format, bits).integer() as u128);
                 let is_signed = value.ty.encoding() != Some(Encoding::Unsigned);
                 format!("{} {}", extend(bits, 8, is_signed), text::character(bits as u8))
             }
-            'f' if is_float => self.real(value.bytes(), &value.ty),
+            'f' if is_float || matches!(size, 4 | 8) => self.real(value.bytes(), &value.ty),
             'f' => value.as_integer().to_string(),
             _ => bits.to_string(),
         }

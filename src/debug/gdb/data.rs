@@ -4,13 +4,9 @@ use super::Console;
 use super::breakpoints::numbers;
 use super::examine::Format;
 use crate::Result;
-use crate::expression::{Value, extend, types, unescape};
-use crate::format::{Real, Style};
-use tabcc_platform::float;
+use crate::expression::Value;
+use crate::format::Style;
 use tabcc_symbols::{Kind, Type};
-
-/// For `%s`, and for a field's width and precision.
-const LONGEST_STRING: usize = 1 << 16;
 
 struct Display {
     id: u32,
@@ -171,87 +167,5 @@ impl Console<'_> {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn printf(&mut self, rest: &str) -> Result<()> {
-        let (format, list) = unescape(rest.strip_prefix('"').ok_or("Bad format string")?, Some('"'));
-        let list = list.ok_or("Bad format string, non-terminated '\"'")?.trim().trim_start_matches(',');
-        let mut values = if list.is_empty() { Vec::new() } else { self.scope()?.evaluate_list(list)? }.into_iter();
-        let (format, mut out) = (String::from_utf8_lossy(&format), String::new());
-        let mut rest = &*format;
-        while let Some((before, after)) = rest.split_once('%') {
-            let end = after
-                .find(|letter: char| !"-+ #.0123456789hlLzjt".contains(letter))
-                .ok_or("Incomplete format specifier at end of format string")?;
-            let mut letters = after[end..].chars();
-            out += before;
-            out += &match letters.next().unwrap_or('%') {
-                '%' => "%".into(),
-                letter => {
-                    self.convert(&after[..end], letter, values.next().ok_or("Bad format string: too few arguments")?)?
-                }
-            };
-            rest = letters.as_str();
-        }
-        if values.next().is_some() {
-            return Err("Bad format string: too many arguments".into());
-        }
-        self.print(&(out + rest));
-        Ok(())
-    }
-
-    /// One conversion of `printf`. `modifiers` is what stands between the `%` and the letter.
-    fn convert(&mut self, modifiers: &str, letter: char, value: Value) -> Result<String> {
-        let sizes = modifiers.trim_start_matches(['-', '+', ' ', '#', '0']).trim_end_matches(char::is_alphabetic);
-        let flags = &modifiers[..modifiers.len() - modifiers.trim_start_matches(['-', '+', ' ', '#', '0']).len()];
-        let size = |digits: &str| digits.parse().unwrap_or(0).min(LONGEST_STRING - 1);
-        let (width, precision) = sizes
-            .split_once('.')
-            .map_or((size(sizes), None), |(width, precision)| (size(width), Some(size(precision))));
-        let bits = if modifiers.contains(['l', 'z', 'j', 't']) || letter == 'p' {
-            64
-        } else {
-            32 >> modifiers.matches('h').count().min(2)
-        };
-        let mut scope = self.scope()?;
-        let text = if letter == 's'
-            && value.ty.element().is_some_and(types::is_character)
-            && value.ty.encoding().is_none()
-        {
-            let bytes = value.bytes().split(|&byte| byte == 0).next().unwrap_or_default();
-            String::from_utf8_lossy(&bytes[..bytes.len().min(precision.unwrap_or(usize::MAX))]).into()
-        } else {
-            let number = scope.number(value)?;
-            let (unsigned, digits) = (extend(number.integer() as u128, bits, false), precision.unwrap_or(0));
-            match letter {
-                'd' | 'i' => format!("{:0digits$}", extend(unsigned as u128, bits, true)),
-                'u' => format!("{unsigned:0digits$}"),
-                'o' => format!("{unsigned:0digits$o}"),
-                'x' if !flags.contains('#') => format!("{unsigned:0digits$x}"),
-                'x' | 'p' => format!("{unsigned:#x}"),
-                'X' => format!("{unsigned:0digits$X}"),
-                'c' => char::from(unsigned as u8).into(),
-                'e' | 'f' | 'g' => Real::decode(number.float(float::Format::Quad), Some(float::Format::Quad))
-                    .format(letter, precision.unwrap_or(6)),
-                's' => match scope.debugger.read_string(number.integer() as u64, precision.unwrap_or(LONGEST_STRING)) {
-                    (bytes, None) => String::from_utf8_lossy(&bytes).into(),
-                    (_, Some(error)) => return Err(error),
-                },
-                _ => return Err(format!("Unrecognized format specifier '{letter}' in printf")),
-            }
-        };
-        let sign = if text.starts_with('-') {
-            "-"
-        } else if flags.contains('+') && "diefg".contains(letter) {
-            "+"
-        } else {
-            ""
-        };
-        let digits = text.strip_prefix(sign).unwrap_or(&text);
-        Ok(match () {
-            _ if flags.contains('-') => format!("{:<width$}", [sign, digits].concat()),
-            _ if flags.contains('0') => format!("{sign}{digits:0>rest$}", rest = width.saturating_sub(sign.len())),
-            _ => format!("{:>width$}", [sign, digits].concat()),
-        })
     }
 }

@@ -15,6 +15,7 @@ mod data;
 mod examine;
 mod info;
 mod options;
+mod printf;
 mod running;
 mod source;
 mod stack;

@@ -4,7 +4,7 @@ use super::Console;
 use super::commands::first_word;
 use crate::Result;
 use crate::debugger::{Notice, Reason, State};
-use crate::expression::Value;
+use crate::expression::{Value, types};
 use crate::format::Style;
 use crate::motion::Motion;
 use crate::points::{Interest, Sighting};
@@ -210,7 +210,11 @@ impl Console<'_> {
     }
 
     fn announce_exit(&mut self, ending: &Ending) -> Result<()> {
-        let pid = self.debugger()?.state.timeline.recorder.pid;
+        let state = self.debugger()?.state;
+        let pid = state.timeline.recorder.pid;
+        if let &Ending::Exited(code) = ending {
+            state.variables.set("_exitcode", Value::integer(types::int(), code.into()));
+        }
         match ending {
             Ending::Exited(0) => say!(self, "[Inferior 1 (process {pid}) exited normally]"),
             Ending::Exited(code) => say!(self, "[Inferior 1 (process {pid}) exited with code 0{code:o}]"),
