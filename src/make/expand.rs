@@ -19,9 +19,7 @@ impl Session {
                 let reference = &text[dollar + 1..dollar + length];
                 let value = match reference {
                     "$" | "" => "$".into(),
-                    _ if reference.starts_with(['(', '{']) => {
-                        self.reference(&reference[1..reference.len() - 1]).await?
-                    }
+                    _ if reference.starts_with(['(', '{']) => self.reference(reference).await?,
                     _ => self.value_of(reference).await?,
                 };
                 self.charge(value.len() + 64)?;
@@ -42,12 +40,14 @@ impl Session {
         }
     }
 
-    /// What is between the brackets.
-    async fn reference(&mut self, inside: &str) -> Outcome<String> {
+    /// What follows the `$`, with its brackets.
+    async fn reference(&mut self, bracketed: &str) -> Outcome<String> {
+        let (inside, brackets) =
+            (&bracketed[1..bracketed.len() - 1], if bracketed.starts_with('(') { *b"()" } else { *b"{}" });
         if let Some((name, arguments)) = inside.split_once([' ', '\t', '\n'])
             && let Some(&(_, least, most)) = FUNCTIONS.iter().find(|function| function.0 == name)
         {
-            let arguments = split_arguments(arguments.trim_start(), most.into());
+            let arguments = split_arguments(arguments.trim_start(), brackets, most.into());
             if arguments.len() < least.into() {
                 return self
                     .stop(&format!("insufficient number of arguments ({}) to function '{name}'", arguments.len()));

@@ -43,7 +43,7 @@ impl Session {
                             .iter()
                             .map(|name| {
                                 if name.contains('%') {
-                                    [folder, &*name.replacen('%', stem, 1)].concat()
+                                    words::plain_name(&[folder, &*name.replacen('%', stem, 1)].concat()).into()
                                 } else {
                                     name.clone()
                                 }

@@ -89,7 +89,7 @@ fn is_private(line: &str) -> bool {
 /// The two sides of `(a,b)` or `"a" "b"`.
 fn comparands(text: &str) -> Option<(&str, &str)> {
     if let Some(inside) = text.strip_prefix('(') {
-        let [left, right] = words::split_arguments(inside.strip_suffix(')')?, 2)[..] else { return None };
+        let [left, right] = words::split_arguments(inside.strip_suffix(')')?, *b"()", 2)[..] else { return None };
         return Some((left.trim_end(), right.trim_start()));
     }
     fn quoted(text: &str) -> Option<(&str, &str)> {
@@ -330,26 +330,23 @@ impl Session {
         );
         let (origin, is_exported, assignment) = modifiers(rest);
         if let Some((name, operator, value)) = split_assignment(assignment) {
-            let assignment = self
-                .assignment(
-                    name,
-                    operator,
-                    &[value, semicolon.map_or("", |at| &raw[at..])].concat(),
-                    origin,
-                    is_exported,
-                )
-                .await?;
+            let value = [value, semicolon.map_or("", |at| &raw[at..])].concat();
             for target in targets {
-                match target.contains('%') {
-                    true => self.rules.pattern_variables.push((target, assignment.clone())),
-                    false => self.rules.target_variables.entry(target).or_default().push(assignment.clone()),
+                // `:=` sees what the target was given earlier.
+                let outer = self.variables.scoped.len();
+                for earlier in self.rules.target_variables.get(&target).into_iter().flatten() {
+                    self.variables.apply_scoped(earlier);
                 }
+                let assignment = self.assignment(name, operator, &value, origin, is_exported).await?;
+                self.variables.scoped.truncate(outer);
+                self.rules.add_variable(target, assignment);
             }
             return Ok(None);
         }
         let rest = self.expand(rest).await?;
-        let (pattern, rest) = find_outside(&rest, ":")
-            .map_or((None, &*rest), |colon| (Some(rest[..colon].trim().to_string()), &rest[colon + 1..]));
+        let (pattern, rest) = find_outside(&rest, ":").map_or((None, &*rest), |colon| {
+            (Some(words::plain_name(rest[..colon].trim()).to_string()), &rest[colon + 1..])
+        });
         if pattern.as_ref().is_some_and(|pattern| !pattern.contains('%')) {
             return self.stop("target pattern contains no '%'");
         }
@@ -393,7 +390,7 @@ impl Session {
                     rule.prerequisites
                         .iter_mut()
                         .chain(&mut rule.order_only)
-                        .for_each(|name| *name = name.replacen('%', stem, 1));
+                        .for_each(|name| *name = words::plain_name(&name.replacen('%', stem, 1)).into());
                     (rule.postponed, rule.stem) = (rule.postponed.replace('%', stem), Some(stem.into()));
                 }
                 None => {}

@@ -67,13 +67,26 @@ impl Rules {
         self.targets.get(name).map(|target| &target.rules[0].prerequisites[..])
     }
 
+    /// Only `.PRECIOUS` takes patterns. `.PHONY: test-%` names one odd file, and leaves the pattern rule to work.
     pub fn lists(&self, special: &str, name: &str) -> bool {
-        self.special(special).is_some_and(|names| names.iter().any(|listed| crate::words::stem(listed, name).is_some()))
+        let fits =
+            |listed: &String| listed == name || special == ".PRECIOUS" && crate::words::stem(listed, name).is_some();
+        self.special(special).is_some_and(|names| names.iter().any(fits))
     }
 
     /// The same, for the special targets that mean every name when they list none.
     pub fn covers(&self, special: &str, name: &str) -> bool {
         self.special(special).is_some_and(<[String]>::is_empty) || self.lists(special, name)
+    }
+
+    /// Gives a target or a pattern an assignment. Longer patterns are applied later, so the most particular one wins.
+    pub fn add_variable(&mut self, target: String, assignment: Assignment) {
+        if target.contains('%') {
+            let position = self.pattern_variables.partition_point(|earlier| earlier.0.len() <= target.len());
+            self.pattern_variables.insert(position, (target, assignment));
+        } else {
+            self.target_variables.entry(target).or_default().push(assignment);
+        }
     }
 
     /// A later rule replaces an earlier one of the same shape if `replaces`, and otherwise gives way to it.

@@ -143,7 +143,9 @@ impl Session {
         variables.define("CURDIR", &self.directory, false, Origin::File);
         variables.define("MAKEFLAGS", &options.to_inherit(), false, Origin::File);
         variables.define("MAKELEVEL", &self.level.to_string(), false, Origin::Environment);
-        variables.define("MAKECMDGOALS", &options.goals.join(" "), false, Origin::Default);
+        if !options.goals.is_empty() {
+            variables.define("MAKECMDGOALS", &options.goals.join(" "), false, Origin::Default);
+        }
     }
 
     /// Gives the exit status, or nothing if the makefiles changed and must be read again.

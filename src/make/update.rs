@@ -232,6 +232,7 @@ impl Session {
             };
             match made {
                 None => has_failed = true,
+                Some(_) if index >= rule.prerequisites.len() && rule.prerequisites.contains(needed) => {}
                 Some(made) if index >= rule.prerequisites.len() => job.order_only.push(made.path),
                 Some(made) => {
                     job.newer.extend(time.is_none_or(|time| made.time > time).then(|| made.path.clone()));

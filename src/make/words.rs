@@ -1,5 +1,7 @@
 //! Text as make sees it: words, `%` patterns, wildcards, and punctuation outside references.
 
+use std::borrow::Cow;
+
 pub fn join<'a>(words: impl IntoIterator<Item = impl AsRef<str> + 'a>) -> String {
     let mut joined = String::new();
     for word in words {
@@ -8,19 +10,28 @@ pub fn join<'a>(words: impl IntoIterator<Item = impl AsRef<str> + 'a>) -> String
     joined
 }
 
+/// The text before a pattern's `%`, in which `\%` is a plain one, and the text after it if there is one.
+fn split_pattern(pattern: &str) -> (Cow<'_, str>, Option<&str>) {
+    let wildcard = pattern.match_indices('%').map(|found| found.0).find(|&at| !pattern[..at].ends_with('\\'));
+    let before = &pattern[..wildcard.unwrap_or(pattern.len())];
+    let before = if before.contains('%') { before.replace("\\%", "%").into() } else { before.into() };
+    (before, wildcard.map(|at| &pattern[at + 1..]))
+}
+
 /// What `%` stands for, if the word fits the pattern. With no `%` they must be equal.
 pub fn stem<'a>(pattern: &str, word: &'a str) -> Option<&'a str> {
-    match pattern.split_once('%') {
-        Some((before, after)) => word.strip_prefix(before)?.strip_suffix(after),
-        None => (pattern == word).then_some(""),
+    match split_pattern(pattern) {
+        (before, Some(after)) => word.strip_prefix(&*before)?.strip_suffix(after),
+        (whole, None) => (whole == word).then_some(""),
     }
 }
 
 pub fn substitute(pattern: &str, replacement: &str, text: &str) -> String {
-    let replace = |word: &str| match stem(pattern, word) {
-        Some(stem) if pattern.contains('%') => replacement.replacen('%', stem, 1),
-        Some(_) => replacement.into(),
-        None => word.into(),
+    let (has_stem, (before, after)) = (split_pattern(pattern).1.is_some(), split_pattern(replacement));
+    let replace = |word: &str| match (stem(pattern, word), after) {
+        (Some(stem), Some(after)) => [&*before, if has_stem { stem } else { "%" }, after].concat(),
+        (Some(_), None) => before.to_string(),
+        (None, _) => word.into(),
     };
     join(text.split_ascii_whitespace().map(replace))
 }
@@ -36,11 +47,19 @@ pub fn split_extension(path: &str) -> (&str, &str) {
     path.split_at(name.rfind('.').map_or(path.len(), |dot| folder.len() + dot))
 }
 
-/// File names, in which `\ ` is a space and a leading `./` means nothing.
+/// A file's name or pattern without any leading `./`, which means nothing.
+pub fn plain_name(mut name: &str) -> &str {
+    while let Some(rest) = name.strip_prefix("./").map(|rest| rest.trim_start_matches('/'))
+        && !rest.is_empty()
+    {
+        name = rest;
+    }
+    name
+}
+
+/// Plain names, in which `\ ` is a space.
 pub fn file_names(text: &str) -> Vec<String> {
-    let clean = |word: &str| {
-        Some(word.trim_start_matches("./")).filter(|name| !name.is_empty()).unwrap_or(word).replace('\0', " ")
-    };
+    let clean = |word: &str| plain_name(word).replace('\0', " ");
     text.replace("\\ ", "\0").split_ascii_whitespace().map(clean).collect()
 }
 
@@ -73,14 +92,20 @@ pub fn find_outside(text: &str, wanted: &str) -> Option<usize> {
     None
 }
 
-/// Splits at the commas that are not in brackets, into at most `limit` parts.
-pub fn split_arguments(text: &str, limit: usize) -> Vec<&str> {
-    let mut depth = 0;
-    let separates = |character| {
-        depth += matches!(character, '(' | '{') as i32 - matches!(character, ')' | '}') as i32;
-        character == ',' && depth <= 0
-    };
-    text.splitn(limit, separates).collect()
+/// Splits a call's text into at most `limit` parts, at the commas that are in no reference and in none of its own `brackets`.
+pub fn split_arguments(text: &str, brackets: [u8; 2], limit: usize) -> Vec<&str> {
+    let (mut parts, mut start, mut at, mut depth) = (Vec::new(), 0, 0, 0);
+    while at < text.len() && parts.len() + 1 < limit {
+        match text.as_bytes()[at..] {
+            [b'$', b'(' | b'{', ..] => at += reference_length(&text[at..]).map_or(0, |length| length - 1),
+            [b',', ..] if depth <= 0 => parts.push(&text[std::mem::replace(&mut start, at + 1)..at]),
+            [byte, ..] => depth += i32::from(byte == brackets[0]) - i32::from(byte == brackets[1]),
+            [] => {}
+        }
+        at += 1;
+    }
+    parts.push(&text[start..]);
+    parts
 }
 
 pub fn has_wildcard(text: &str) -> bool {
