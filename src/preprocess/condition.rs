@@ -1,7 +1,8 @@
 //! Evaluates the expression of `#if`, in `intmax_t` and `uintmax_t` (C17 6.10.1).
 
-use crate::literal::{self, Number};
+use crate::literal::{self, Encoding, Number};
 use crate::{Preprocessor, Token, TokenKind, report};
+use tabcc_platform::Target;
 use tabcc_source::{Loc, Standard};
 
 const MAX_DEPTH: u32 = 256;
@@ -177,8 +178,16 @@ impl Evaluator<'_, '_> {
             },
             TokenKind::Character => {
                 let is_signed = preprocessor.options.char_is_signed();
-                let (value, _) = literal::character(token, is_signed, preprocessor.sources);
-                Ok(Value { bits: value as u64, is_unsigned: false })
+                let (value, encoding) = literal::character(token, is_signed, preprocessor.sources);
+                Ok(match encoding {
+                    Encoding::Plain => {
+                        Value { bits: value as u64, is_unsigned: !is_signed && (0..256).contains(&value) }
+                    }
+                    Encoding::Wide if preprocessor.options.target == Target::X86_64 => {
+                        Value { bits: value as i32 as u64, is_unsigned: false }
+                    }
+                    _ => Value { bits: value as u64, is_unsigned: true },
+                })
             }
             TokenKind::Identifier if token.name == preprocessor.macros.defined => self.defined(),
             TokenKind::Identifier if spelling == b"true" && preprocessor.options.dialect.standard >= Standard::C23 => {

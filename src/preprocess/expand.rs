@@ -54,6 +54,8 @@ struct Call {
     tokens: Vec<Token>,
     /// The index of the first argument in `State::arguments`.
     first_argument: usize,
+    /// Nothing was given for `...`, not even an empty argument.
+    omits_variadic: bool,
 }
 
 impl Call {
@@ -150,7 +152,14 @@ impl Preprocessor<'_> {
     fn replace(&mut self, name: Token, id: MacroId) -> bool {
         let definition = self.macros[id];
         let first_argument = self.expansion.arguments.len();
-        let mut call = Call { definition, base: None, site: Span::at(name.loc), tokens: Vec::new(), first_argument };
+        let mut call = Call {
+            definition,
+            base: None,
+            site: Span::at(name.loc),
+            tokens: Vec::new(),
+            first_argument,
+            omits_variadic: false,
+        };
         match definition.form {
             Form::Special(special) => {
                 let is_replaced = self.replace_special(name, special);
@@ -252,6 +261,8 @@ impl Preprocessor<'_> {
             self.stop(Problem::MacroUse, call.site.first, message);
             return false;
         }
+        // `F()` could be either for `F(...)`, and only the standard says that it has an argument.
+        call.omits_variadic = given < wanted || (wanted == 1 && call.tokens.is_empty() && self.options.dialect.gnu);
         if is_variadic && given + 1 == wanted {
             self.expansion.arguments.push(Argument { written: 0..0, expanded: None });
         } else if given != wanted {
@@ -319,7 +330,7 @@ impl Preprocessor<'_> {
                 let follows_comma = result.last().is_some_and(|last| last.kind == TokenKind::Comma);
                 if follows_paste && follows_comma && is_variadic && parameter == last_parameter {
                     // GNU C: `, ## __VA_ARGS__` pastes nothing, and drops the comma if there are no arguments.
-                    result.truncate(start - usize::from(range.is_empty()));
+                    result.truncate(start - usize::from(call.omits_variadic));
                     result.extend_from_slice(&call.tokens[range]);
                     follows_paste = pastes_next && !result.is_empty();
                     continue;
@@ -347,7 +358,10 @@ impl Preprocessor<'_> {
                 result.push(Token::new(TokenKind::Placemarker, Name::EMPTY, loc));
             }
             let start = start.min(result.len() - 1);
-            result[start].flags = result[start].flags & !SPACING | token.flags & SPACE_BEFORE;
+            // An empty argument leaves the space before it to the next token.
+            let emptied = result[..start].last().filter(|last| last.kind == TokenKind::Placemarker);
+            let spacing = (token.flags | emptied.map_or(0, |last| last.flags)) & SPACE_BEFORE;
+            result[start].flags = result[start].flags & !SPACING | spacing;
             if follows_paste
                 && start > 0
                 && let Some(pasted) = self.paste(result[start - 1], result[start])
@@ -406,7 +420,7 @@ impl Preprocessor<'_> {
     }
 
     /// Reads `( … )` after an operator such as `_Pragma`.
-    fn operand(&mut self, operator: Token, expands: bool) -> Vec<Token> {
+    fn operand(&mut self, operator: Token) -> Vec<Token> {
         let (mut tokens, mut depth) = (Vec::new(), 0);
         if !self.next_is_left_paren() || self.expansion.argument_depth >= MAX_ARGUMENT_DEPTH {
             report!(self, MacroUse, operator.loc, "missing '(' after \"{}\"", operator.text(&self.sources.names));
@@ -414,7 +428,7 @@ impl Preprocessor<'_> {
         }
         self.expansion.argument_depth += 1;
         loop {
-            let token = if expands { self.next_token() } else { self.next_unexpanded() };
+            let token = self.next_token();
             depth += i32::from(token.kind == TokenKind::LeftParen) - i32::from(token.kind == TokenKind::RightParen);
             if token.kind == TokenKind::End {
                 let message = format!("missing ')' after \"{}\"", operator.text(&self.sources.names));
@@ -446,7 +460,7 @@ impl Preprocessor<'_> {
             }
             Special::Pragma if self.expansion.argument_depth > 0 => return false,
             Special::Pragma => {
-                match self.operand(name, true)[..] {
+                match self.operand(name)[..] {
                     [string] if string.kind == TokenKind::String => {
                         self.pragma(&literal::destringize(self.sources.names.bytes(string.name)), name.loc);
                     }
@@ -455,7 +469,7 @@ impl Preprocessor<'_> {
                 return true;
             }
             Special::Has(feature) => {
-                let operand = self.operand(name, false);
+                let operand = self.operand(name);
                 let word = operand.last().map_or("", |last| self.sources.names.text(last.name));
                 let feature = if operand.len() > 1 { crate::Feature::Attribute } else { feature };
                 (self.options.has_feature)(feature, word).to_string()
@@ -474,7 +488,7 @@ impl Preprocessor<'_> {
 
     /// The value of `__has_include` or `__has_embed`, if it is not 0.
     fn probe_file(&mut self, operator: Token, special: Special) -> Option<u32> {
-        let operand = self.operand(operator, true);
+        let operand = self.operand(operator);
         let (name, parameters) = self.header_name(&operand, operator)?;
         let limit = self.embedding(parameters).ok()?.limit;
         let found = self.find(&name, special == Special::HasIncludeNext)?;

@@ -89,7 +89,8 @@ fn would_merge(left: Token, right: Token, names: &Names, mode: Mode) -> bool {
             | Character
             | Other
     ) || matches!(right.kind, LeftParen | RightParen | Comma | Semicolon)
-        || left.loc.0.wrapping_add(left_text.len() as u32) == right.loc.0
+        // Neighbours in a file were read apart once already. Neighbouring places in macros may be two expansions.
+|| (!left.loc.is_in_macro() && left.loc.0 + left_text.len() as u32 == right.loc.0)
     {
         return false;
     }

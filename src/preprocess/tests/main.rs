@@ -49,17 +49,22 @@ fn stringifies_and_pastes() {
     check("#define s(x) #x\ns( a  \"b\\n\"\n'\"' <: )", r#""a \"b\\n\" '\"' <:""#);
     check("#define j(a,b,c) a##b##c\nj(1,,3) j(,,) j(+,=,) j(L,,'a')", "13 += L'a'");
     check("#define minus -\n-minus", "- -");
+    check("#define plus() +\nplus()plus()", "+ +");
+    check("#define s(x) #x\n#define f(x) s([ x])\nf()", "\"[ ]\"");
 }
 
 #[test]
 fn expands_variadic_macros() {
     check("#define f(a,...) g(a,##__VA_ARGS__)\nf(1) f(1,2,3)", "g(1) g(1,2,3)");
-    check("#define e\n#define f(a,...) g(a __VA_OPT__(,) __VA_ARGS__)\nf(1,e)f(1,2)", "g(1)g(1 , 2)");
+    check("#define f(a,...) g(a,##__VA_ARGS__)\n#define h(...) g(0,##__VA_ARGS__)\nf(1,) h()", "g(1,) g(0)");
+    check_in("c11", "#define h(...) g(0,##__VA_ARGS__)\nh()", "g(0,)");
+    check("#define e\n#define f(a,...) g(a __VA_OPT__(,) __VA_ARGS__)\nf(1,e)f(1,2)", "g(1 )g(1 , 2)");
     check("#define f(a,...) #__VA_OPT__(a) x##__VA_OPT__(a)##y\nf(p) f(p,1)", "\"\" xy \"p\" xpy");
 }
 
 #[test]
 fn evaluates_conditions() {
+    check("#if u'a' - 98 > 0 && L'\\xffffffff' < 0\nyes\n#endif", "yes");
     check("#if -1 < 0u\nno\n#elif 0 && 1/0\nno\n#elifndef X\nyes\n#else\nno\n#endif", "yes");
     check("#if 0\n#if 1\ndon't\n#endif\n#elif 'a' == 97 && 1'0 == 10 && (1 ? -1 : 0u) > 0\nyes\n#endif", "yes");
     check("#if __has_include(<next.h>) && !__has_include(\"no.h\")\nyes\n#endif", "yes");
