@@ -1,6 +1,6 @@
 //! Resolves diagnostics to files, lines and columns, for the API and `-fdiagnostics-format=json`.
 
-use crate::{Diagnostic, Loc, Note, Severity, Sources, Span};
+use crate::{Diagnostic, Loc, Note, Severity, SourceMap, Sources, Span};
 use serde::Serialize;
 
 /// More macro expansions than this are left out of the middle of a trail.
@@ -50,6 +50,16 @@ pub struct Report {
     pub edits: Vec<ReportEdit>,
 }
 
+impl SourceMap {
+    pub fn place(&self, loc: Loc) -> Option<Place> {
+        self.position(loc).map(|at| Place { file: at.file.into(), line: at.line, column: at.column })
+    }
+
+    pub fn range(&self, (start, end): (Loc, Loc)) -> Option<Range> {
+        Some(Range { start: self.place(start)?, end: self.place(end)? })
+    }
+}
+
 impl Sources {
     /// Where a token is shown: where it is spelt, unless that is in a system header's macro.
     pub(crate) fn shown(&self, loc: Loc) -> Loc {
@@ -96,14 +106,8 @@ impl Sources {
         (!problem.is_error()).then(|| format!("-W{}{}", if promoted { "error=" } else { "" }, problem.name()))
     }
 
-    fn range(&self, (start, end): (Loc, Loc)) -> Option<Range> {
-        let place =
-            |loc| self.map.position(loc).map(|at| Place { file: at.file.into(), line: at.line, column: at.column });
-        Some(Range { start: place(start)?, end: place(end)? })
-    }
-
     pub fn reports(&self) -> Vec<Report> {
-        let token = |loc| self.range((self.shown(loc), self.map.after(self.shown(loc))));
+        let token = |loc| self.map.range((self.shown(loc), self.map.after(self.shown(loc))));
         let report = |diagnostic: &Diagnostic| Report {
             severity: diagnostic.severity.label(),
             kind: diagnostic.problem.name(),
@@ -114,14 +118,14 @@ impl Sources {
             related: diagnostic
                 .spans
                 .iter()
-                .filter_map(|&span| self.range(self.extent(span, diagnostic.loc)))
+                .filter_map(|&span| self.map.range(self.extent(span, diagnostic.loc)))
                 .collect(),
             notes: (self.notes(diagnostic).into_iter())
                 .map(|note| ReportNote { range: token(note.loc), message: note.message })
                 .collect(),
             edits: (diagnostic.edits.iter())
                 .filter_map(|edit| {
-                    Some(ReportEdit { range: self.range((edit.start, edit.end))?, text: edit.text.clone() })
+                    Some(ReportEdit { range: self.map.range((edit.start, edit.end))?, text: edit.text.clone() })
                 })
                 .collect(),
         };

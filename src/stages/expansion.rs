@@ -1,6 +1,6 @@
 //! The preprocessor's work: its output with a map of tokens, each macro's steps, and the early phases.
 
-use crate::{MOST_ITEMS, place, range, text};
+use crate::{MOST_ITEMS, range, text};
 use serde::Serialize;
 use tabcc_platform::Bytes;
 use tabcc_preprocess::literal::{self, Encoding};
@@ -53,7 +53,7 @@ impl Preprocessed {
                 (line, line_start) = (line + 1, newline + 1);
             }
             read = offset;
-            let (column, source) = ((offset - line_start + 1) as u32, place(map, token.loc));
+            let (column, source) = ((offset - line_start + 1) as u32, map.place(token.loc));
             Token {
                 kind: token.kind.class(),
                 text: token.text(names),
@@ -197,6 +197,6 @@ impl Literal {
             .collect();
         let units = parts.iter().flat_map(|part| part.bytes.iter().copied()).chain(vec![0; encoding.width()]);
         let joined = (run[0].kind == TokenKind::String).then(|| units.collect());
-        Literal { source: place(&sources.map, run[0].loc), parts, joined }
+        Literal { source: sources.map.place(run[0].loc), parts, joined }
     }
 }

@@ -18,7 +18,7 @@ pub use elf::inspect;
 use serde::Serialize;
 use tabcc_driver::{Cache, Driver, Input, Outcome};
 use tabcc_platform::{Bytes, Files, Invocation};
-use tabcc_source::{Loc, Place, Range, Report, SourceMap, Span};
+use tabcc_source::{Place, Range, Report, SourceMap, Span};
 use unit::Unit;
 
 /// The longest list of tokens, nodes or instructions.
@@ -194,11 +194,7 @@ fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("the products hold only text, numbers and lists")
 }
 
-fn place(map: &SourceMap, loc: Loc) -> Option<Place> {
-    map.position(loc).map(|at| Place { file: at.file.into(), line: at.line, column: at.column })
-}
-
 /// The text of a span, or of the macro uses that made it.
 fn range(map: &SourceMap, span: Span) -> Option<Range> {
-    Some(Range { start: place(map, span.first)?, end: place(map, map.after(span.last))? })
+    map.range((span.first, map.after(span.last)))
 }

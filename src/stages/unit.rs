@@ -3,7 +3,7 @@
 use crate::expansion::{self, MacroUse, Phases, Preprocessed};
 use crate::listing::Assembly;
 use crate::syntax::{self, Layout, Node};
-use crate::{Binary, Builder, Piece, Stage, place, text};
+use crate::{Binary, Builder, Piece, Stage, text};
 use serde::Serialize;
 use std::rc::Rc;
 use tabcc_assemble::{Assembler, Listing, ObjectBuilder, Placement};
@@ -174,7 +174,7 @@ impl Builder<'_, '_> {
             }
             (Progress::Generated(sources), Some(passes)) => {
                 for pass in passes {
-                    pass.sources = pass.locations.iter().map(|&loc| place(&sources.map, loc)).collect();
+                    pass.sources = pass.locations.iter().map(|&loc| sources.map.place(loc)).collect();
                 }
             }
             _ => {}
