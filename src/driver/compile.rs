@@ -125,7 +125,7 @@ impl Driver<'_, '_> {
         });
         if options.lower.optimize && !sources.has_errors() {
             let mut settings = options.optimize.clone();
-            settings.float_environment |= tree.uses_float_environment;
+            settings.float_environment = tree.uses_float_environment;
             for mut function in tabcc_optimize::optimize(&mut module, functions, &settings, &mut observe) {
                 generator.function(&module, &mut function, &mut sources);
             }

@@ -9,11 +9,17 @@ pub struct Builder {
     pub function: Function,
     /// Given to each new instruction.
     pub loc: Loc,
+    /// The program may change the rounding mode or test for exceptions, so floating arithmetic is not folded.
+    float_environment: bool,
     /// `None` after a terminator.
     current: Option<Block>,
 }
 
 impl Builder {
+    pub fn new(float_environment: bool) -> Builder {
+        Builder { float_environment, ..Builder::default() }
+    }
+
     /// Starts a new function in the memory of the last, and gives its parameters.
     pub fn start(&mut self, symbol: SymbolId, signature: Signature, loc: Loc) -> SmallVec<Value, 8> {
         self.function.clear();
@@ -65,7 +71,8 @@ impl Builder {
 
     #[inline]
     fn push_folded(&mut self, op: Op, ty: Type) -> Value {
-        let op = fold::constant(&self.function, op, ty).unwrap_or(op);
+        let is_pinned = self.float_environment && fold::uses_float_environment(&self.function, op, ty);
+        let op = fold::constant(&self.function, op, ty).filter(|_| !is_pinned).unwrap_or(op);
         self.push(op, ty)
     }
 

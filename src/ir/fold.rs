@@ -43,6 +43,16 @@ pub fn constant(function: &Function, op: Op, ty: Type) -> Option<Op> {
     Some(Op::Constant(normalize(ty, result)))
 }
 
+/// Whether an operation may obey the rounding mode or raise a floating-point exception.
+#[inline]
+pub fn uses_float_environment(function: &Function, op: Op, ty: Type) -> bool {
+    match op {
+        Op::Unary(UnaryOp::Bitcast | UnaryOp::Negate | UnaryOp::Absolute, _) => false,
+        Op::Unary(_, operand) => !ty.is_integer() || !function.ty(operand).is_integer(),
+        _ => !ty.is_integer(),
+    }
+}
+
 /// An offset stays small enough for any relocation or displacement.
 fn small_sum(a: i64, b: i64) -> Option<i64> {
     a.checked_add(b).filter(|sum| sum.unsigned_abs() < 1 << 20)

@@ -58,7 +58,7 @@ pub fn lower(tree: &Tree, options: &Options, sources: &mut Sources, emit: &mut E
         sources,
         module: ir::Module::default(),
         symbols: symbol::Symbols::new(tree),
-        code: Builder::default(),
+        code: Builder::new(tree.uses_float_environment),
         locals: vec![None; tree.symbols.count()],
         frame: statement::Frame::default(),
         update: (Rvalue::None, Rvalue::None),

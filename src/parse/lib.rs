@@ -34,6 +34,8 @@ pub struct Options {
     pub short_enums: bool,
     /// The optimiser will run, and may find constants that the parser cannot.
     pub optimize: bool,
+    /// `-frounding-math` or `-ftrapping-math`.
+    pub float_environment: bool,
 }
 
 /// Reads a whole translation unit. Problems are recorded in the preprocessor's `Sources`.
@@ -129,6 +131,7 @@ impl<'a> Parser<'a> {
             derivations: Vec::new(),
         };
         if is_fresh {
+            parser.tree.uses_float_environment = options.float_environment;
             parser.declare_keywords();
             parser.declare_builtin_types();
         }

@@ -22,6 +22,16 @@ pub enum Operation {
     Divide,
 }
 
+/// How much the result of an operation owes to the floating-point environment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Accuracy {
+    Exact,
+    /// Another rounding mode may give another result.
+    Rounded,
+    /// It raises an exception that a program would test for.
+    Exceptional,
+}
+
 /// Evaluates `$body` with `$F` as the format's type.
 macro_rules! in_format {
     ($format:expr, $F:ident => $body:expr) => {
@@ -121,8 +131,8 @@ impl Format {
         self.widen(left).partial_cmp(&self.widen(right))
     }
 
-    /// One of the four operations, and whether it raises an exception that a program would test for.
-    pub fn compute(self, op: Operation, left: u128, right: u128) -> (u128, bool) {
+    /// One of the four operations, rounding to nearest.
+    pub fn compute(self, op: Operation, left: u128, right: u128) -> (u128, Accuracy) {
         let StatusAnd { status, value } = in_format!(self, F => {
             let (left, right) = (F::from_bits(left), F::from_bits(right));
             let result = match op {
@@ -133,7 +143,14 @@ impl Format {
             };
             result.map(F::to_bits)
         });
-        (value, status.intersects(Status::INVALID_OP | Status::DIV_BY_ZERO | Status::OVERFLOW | Status::UNDERFLOW))
+        // The sign of `x - x` depends on the rounding mode too.
+        let cancels = matches!(op, Operation::Add | Operation::Subtract) && self.is_zero(value);
+        let accuracy = match status {
+            Status::OK if !cancels => Accuracy::Exact,
+            Status::OK | Status::INEXACT => Accuracy::Rounded,
+            _ => Accuracy::Exceptional,
+        };
+        (value, accuracy)
     }
 
     /// The value in decimal, to the precision of a `double`.

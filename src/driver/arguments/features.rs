@@ -40,7 +40,7 @@ impl Reader {
             "common" => options.lower.common = on,
             "strict-aliasing" => options.lower.no_strict_aliasing = !on,
             "inline" => options.optimize.no_inlining = !on,
-            "rounding-math" | "trapping-math" => options.optimize.float_environment |= on,
+            "rounding-math" | "trapping-math" => options.parse.float_environment |= on,
             "signed-char" => options.preprocess.signed_char = Some(on),
             "unsigned-char" => options.preprocess.signed_char = Some(!on),
             "gnu89-inline" => options.preprocess.gnu89_inline = on,

@@ -271,13 +271,7 @@ impl Simplifier<'_> {
 
     /// The value of a pure operation: a simpler one, an earlier one, or else `existing` or a new instruction.
     fn number(&mut self, mut op: Op, ty: Type, existing: Option<Value>) -> Value {
-        let mut is_float = !ty.is_integer();
-        if let Op::Unary(_, operand) = op {
-            is_float |= !self.function.ty(operand).is_integer();
-        }
-        let is_pinned = is_float
-            && self.unit.options.float_environment
-            && !matches!(op, Op::Unary(UnaryOp::Bitcast | UnaryOp::Negate | UnaryOp::Absolute, _));
+        let is_pinned = self.unit.options.float_environment && fold::uses_float_environment(self.function, op, ty);
         if !is_pinned {
             if let Some(constant) = fold::constant(self.function, op, ty) {
                 self.exposed |= matches!(constant, Op::SlotAddress(..));

@@ -215,10 +215,8 @@ impl Parser<'_> {
         if self.tree.bit_field(target).is_some() {
             old = self.convert(old, self.promoted_type(target));
         }
-        let mut operand = self.value(operand);
-        if self.bit_field_width(operand).is_some() {
-            operand = self.promote(operand);
-        }
+        let operand = self.value(operand);
+        let operand = self.promote_bit_field(operand);
         let stand_in = if self.is_constant(operand) {
             operand
         } else {

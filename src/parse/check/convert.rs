@@ -105,7 +105,11 @@ impl Parser<'_> {
     pub(crate) fn bit_field_width(&self, mut id: ExprId) -> Option<u8> {
         loop {
             id = match self.tree[id].kind {
-                ExprKind::Assign(target, _) | ExprKind::Update { target, .. } | ExprKind::Comma(_, target) => target,
+                ExprKind::Assign(target, _)
+                | ExprKind::Update { target, .. }
+                | ExprKind::Comma(_, target)
+                | ExprKind::Statements(_, Some(target)) => target,
+                ExprKind::Integer { origin: Some(read), .. } if self.tree.bit_field(read).is_some() => read,
                 _ => return self.tree.bit_field(id).map(|bits| bits.width),
             };
         }
@@ -136,6 +140,11 @@ impl Parser<'_> {
 
     pub(crate) fn promote(&mut self, id: ExprId) -> ExprId {
         self.convert(id, self.promoted_type(id))
+    }
+
+    /// A bit-field's value as the type that it promotes to, for a copy that would not remember its width.
+    pub(crate) fn promote_bit_field(&mut self, id: ExprId) -> ExprId {
+        if self.bit_field_width(id).is_some() { self.promote(id) } else { id }
     }
 
     /// The default argument promotions.
@@ -195,7 +204,13 @@ impl Parser<'_> {
         let (types, ty) = (&self.tree.types, self.tree[id].ty);
         let is_void_pointer = types.pointee(ty).is_some_and(|target| types.is_void(target) && target.qualifiers() == 0);
         types.kind(ty) == Kind::NullPointer
-            || (self.tree.integer(id) == Some(0) && (types.is_integer(ty) || is_void_pointer))
+            || (self.tree.integer(id) == Some(0)
+                && (types.is_integer(ty) || (is_void_pointer && !self.was_cast_from_pointer(id))))
+    }
+
+    fn was_cast_from_pointer(&self, constant: ExprId) -> bool {
+        let ExprKind::Integer { origin: Some(origin), .. } = self.tree[constant].kind else { return false };
+        matches!(self.tree[origin].kind, ExprKind::Cast(operand) if self.tree.types.is_pointer(self.tree[operand].ty))
     }
 
     pub(crate) fn cast(&mut self, operand: ExprId, ty: Type, span: Span) -> ExprId {

@@ -9,6 +9,8 @@ use tabcc_source::Loc;
 
 const MAX_DATA_SIZE: u64 = 1 << 28;
 const MAX_DEPTH: u32 = 256;
+/// The first byte under a reference, so that overwriting one is noticed without a search.
+const REFERENCE_MARK: u8 = 0xa5;
 
 /// An offset from an object, or from address zero.
 #[derive(Clone, Copy)]
@@ -218,12 +220,8 @@ impl Parser<'_> {
         let (types, Init { offset, ty, bits, value }) = (&self.tree.types, init);
         let size = bits.map_or_else(|| types.size(ty), |bits| bits.size.into());
         let (start, end) = (offset as usize, (offset + size) as usize);
-        if start < data.bytes.len()
-            && !data.references.is_empty()
-            && bits.is_none()
-            && data.bytes[start] == REFERENCE_MARK
-            || size > 8 && start < data.bytes.len()
-        {
+        let may_cover_reference = |&first: &u8| size > 8 || (first == REFERENCE_MARK && bits.is_none());
+        if data.bytes.get(start).is_some_and(may_cover_reference) {
             data.references.retain(|reference| !(offset..offset + size).contains(&reference.offset));
         }
         if end > data.bytes.len() {
@@ -334,6 +332,3 @@ impl Parser<'_> {
         }
     }
 }
-
-/// The first byte under a reference, so that overwriting one is noticed without a search.
-const REFERENCE_MARK: u8 = 0xa5;

@@ -224,9 +224,7 @@ impl Parser<'_> {
             id
         });
         self.add_attributes(id, attributes);
-        let is_gnu_inline = self.dialect.standard == Standard::C89
-            || self.input.options.gnu89_inline
-            || self.tree.attributes_of(id).has(Flag::GnuInline);
+        let is_gnu_inline = self.is_gnu_inline(id);
         let symbol = &mut self.tree[id];
         if is_definition || symbol.is_implicit {
             (symbol.loc, symbol.is_implicit) = (loc, false);
@@ -248,6 +246,13 @@ impl Parser<'_> {
             self.bind(id);
         }
         id
+    }
+
+    /// Whether `inline` has its meaning from before C99, in which `extern inline` is the form that defines nothing.
+    fn is_gnu_inline(&self, function: SymbolId) -> bool {
+        self.dialect.standard == Standard::C89
+            || self.input.options.gnu89_inline
+            || self.tree.attributes_of(function).has(Flag::GnuInline)
     }
 
     /// Joins a declaration to an earlier one of the same name. False if it must stand alone.
@@ -291,10 +296,7 @@ impl Parser<'_> {
             return false;
         }
         let is_defined = matches!(earlier.definition, Definition::Data(_) | Definition::Function(_));
-        let is_replaceable = earlier.is_inline_only
-            && (self.dialect.standard == Standard::C89
-                || self.input.options.gnu89_inline
-                || self.tree.attributes_of(id).has(Flag::GnuInline));
+        let is_replaceable = earlier.is_inline_only && self.is_gnu_inline(id);
         let is_hidden = self.scopes.symbol(name).is_some_and(|visible| self.tree[visible].linkage == Linkage::None);
         let fault = match earlier.linkage {
             _ if is_definition && is_defined && !is_replaceable => {

@@ -2,7 +2,7 @@
 
 use crate::{BinaryOp, Evaluation, Expr, ExprId, ExprKind, Kind, Parser, SymbolKind, Type, UnaryOp, report};
 use std::cmp::Ordering;
-use tabcc_platform::float::Operation;
+use tabcc_platform::float::{Accuracy, Operation};
 use tabcc_source::{Loc, Name, Span};
 
 impl BinaryOp {
@@ -116,6 +116,11 @@ impl Parser<'_> {
         matches!(self.evaluation, Evaluation::Constant | Evaluation::Static)
     }
 
+    /// Whether a result that is not exact must wait for run time, where the rounding mode is known.
+    fn rounds_at_run_time(&self) -> bool {
+        self.tree.uses_float_environment && self.evaluation == Evaluation::AtRunTime
+    }
+
     pub(crate) fn fits(&self, value: i128, ty: Type) -> bool {
         self.tree.types.integer(ty).is_some_and(|integer| integer.wrap(value) == value)
     }
@@ -152,13 +157,20 @@ impl Parser<'_> {
                 };
                 Some(self.add_expr_at(ExprKind::MakeComplex(real, imaginary), ty, origin))
             }
-            (Kind::Float(to), Some((from, bits)), _) => Some(self.folded_float(from.convert(bits, to), ty, origin)),
+            (Kind::Float(to), Some((from, bits)), _) => {
+                let converted = from.convert(bits, to);
+                let must_wait = self.rounds_at_run_time() && to.convert(converted, from) != bits;
+                (!must_wait).then(|| self.folded_float(converted, ty, origin))
+            }
             (Kind::Float(to), None, _) => {
-                let bits = to.encode_integer(self.tree.integer(real)?, types.is_signed(self.tree[real].ty));
-                Some(self.folded_float(bits, ty, origin))
+                let (value, is_signed) = (self.tree.integer(real)?, types.is_signed(self.tree[real].ty));
+                let bits = to.encode_integer(value, is_signed);
+                let must_wait = self.rounds_at_run_time() && to.to_integer(bits, 128, is_signed) != (value, true);
+                (!must_wait).then(|| self.folded_float(bits, ty, origin))
             }
             (_, Some((from, bits)), Some(to)) => {
-                Some(self.folded(from.to_integer(bits, to.bits, to.is_signed).0, ty, origin))
+                let (value, fits) = from.to_integer(bits, to.bits, to.is_signed);
+                (fits || !self.rounds_at_run_time()).then(|| self.folded(value, ty, origin))
             }
             (Kind::Integer(_) | Kind::Enum(_) | Kind::Pointer(_) | Kind::NullPointer, None, _) => {
                 Some(self.folded(self.tree.integer(real)?, ty, origin))
@@ -239,8 +251,13 @@ impl Parser<'_> {
             BinaryOp::Multiply => Operation::Multiply,
             _ => Operation::Divide,
         };
-        let (bits, raises) = format.compute(operation, a, b);
-        (!raises || self.evaluation != Evaluation::AtRunTime).then(|| self.folded_float(bits, ty, node))
+        let (bits, accuracy) = format.compute(operation, a, b);
+        let must_wait = match accuracy {
+            Accuracy::Exact => false,
+            Accuracy::Rounded => self.rounds_at_run_time(),
+            Accuracy::Exceptional => self.evaluation == Evaluation::AtRunTime,
+        };
+        (!must_wait).then(|| self.folded_float(bits, ty, node))
     }
 
     fn fold_integers(&mut self, op: BinaryOp, a: i128, b: i128, operands: Type, node: ExprId) -> Option<i128> {
@@ -308,19 +325,27 @@ impl Parser<'_> {
             (Add | Subtract, None, Some(d)) => (compute(op, a, c), if op == Add { d } else { negated? }),
             (Multiply | Divide, Some(b), None) => (compute(op, a, c), compute(op, b, c)),
             (Multiply, None, Some(d)) => (compute(op, a, c), compute(op, a, d)),
-            (Multiply | Divide, Some(b), Some(d)) if is_allowed => {
-                let [ac, bd, bc, ad, cc, dd] =
-                    [(a, c), (b, d), (b, c), (a, d), (c, c), (d, d)].map(|(x, y)| compute(Multiply, x, y));
-                if op == Multiply {
-                    (compute(Subtract, ac, bd), compute(Add, bc, ad))
-                } else {
-                    let (real, imaginary, norm) =
-                        (compute(Add, ac, bd), compute(Subtract, bc, ad), compute(Add, cc, dd));
-                    (compute(Divide, real, norm), compute(Divide, imaginary, norm))
-                }
-            }
+            (Multiply | Divide, Some(b), Some(d)) if is_allowed => self.complex_product(op, [a, b, c, d], loc),
             _ => return None,
         };
         Some(self.add_expr_at(ExprKind::MakeComplex(real, imaginary), ty, node))
+    }
+
+    /// Multiplies or divides `a + bi` by `c + di`. The steps are in the widest format, where they do not overflow.
+    fn complex_product(&mut self, op: BinaryOp, parts: [ExprId; 4], loc: Loc) -> (ExprId, ExprId) {
+        use BinaryOp::{Add, Divide, Multiply, Subtract};
+        let part = self.tree[parts[0]].ty;
+        let wide = if self.tree.types.is_float(part) { Type::FLOAT128 } else { part };
+        let [a, b, c, d] = parts.map(|operand| self.convert(operand, wide));
+        let mut compute = |op, x, y| self.binary_node(op, x, y, wide, loc);
+        let [ac, bd, bc, ad] = [(a, c), (b, d), (b, c), (a, d)].map(|(x, y)| compute(Multiply, x, y));
+        let result = if op == Multiply {
+            [compute(Subtract, ac, bd), compute(Add, bc, ad)]
+        } else {
+            let [cc, dd] = [c, d].map(|x| compute(Multiply, x, x));
+            let norm = compute(Add, cc, dd);
+            [compute(Add, ac, bd), compute(Subtract, bc, ad)].map(|x| compute(Divide, x, norm))
+        };
+        result.map(|value| self.convert(value, part)).into()
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::syntax::declarator::MAX_TYPE_DEPTH;
 use crate::{
-    Attributes, BitField, CONST, Field, FieldId, Flag, Kind, Length, List, Parser, Record, RecordId, Type, report,
+    Attributes, BitField, CONST, Field, FieldId, Flag, Kind, Length, List, Parser, Record, RecordId, Type, Types,
+    report,
 };
 use tabcc_platform::Target;
 use tabcc_source::{Loc, Name};
@@ -24,6 +25,39 @@ impl Member {
     pub fn new(name: Name, ty: Type, loc: Loc, attributes: &Attributes) -> Member {
         Member { name, ty, loc, width: None, alignment: attributes.alignment, is_packed: attributes.has(Flag::Packed) }
     }
+
+    /// Finds the member's place at or after the bit `free`, by gcc's rules. `pack` is from `#pragma pack`.
+    fn place(&self, free: u128, types: &Types, is_packed: bool, pack: Option<u32>) -> Placement {
+        let (natural, type_bits) = (types.alignment(self.ty), u128::from(types.size(self.ty)) * 8);
+        let limit = |alignment: u32| alignment.min(pack.unwrap_or(u32::MAX));
+        let aligned = |alignment: u32| free.next_multiple_of(u128::from(alignment) * 8);
+        let Some(width) = self.width.map(u128::from) else {
+            let alignment = limit(if is_packed { 1 } else { natural }.max(self.alignment));
+            return Placement { start: aligned(alignment), width: type_bits, alignment };
+        };
+        if width == 0 {
+            let alignment = natural.max(self.alignment);
+            return Placement { start: aligned(alignment), width, alignment };
+        }
+        // For a bit-field's alignment, the pragma overrules the attribute.
+        let mut alignment = limit(if is_packed && pack.is_none() { 1 } else { natural }.max(self.alignment));
+        let mut start = if self.alignment == 0 { free } else { aligned(limit(self.alignment)) };
+        let unit = u128::from(natural) * 8;
+        if !is_packed && width >= 8 && width.is_power_of_two() && free.is_multiple_of(width) {
+            // It is an ordinary integer, which shows only if a typedef has changed its type's alignment.
+            alignment = alignment.max(limit(width as u32 / 8));
+        } else if !is_packed && pack.is_none() && (start % unit + width).div_ceil(unit) > type_bits / unit {
+            start = start.next_multiple_of(unit);
+        }
+        Placement { start, width, alignment }
+    }
+}
+
+/// Where a member lies, in bits, and the alignment in bytes that it asks of its record.
+struct Placement {
+    start: u128,
+    width: u128,
+    alignment: u32,
 }
 
 /// The bytes through which a bit-field is reached: the smallest aligned word inside the record, or else its own bytes.
@@ -52,27 +86,12 @@ impl Parser<'_> {
         record.alignment = attributes.alignment.max(1);
         for member in members {
             let is_packed = member.is_packed || attributes.has(Flag::Packed);
-            let (natural, type_bits) = (types.alignment(member.ty), u128::from(types.size(member.ty)) * 8);
-            let limit = |alignment: u32| alignment.min(pack.unwrap_or(u32::MAX));
-            let mut alignment = limit(if is_packed { 1 } else { natural }.max(member.alignment));
-            let round = |bit: u128, alignment: u32| bit.next_multiple_of(u128::from(alignment) * 8);
-            let mut start = if record.is_union { 0 } else { end };
-            match member.width.map(u128::from) {
-                None => start = round(start, alignment),
-                Some(0) => (start, alignment) = (round(start, natural), natural),
-                Some(width) => {
-                    if member.alignment != 0 {
-                        start = round(start, limit(member.alignment));
-                    }
-                    if !is_packed && pack.is_none() && start % (u128::from(natural) * 8) + width > type_bits {
-                        start = round(start, natural);
-                    }
-                }
-            }
+            let Placement { start, width, alignment } =
+                member.place(if record.is_union { 0 } else { end }, types, is_packed, pack);
             if member.width.is_none() || !member.name.is_empty() || types.target == Target::Aarch64 {
                 record.alignment = record.alignment.max(alignment);
             }
-            end = end.max(start + member.width.map_or(type_bits, u128::from)).min(MAX_RECORD_BITS);
+            end = end.max(start + width).min(MAX_RECORD_BITS);
             record.has_const_member |= self.has_const_part(member.ty);
             record.depth = record.depth.max(types.depth(member.ty).saturating_add(1));
             fields.push(Field {

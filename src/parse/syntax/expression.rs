@@ -77,6 +77,10 @@ impl Parser<'_> {
 
     /// Reads a constant expression of integer type. `None` means that an error has been reported.
     pub(crate) fn integer_constant(&mut self, what: &str) -> Parsed<Option<i128>> {
+        Ok(self.typed_integer_constant(what)?.map(|(value, _)| value))
+    }
+
+    pub(super) fn typed_integer_constant(&mut self, what: &str) -> Parsed<Option<(i128, Type)>> {
         let value = self.evaluated(Evaluation::Constant, |parser| {
             parser.nested(Self::conditional).map(|value| parser.value(value))
         })?;
@@ -85,7 +89,7 @@ impl Parser<'_> {
         if constant.is_none() && !ty.is_error() {
             report!(self, NotConstant, loc, "{what} must be an integer constant").span(span);
         }
-        Ok(constant)
+        Ok(constant.map(|value| (value, ty)))
     }
 
     #[inline]
@@ -100,7 +104,8 @@ impl Parser<'_> {
             let loc = self.advance();
             let (condition, chosen) = if self.at(Colon) {
                 self.extension(loc, None, "'?:' without its middle operand");
-                let (first, again) = self.evaluate_once(last);
+                let shared = self.promote_bit_field(last);
+                let (first, again) = self.evaluate_once(shared);
                 (self.condition(first), again)
             } else {
                 let condition = self.condition(last);

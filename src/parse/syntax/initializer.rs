@@ -2,9 +2,7 @@
 //! Each pair of braces keeps a path from its own object down to the subobject that the next value goes to.
 
 use crate::check::assign::Purpose;
-use crate::{
-    BitField, ExprId, ExprKind, Field, FieldId, Id, Init, Kind, Length, Parsed, Parser, Recover, Type, report,
-};
+use crate::{BitField, ExprId, ExprKind, Field, Id, Init, Kind, Length, Parsed, Parser, Recover, Type, report};
 use std::collections::BTreeMap;
 use tabcc_preprocess::TokenKind::{self, Colon, Comma, Dot, Equal, LeftBrace, LeftBracket, RightBrace, RightBracket};
 use tabcc_source::{Loc, Name, Problem, Standard};
@@ -27,6 +25,23 @@ struct Level {
     index: u64,
 }
 
+/// `[first ... last]`, which is read as `[first]` and then copied.
+#[derive(Clone, Copy)]
+struct Range {
+    /// The place of its array in the path.
+    depth: usize,
+    copies: u64,
+    stride: u64,
+}
+
+/// The offsets that `offset` is copied to by some ranges, in order and with itself first.
+fn repetitions(offset: u64, ranges: &[Range]) -> Vec<u64> {
+    ranges.iter().fold(vec![offset], |offsets, range| {
+        let along = |offset: u64| (0..=range.copies).map(move |copy| offset.saturating_add(copy * range.stride));
+        offsets.into_iter().flat_map(along).collect()
+    })
+}
+
 /// The state of one whole initializer.
 #[derive(Default)]
 struct Progress {
@@ -35,8 +50,8 @@ struct Progress {
     /// No value so far reaches beyond this bit.
     reach: u64,
     has_elided_braces: bool,
-    /// The member last designated in each union, by the union's offset and first field.
-    union_members: BTreeMap<(u64, usize), usize>,
+    /// The member last initialized in each union, by the union's offset and first field.
+    union_members: BTreeMap<(u64, usize), u64>,
 }
 
 impl Parser<'_> {
@@ -191,21 +206,25 @@ impl Parser<'_> {
             if self.at_designator() {
                 has_designators = true;
                 path.truncate(1);
-                self.designation(&mut path, &mut ranges, progress)?;
+                self.designation(&mut path, &mut ranges)?;
             }
             let mut slot = self.next_slot(&mut path);
-            let mut start = self.open_inits.len();
+            let mut start = 0;
             if self.at(LeftBrace) {
                 if let Some(slot) = slot {
-                    self.forget(slot, progress);
+                    self.choose_union_members(&path, &ranges, progress);
+                    if slot.bits.is_none() && slot.offset.saturating_mul(8) < progress.reach {
+                        self.forget(slot.ty, &repetitions(slot.offset, &ranges), progress);
+                    }
                     start = self.open_inits.len();
                     self.braced_initializer(slot, progress)?;
+                    self.copy_union_members(slot, &ranges, progress)?;
                 } else {
                     self.advance();
                     self.skip_past(LeftBrace, RightBrace);
                 }
             } else {
-                let mut value = self.assignment()?;
+                let value = self.assignment()?;
                 if path.len() == 1
                     && path[0].index == 0
                     && !has_designators
@@ -231,19 +250,9 @@ impl Parser<'_> {
                     slot = self.next_slot(&mut path);
                 }
                 if let Some(slot) = slot {
-                    let mut again = value;
-                    if !ranges.is_empty()
-                        && self.evaluation == crate::Evaluation::AtRunTime
-                        && !self.tree.types.is_array(slot.ty)
-                    {
-                        (value, again) = self.evaluate_once(value);
-                    }
+                    self.choose_union_members(&path, &ranges, progress);
+                    start = self.open_inits.len();
                     self.place(slot, value, progress);
-                    start = self.open_inits.len() - 1;
-                    if again != value {
-                        self.place(slot, again, &mut Progress::default());
-                        start += 1;
-                    }
                 }
             }
             if slot.is_some() {
@@ -291,24 +300,26 @@ impl Parser<'_> {
         self.at(Dot) || self.at(LeftBracket) || (self.at(TokenKind::Identifier) && self.peek().kind == Colon)
     }
 
-    /// Extends the path to the designated subobject. Each range is noted as its level and its last index.
-    fn designation(
-        &mut self,
-        path: &mut Vec<Level>,
-        ranges: &mut Vec<(usize, u64)>,
-        progress: &mut Progress,
-    ) -> Parsed<()> {
+    /// Extends the path to the designated subobject. Ranges lead to their first elements.
+    fn designation(&mut self, path: &mut Vec<Level>, ranges: &mut Vec<Range>) -> Parsed<()> {
         self.extension(self.token.loc, Some(Standard::C99), "a designator");
         loop {
             let depth = path.len() - 1;
             if self.at(LeftBracket) {
                 let (first, last) = self.index_designator(path[depth].slot.ty)?;
                 path[depth].index = first;
-                ranges.extend((last > first).then_some((depth, last)));
+                if let Kind::Array(element, _) = self.tree.types.kind(path[depth].slot.ty)
+                    && last > first
+                {
+                    ranges.push(Range { depth, copies: last - first, stride: self.tree.types.size(element) });
+                    self.check_value_count(
+                        ranges.iter().fold(1, |count: u64, range| count.saturating_mul(range.copies + 1)),
+                    )?;
+                }
             } else {
                 let is_old_style = !self.accept(Dot);
                 let (name, loc) = self.identifier()?;
-                self.field_designator(path, name, loc, progress)?;
+                self.field_designator(path, name, loc)?;
                 if is_old_style {
                     return self.expect(Colon);
                 }
@@ -347,7 +358,7 @@ impl Parser<'_> {
         Ok((first as u64, last as u64))
     }
 
-    fn field_designator(&mut self, path: &mut Vec<Level>, name: Name, loc: Loc, progress: &mut Progress) -> Parsed<()> {
+    fn field_designator(&mut self, path: &mut Vec<Level>, name: Name, loc: Loc) -> Parsed<()> {
         loop {
             let depth = path.len() - 1;
             let slot = path[depth].slot;
@@ -361,9 +372,7 @@ impl Parser<'_> {
                 self.no_such_member(slot.ty, name, loc);
                 return Err(Recover);
             };
-            if record.is_union {
-                self.switch_union_member(slot, record.fields.range().start, field, progress);
-            }
+
             path[depth].index = (field.index() - record.fields.range().start) as u64;
             if self.tree.types.fields[field].name == name {
                 return Ok(());
@@ -373,23 +382,50 @@ impl Parser<'_> {
         }
     }
 
-    /// Drops a union's values if they were for another member. Without a designator, that was its first.
-    fn switch_union_member(&mut self, union: Slot, first: usize, field: FieldId, progress: &mut Progress) {
-        if progress.union_members.insert((union.offset, first), field.index()).unwrap_or(first) != field.index() {
-            self.forget(union, progress);
+    /// Notes which member of each union on the path is being initialized, and drops the values of any other.
+    #[inline]
+    fn choose_union_members(&mut self, path: &[Level], ranges: &[Range], progress: &mut Progress) {
+        for (depth, &Level { slot, index }) in path.iter().enumerate() {
+            // A union that has no entry holds its first member, so most initializers make none.
+            if let Some(union) = self.tree.types.record(slot.ty).filter(|record| record.is_union)
+                && (index > 0 || !progress.union_members.is_empty())
+            {
+                let fields = union.fields.range().start;
+                let mut changed =
+                    repetitions(slot.offset, &ranges[..ranges.partition_point(|range| range.depth < depth)]);
+                changed.retain(|&offset| progress.union_members.insert((offset, fields), index).unwrap_or(0) != index);
+                if changed.first().is_some_and(|first| first.saturating_mul(8) < progress.reach) {
+                    self.forget(slot.ty, &changed, progress);
+                }
+            }
         }
     }
 
-    /// Drops the earlier values inside a subobject that is being initialized anew.
-    fn forget(&mut self, slot: Slot, progress: &Progress) {
-        let (types, size) = (&self.tree.types, self.tree.types.size(slot.ty));
-        if slot.bits.is_none() && slot.offset.saturating_mul(8) < progress.reach {
-            let is_inside = |init: &mut Init| {
-                let start = init.offset.wrapping_sub(slot.offset);
-                start < size && init.bits.map_or_else(|| types.size(init.ty), |bits| bits.size.into()) <= size - start
-            };
-            self.open_inits.extract_if(progress.start.., is_inside).for_each(drop);
+    /// The copies that ranges make of a subobject hold the same members of its unions as it does.
+    fn copy_union_members(&mut self, slot: Slot, ranges: &[Range], progress: &mut Progress) -> Parsed<()> {
+        if ranges.is_empty() {
+            return Ok(());
         }
+        let inside = (slot.offset, 0)..(slot.offset.saturating_add(self.tree.types.size(slot.ty)), 0);
+        let chosen: Vec<_> = progress.union_members.range(inside).map(|(&union, &index)| (union, index)).collect();
+        for ((offset, fields), index) in chosen {
+            progress.union_members.extend(repetitions(offset, ranges).into_iter().map(|copy| ((copy, fields), index)));
+            self.check_value_count(progress.union_members.len() as u64)?;
+        }
+        Ok(())
+    }
+
+    /// Drops the earlier values inside the subobjects of a type that are being initialized anew. `offsets` are in order.
+    fn forget(&mut self, ty: Type, offsets: &[u64], progress: &Progress) {
+        let (types, size) = (&self.tree.types, self.tree.types.size(ty));
+        let is_inside = |init: &mut Init| {
+            let Some(before) = offsets[..offsets.partition_point(|&offset| offset <= init.offset)].last() else {
+                return false;
+            };
+            let start = init.offset - before;
+            start < size && init.bits.map_or_else(|| types.size(init.ty), |bits| bits.size.into()) <= size - start
+        };
+        self.open_inits.extract_if(progress.start.., is_inside).for_each(drop);
     }
 
     /// Records one value, and gives its length if it is a string.
@@ -440,22 +476,44 @@ impl Parser<'_> {
         }
     }
 
+    fn check_value_count(&mut self, count: u64) -> Parsed<()> {
+        if count <= MAX_VALUES {
+            return Ok(());
+        }
+        Err(self.exceed_limit(self.previous, format!("the initializer passes the limit of {MAX_VALUES} values")))
+    }
+
+    /// Repeats the values from `start` in a form that has no effects, so that each is evaluated once however often it is copied.
+    fn save_values(&mut self, start: usize) {
+        for index in start..self.open_inits.len() {
+            let mut again = self.open_inits[index];
+            if !self.tree.types.is_array(again.ty) {
+                (self.open_inits[index].value, again.value) = self.evaluate_once(again.value);
+            }
+            self.open_inits.push(again);
+        }
+    }
+
     /// Copies the values from `start` to the other elements of each range, and moves the path to the last of them.
     fn repeat(
         &mut self,
-        start: usize,
-        ranges: &[(usize, u64)],
+        mut start: usize,
+        ranges: &[Range],
         path: &mut [Level],
         progress: &mut Progress,
     ) -> Parsed<()> {
-        for &(depth, last) in ranges.iter().rev() {
-            let Kind::Array(element, _) = self.tree.types.kind(path[depth].slot.ty) else { continue };
-            let (stride, copies, end) =
-                (self.tree.types.size(element), last.saturating_sub(path[depth].index), self.open_inits.len());
-            if copies.saturating_mul((end - start).max(1) as u64).saturating_add(end as u64) > MAX_VALUES {
-                return Err(self
-                    .exceed_limit(self.previous, format!("the initializer passes the limit of {MAX_VALUES} values")));
-            }
+        let written = self.open_inits.len();
+        let is_fixed = |init: &Init| self.is_constant(init.value);
+        if !ranges.is_empty()
+            && self.evaluation == crate::Evaluation::AtRunTime
+            && !self.open_inits[start..].iter().all(is_fixed)
+        {
+            self.save_values(start);
+            start = written;
+        }
+        for &Range { depth, copies, stride } in ranges.iter().rev() {
+            let (last, end) = (path[depth].index + copies, self.open_inits.len());
+            self.check_value_count(copies.saturating_mul((end - start).max(1) as u64).saturating_add(end as u64))?;
             for copy in 1..=copies {
                 self.open_inits.extend_from_within(start..end);
                 self.open_inits.iter_mut().rev().take(end - start).for_each(|init| init.offset += copy * stride);

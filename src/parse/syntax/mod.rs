@@ -14,6 +14,7 @@ mod literal;
 pub(crate) mod pragma;
 pub(crate) mod specifier;
 mod statement;
+mod stray;
 mod tagged;
 
 use tabcc_preprocess::Feature;

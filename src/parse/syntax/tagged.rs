@@ -9,6 +9,14 @@ use crate::{
 use tabcc_preprocess::TokenKind::{self, Colon, Comma, LeftBrace, RightBrace, Semicolon};
 use tabcc_source::{Loc, Name, Span, Standard};
 
+/// The constants of one enum, and a range that holds them and zero.
+#[derive(Default)]
+struct Enumerators {
+    symbols: Vec<crate::SymbolId>,
+    low: i128,
+    high: i128,
+}
+
 impl Parser<'_> {
     pub(super) fn tagged_type(&mut self) -> Parsed<Type> {
         let keyword = self.token.keyword;
@@ -115,7 +123,7 @@ impl Parser<'_> {
     }
 
     fn record_body(&mut self, ty: Type, id: RecordId, mut attributes: Attributes) -> Parsed<()> {
-        let (pack, repeated) = (self.pragmas.pack, self.scopes.repeated_record.take());
+        let repeated = self.scopes.repeated_record.take();
         let open = self.advance();
         self.tree.types.records[id].is_being_defined = true;
         let mut members = Vec::new();
@@ -124,6 +132,8 @@ impl Parser<'_> {
                 self.recover();
             }
         }
+        // As in gcc, the `#pragma pack` that counts is the one in force at the closing brace.
+        let pack = self.pragmas.pack;
         self.close(RightBrace, open)?;
         self.attributes(&mut attributes)?;
         if members.is_empty() {
@@ -226,38 +236,9 @@ impl Parser<'_> {
 
     fn enum_body(&mut self, ty: Type, id: EnumId, fixed: Option<Type>, mut attributes: Attributes) -> Parsed<()> {
         let open = self.advance();
-        let (mut next, mut low, mut high) = (0, 0, 0);
-        let mut enumerators = Vec::new();
-        let body = (|| {
-            loop {
-                let (name, loc) = self.identifier()?;
-                let mut own = Attributes::NONE;
-                self.attributes(&mut own)?;
-                let value = if self.accept(TokenKind::Equal) {
-                    self.integer_constant("an enumerator's value")?.unwrap_or(next)
-                } else {
-                    next
-                };
-                let candidates = fixed.map_or([Type::INT, Type::LONG, Type::UNSIGNED_LONG], |_| [ty; 3]);
-                let own_type = candidates.into_iter().find(|&ty| self.fits(value, ty)).unwrap_or_else(|| {
-                    report!(
-                        self,
-                        Declaration,
-                        loc,
-                        "the value of '{}' is outside the range of its enum's type",
-                        self.text(name)
-                    );
-                    Type::INT
-                });
-                let symbol = self.declare_unlinked(SymbolKind::Enumerator, name, ty, loc, &own);
-                self.tree[symbol].constant = Some(self.integer_expr(value, own_type, Span::at(loc)));
-                enumerators.push(symbol);
-                (next, low, high) = (value.wrapping_add(1), low.min(value), high.max(value));
-                if !self.accept(Comma) || self.at(RightBrace) {
-                    return self.close(RightBrace, open);
-                }
-            }
-        })();
+        let mut list = Enumerators::default();
+        let body = self.enumerators(ty, fixed.is_some(), &mut list).and_then(|()| self.close(RightBrace, open));
+        let Enumerators { symbols, low, high } = list;
         if body.is_err() {
             self.skip_past(LeftBrace, RightBrace);
         }
@@ -269,13 +250,51 @@ impl Parser<'_> {
             fixed.or(candidates.find(|&ty| self.fits(low, ty) && self.fits(high, ty))).unwrap_or(Type::LONG);
         let underlying = self.apply_type_attributes(underlying, &mut attributes, open);
         (self.tree.types.enums[id].underlying, self.tree.types.enums[id].is_complete) = (underlying, true);
-        for constant in enumerators.iter().filter_map(|&symbol| self.tree[symbol].constant).collect::<Vec<_>>() {
-            let all_fit_int = self.fits(low, Type::INT) && self.fits(high, Type::INT);
-            if self.tree[constant].ty != Type::INT || (!all_fit_int && self.dialect.standard >= Standard::C23) {
+        let keeps_int =
+            self.dialect.standard < Standard::C23 || (self.fits(low, Type::INT) && self.fits(high, Type::INT));
+        for &symbol in &symbols {
+            if let Some(constant) = self.tree[symbol].constant
+                && !(keeps_int && self.tree[constant].ty == Type::INT)
+            {
                 self.tree[constant].ty = ty;
             }
         }
-        self.tree.types.enums[id].enumerators = enumerators;
+        self.tree.types.enums[id].enumerators = symbols;
         Ok(())
+    }
+
+    /// Until the list ends, a value that does not fit `int` keeps the type that it was written with (C23 6.7.3.3).
+    fn enumerators(&mut self, ty: Type, is_fixed: bool, list: &mut Enumerators) -> Parsed<()> {
+        let (mut value, mut written) = (0, Type::INT);
+        loop {
+            let (name, loc) = self.identifier()?;
+            let mut attributes = Attributes::NONE;
+            self.attributes(&mut attributes)?;
+            if self.accept(TokenKind::Equal)
+                && let Some((given, ty)) = self.typed_integer_constant("an enumerator's value")?
+            {
+                let types = &self.tree.types;
+                (value, written) = (given, Types::integer_of_size(types.size(ty).min(8), types.is_signed(ty)));
+            }
+            let candidates = if is_fixed { [ty; 4] } else { [Type::INT, written, Type::LONG, Type::UNSIGNED_LONG] };
+            let own_type = candidates.into_iter().find(|&ty| self.fits(value, ty)).unwrap_or_else(|| {
+                report!(
+                    self,
+                    Declaration,
+                    loc,
+                    "the value of '{}' is outside the range of its enum's type",
+                    self.text(name)
+                );
+                Type::INT
+            });
+            let symbol = self.declare_unlinked(SymbolKind::Enumerator, name, ty, loc, &attributes);
+            self.tree[symbol].constant = Some(self.integer_expr(value, own_type, Span::at(loc)));
+            list.symbols.push(symbol);
+            (list.low, list.high) = (list.low.min(value), list.high.max(value));
+            value = value.wrapping_add(1);
+            if !self.accept(Comma) || self.at(RightBrace) {
+                return Ok(());
+            }
+        }
     }
 }

@@ -311,7 +311,7 @@ pub struct Tree {
     pub(crate) expr_lists: Vec<ExprId>,
     pub(crate) stmt_lists: Vec<StmtId>,
     pub(crate) inits: Vec<Init>,
-    /// `#pragma STDC FENV_ACCESS ON`, which is taken to hold for the whole unit.
+    /// Set by an option, or by `#pragma STDC FENV_ACCESS ON`, which the optimiser takes to hold for the whole unit.
     pub uses_float_environment: bool,
 }
 

@@ -55,9 +55,11 @@ impl Parser<'_> {
             "va_arg" | "convertvector" => self.builtin_with_type(stem, loc)?,
             "offsetof" => self.offset_of(loc)?,
             "types_compatible_p" => {
+                let lengths = self.array_lengths.len();
                 let first = self.type_name()?;
                 self.expect(Comma)?;
                 let second = self.type_name()?;
+                self.array_lengths.truncate(lengths);
                 let is_compatible = self.compatible_unqualified(first, second);
                 self.integer_expr(is_compatible.into(), Type::INT, Span::at(loc))
             }

@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::BinaryOp::{self, *};
-use crate::{Builtin, ExprId, ExprKind, Format, Kind, Parser, Type, UnaryOp};
+use crate::{Builtin, ExprId, ExprKind, Format, Integer, Kind, Parser, Rank, Type, UnaryOp};
 use tabcc_source::Span;
 
 #[derive(Clone, Copy)]
@@ -84,6 +84,14 @@ impl Parser<'_> {
             }
             (Number::Overflow(op, None), &[left, right, result]) => self.overflow(op, [left, right, result], span),
             (Number::OverflowTest(op), &[left, right, sample]) => {
+                // A bit-field stands for a type of its own width.
+                let sample = match (self.bit_field_width(sample), self.tree.types.integer(self.tree[sample].ty)) {
+                    (Some(bits), Some(integer)) => {
+                        let ty = self.tree.types.plain_integer(Integer { bits, rank: Rank::BitPrecise, ..integer });
+                        self.convert(sample, ty)
+                    }
+                    _ => sample,
+                };
                 let (first, variable) = self.temporary(sample);
                 let result = self.address_of(variable, span.first);
                 let test = self.overflow(op, [left, right, result], span)?;
