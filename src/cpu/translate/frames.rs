@@ -169,7 +169,7 @@ impl Use {
 
 /// Optimised code has a frame because it has run out of registers, and the host has fewer. There a cell lasts only if it
 /// holds a return address. Unoptimised code is known by how much of it loads from the frame.
-fn choose_cells(graph: &mut Graph, mut uses: Vec<Use>, fp: Slot) {
+fn choose_cells(graph: &mut Graph, mut uses: Vec<Use>, target: Target) {
     const MOST_CELLS: usize = 32;
     const INSTRUCTIONS_PER_LOAD: u64 = 5;
     let is_load = |used: &&Use| used.op.code != Code::Store && used.op.code != Code::Undefine;
@@ -179,7 +179,9 @@ fn choose_cells(graph: &mut Graph, mut uses: Vec<Use>, fp: Slot) {
     sort_by_key(&mut uses, key);
     let mut groups: Vec<&[Use]> = uses.chunk_by(|a, b| key(a) == key(b)).filter(|group| group.len() > 1).collect();
     sort_by_key(&mut groups, |group| !weight_of_loads(group));
-    let reloads = groups.iter().flat_map(|group| group.iter().filter(is_load)).filter(|used| used.op.a == fp);
+    // On x86-64 unoptimised code keeps a frame pointer, and optimised code spills a good deal too.
+    let is_variable = |used: &&Use| target == Target::Aarch64 || used.op.a == frame_pointer(target);
+    let reloads = groups.iter().flat_map(|group| group.iter().filter(is_load)).filter(is_variable);
     let work: u64 = graph.nodes.iter().map(|node| (u64::from(node.runs) + 1) * node.addresses.len() as u64).sum();
     let is_unoptimised = reloads.map(|used| used.weight).sum::<u64>() * INSTRUCTIONS_PER_LOAD > work;
     for (number, group) in groups.into_iter().take(MOST_CELLS).enumerate() {
@@ -207,5 +209,5 @@ pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
         });
     }
     graph.frame = Frame { extent: busiest_extent(&uses), aligned_at, ..Frame::default() };
-    choose_cells(graph, uses, frame_pointer(target));
+    choose_cells(graph, uses, target);
 }
