@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
 use tabcc_toolbox::linux::{Change, Entry, EntryKind, Folder};
@@ -21,7 +21,13 @@ impl Folder for RealFolder {
             _ => return Err(ErrorKind::NotFound.into()),
         };
         let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
-        Ok(Entry { kind, mode: metadata.permissions().mode() & 0o777, size: metadata.len(), modified })
+        Ok(Entry {
+            kind,
+            mode: metadata.permissions().mode() & 0o777,
+            size: metadata.len(),
+            modified,
+            identity: metadata.ino(),
+        })
     }
 
     fn list(&mut self, path: &str) -> io::Result<Vec<String>> {

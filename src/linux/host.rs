@@ -27,6 +27,8 @@ pub struct Entry {
     pub size: u64,
     /// Nanoseconds since 1970.
     pub modified: u64,
+    /// Differs for a file that has taken another's name, as an inode number does.
+    pub identity: u64,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -98,7 +98,7 @@ impl Folder for Bundle {
             None if path.is_empty() || self.under(path).next().is_some() => (EntryKind::Directory, 0o755, 0),
             None => return Err(ErrorKind::NotFound.into()),
         };
-        Ok(Entry { kind, mode, size: size as u64, modified: 0 })
+        Ok(Entry { kind, mode, size: size as u64, modified: 0, identity: 0 })
     }
 
     fn list(&mut self, path: &str) -> io::Result<Vec<String>> {

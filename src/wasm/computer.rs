@@ -18,7 +18,7 @@ export interface Computer {
   isTerminal(descriptor: number): boolean;
   readInput(): Uint8Array;
   /** As `lstat` gives it. */
-  entry(path: string): { mode: number; size: number; mtimeMs: number } | undefined;
+  entry(path: string): { mode: number; size: number; mtimeMs: number; ino: number } | undefined;
   readLink(path: string): string;
   list(path: string): string[];
   read(path: string): Uint8Array;
@@ -79,6 +79,8 @@ extern "C" {
     fn size(this: &Stats) -> f64;
     #[wasm_bindgen(method, getter, js_name = mtimeMs)]
     fn modified(this: &Stats) -> f64;
+    #[wasm_bindgen(method, getter)]
+    fn ino(this: &Stats) -> f64;
 }
 
 #[wasm_bindgen(js_name = startCommand)]
@@ -146,6 +148,7 @@ impl Folder for RealFolder {
             mode: stats.mode() & 0o777,
             size: stats.size() as u64,
             modified: (stats.modified() * 1e6) as u64,
+            identity: stats.ino() as u64,
         })
     }
 

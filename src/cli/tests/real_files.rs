@@ -21,6 +21,7 @@ fn a_shell_sees_what_is_changed_outside_it() {
     ["edited", "removed", "replaced"].into_iter().for_each(|name| write(name, "old\n"));
     let mut shell = start(&folder, &["sh"]);
     let (mut input, mut output) = (shell.stdin.take().unwrap(), BufReader::new(shell.stdout.take().unwrap()).lines());
+    writeln!(input, "exec 3< edited").unwrap();
     let mut ask = |command: &str| {
         writeln!(input, "echo $({command})").unwrap();
         output.next().unwrap().unwrap()
@@ -33,6 +34,10 @@ fn a_shell_sees_what_is_changed_outside_it() {
     fs::create_dir(folder.join("replaced")).unwrap();
     assert_eq!(ask("ls -p; cat edited made/added"), "edited log made/ replaced/ newer added");
     assert_eq!(ask("echo three >> log; cat log"), "one two three");
+    write("next", "a longer text\nin another file\n");
+    assert_eq!(ask("read line <&3; echo $line"), "newer");
+    fs::rename(folder.join("next"), folder.join("edited")).unwrap();
+    assert_eq!(ask("cat <&3; head -n 1 edited"), "a longer text");
     drop(input);
     shell.wait().unwrap();
 }

@@ -59,6 +59,11 @@ impl Inode {
             (Kind::Link(ours), EntryKind::Link(theirs)) if ours == theirs => {}
             (Kind::File(_), EntryKind::File) if self.seen.borrow().as_ref() == Some(&entry) => {}
             (Kind::File(file), EntryKind::File) => {
+                // Whoever is reading a file that has been replaced goes on with the old one.
+                let is_replaced = self.seen.borrow().as_ref().is_some_and(|seen| seen.identity != entry.identity);
+                if is_replaced && file.borrow().is_ok() {
+                    return false;
+                }
                 *file.borrow_mut() = Err(entry.size);
                 self.adopt(entry);
             }

@@ -35,7 +35,13 @@ impl View<'_> {
     pub fn entry(&mut self, path: &str) -> io::Result<crate::Entry> {
         let node = self.tree.find(&self.directory, path, true)?;
         let kind = if node.is_directory() { crate::EntryKind::Directory } else { crate::EntryKind::File };
-        Ok(crate::Entry { kind, mode: node.permissions.get(), size: node.size(), modified: node.modified.get() })
+        Ok(crate::Entry {
+            kind,
+            mode: node.permissions.get(),
+            size: node.size(),
+            modified: node.modified.get(),
+            identity: node.number,
+        })
     }
 }
 

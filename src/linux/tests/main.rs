@@ -53,7 +53,7 @@ struct SlowFolder(Bytes, bool);
 
 impl Folder for SlowFolder {
     fn entry(&mut self, _path: &str) -> io::Result<Entry> {
-        Ok(Entry { kind: EntryKind::File, mode: 0o755, size: self.0.len() as u64, modified: 0 })
+        Ok(Entry { kind: EntryKind::File, mode: 0o755, size: self.0.len() as u64, modified: 0, identity: 0 })
     }
 
     fn list(&mut self, _path: &str) -> io::Result<Vec<String>> {
