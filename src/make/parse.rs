@@ -337,7 +337,11 @@ impl Session {
                 for earlier in self.rules.target_variables.get(&target).into_iter().flatten() {
                     self.variables.apply_scoped(earlier);
                 }
-                let assignment = self.assignment(name, operator, &value, origin, is_exported).await?;
+                let mut assignment = self.assignment(name, operator, &value, origin, is_exported).await?;
+                let own = self.variables.scoped[outer..].iter().rfind(|entry| entry.0 == assignment.name);
+                if operator == Operator::Append && own.is_some_and(|entry| !entry.1.is_recursive) {
+                    assignment.value = self.expand(&value).await?.replace('$', "$$");
+                }
                 self.variables.scoped.truncate(outer);
                 self.rules.add_variable(target, assignment);
             }

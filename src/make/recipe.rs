@@ -20,6 +20,32 @@ pub struct Job {
 const SHELL_WORDS: &str = ". : alias bg break case cd command continue eval exec exit export fg for getopts hash if jobs \
     read readonly return set shift test times trap type ulimit umask unalias unset until wait while";
 
+/// The words of a command that needs no shell. As in GNU make, single quotes and backslashes need none,
+/// which decides whether `echo -e 'a\tb'` runs the program or the shell's own `echo`.
+fn plain_words(command: &str) -> Option<Vec<String>> {
+    let (mut words, mut word, mut rest) = (Vec::new(), None::<String>, command.chars());
+    while let Some(character) = rest.next() {
+        match character {
+            ' ' | '\t' => words.extend(word.take()),
+            '\'' => {
+                let (quoted, after) = rest.as_str().split_once('\'')?;
+                word.get_or_insert_default().push_str(quoted);
+                rest = after.chars();
+            }
+            '\\' => match rest.next()? {
+                '\n' => {}
+                escaped => word.get_or_insert_default().push(escaped),
+            },
+            '=' if words.is_empty() => return None,
+            _ if "#;\"*?[]&|<>(){}$`^~!\n".contains(character) => return None,
+            _ => word.get_or_insert_default().push(character),
+        }
+    }
+    words.extend(word);
+    let first = words.first()?;
+    SHELL_WORDS.split(' ').all(|word| word != first).then_some(words)
+}
+
 fn without_repeats(names: &[String]) -> String {
     let mut seen = FxHashSet::default();
     join(names.iter().filter(|name| seen.insert(name.as_str())))
@@ -62,13 +88,8 @@ impl Session {
     /// A command with nothing for a shell to do is run directly.
     async fn arguments(&mut self, command: &str) -> Outcome<Vec<String>> {
         let shell = self.expand("$(SHELL) $(.SHELLFLAGS)").await?;
-        let first = command.split_ascii_whitespace().next().unwrap_or(":");
-        let is_plain = shell == "/bin/sh -c"
-            && !command.contains(|character| "#;\"'\\*?[]&|<>(){}$`^~!\n".contains(character))
-            && !first.contains('=')
-            && !SHELL_WORDS.split(' ').any(|word| word == first);
-        let words = if is_plain { command } else { &shell }.split_ascii_whitespace();
-        Ok(words.chain((!is_plain).then_some(command)).map(String::from).collect())
+        let words = plain_words(command).filter(|_| shell == "/bin/sh -c");
+        Ok(words.unwrap_or_else(|| shell.split_ascii_whitespace().chain([command]).map(String::from).collect()))
     }
 
     pub async fn shell_output(&mut self, command: &str) -> Outcome<String> {
