@@ -92,9 +92,8 @@ impl Parser<'_> {
         symbol.is_register = storage == Keyword::Register;
         if kind == SymbolKind::Static {
             symbol.definition = Definition::Tentative;
-        } else if attributes.cleanup.is_some() || self.tree.types.is_variable_length(ty) {
-            symbol.outer_guard = self.function.guard.replace(id);
-            attributes.cleanup.into_iter().for_each(|function| self.check_cleanup(function, id));
+        } else if let Some(function) = attributes.cleanup {
+            self.check_cleanup(function, id);
         }
         id
     }
@@ -165,6 +164,10 @@ impl Parser<'_> {
         let symbol = self.add_symbol(kind, name, ty, loc);
         self.add_attributes(symbol, attributes);
         self.bind(symbol);
+        let has_cleanup = kind == SymbolKind::Local && attributes.cleanup.is_some();
+        if has_cleanup || (kind != SymbolKind::Parameter && self.tree.types.is_variably_modified(ty)) {
+            self.tree[symbol].outer_guard = self.function.guard.replace(symbol);
+        }
         symbol
     }
 

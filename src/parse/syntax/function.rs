@@ -245,7 +245,7 @@ impl Parser<'_> {
         }
     }
 
-    /// No jump may enter the scope of a variable-length array (C23 6.8.7.2).
+    /// No jump may enter the scope of a name with a variably modified type (C23 6.8.7.2).
     pub(super) fn check_jump(&mut self, mut from: Option<SymbolId>, mut to: Option<SymbolId>, loc: Loc) {
         while let Some(entered) = to.filter(|_| to != from) {
             if let Some(left) = from.filter(|&left| left > entered) {
@@ -253,7 +253,7 @@ impl Parser<'_> {
                 continue;
             }
             let crate::Symbol { ty, name, loc: declared, outer_guard, .. } = self.tree[entered];
-            if self.tree.types.is_variable_length(ty) {
+            if self.tree.types.is_variably_modified(ty) {
                 let note = format!("'{}' declared here", self.text(name));
                 report!(self, Jump, loc, "jump into scope of identifier with variably modified type")
                     .note(declared, note);

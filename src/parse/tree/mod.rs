@@ -229,7 +229,7 @@ pub struct Label {
     pub is_defined: bool,
     pub is_used: bool,
     pub is_address_taken: bool,
-    /// The innermost variable in scope at the label that needs work when it is left. See `Symbol::outer_guard`.
+    /// The innermost guard in scope at the label. See `Symbol::outer_guard`.
     pub guard: Option<SymbolId>,
 }
 

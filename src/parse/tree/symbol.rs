@@ -55,7 +55,7 @@ pub struct Symbol {
     pub attributes: Option<AttributesId>,
     /// The value of an enumerator, or of a `const` scalar with a constant initializer.
     pub constant: Option<ExprId>,
-    /// Variable-length arrays and variables with a cleanup are guards: leaving their scope takes work.
+    /// Names with a variably modified type or a cleanup are guards: entering or leaving their scope takes work.
     /// Each links to the guard that was innermost when it was declared.
     pub outer_guard: Option<SymbolId>,
     /// How often the name is used, and how many of those uses only assign to it.

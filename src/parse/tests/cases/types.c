@@ -33,5 +33,6 @@ int types(int n, double d, char *text, const int fixed) {
     switch (text) { case 1: break; } //! operands
     switch (n) { case 1: case 1: case n: break; } //! redefinition //! not-constant
     break; //! jump
+    switch (n) { int (*row)[n]; default: row = 0; } //! jump
     return; //! return-mismatch
 }
