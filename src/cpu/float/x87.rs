@@ -443,7 +443,8 @@ mod tests {
             for _ in 0..2 {
                 // Runs of equal bits make ties and cancellation, and the ends of the range overflow.
                 let significand = [next(), next() << (next() % 64), !(next() >> (next() % 64)), 0][next() as usize % 4];
-                let exponent = [0x3fe0, 0x3fe0, 0x3fe0, 0, 0x7fba][next() as usize % 5] + (next() % 70 >> (next() % 7));
+                let exponent =
+                    [0x3fe0, 0x3fe0, 0x3fe0, 0, 0x7fba][next() as usize % 5] + ((next() % 70) >> (next() % 7));
                 quick.push(u128::from(exponent | next() & 0x8000) << 64 | u128::from(significand | 1 << 63));
             }
             let (mut general, mut env) = (quick.clone(), Environment::new(Rules::X87));
