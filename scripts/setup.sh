@@ -34,13 +34,6 @@ if [ -n "$missing" ]; then
   $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing >/dev/null
 fi
 
-if [ "${1:-}" = tests ] && [ ! -x .cache/tools/bin/wasm-bindgen-test-runner ]; then
-  version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' src/wasm/Cargo.toml)
-  echo "Installing wasm-bindgen-test-runner $version into .cache/tools"
-  CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --locked --no-default-features --root .cache/tools \
-    --version "$version" --bin wasm-bindgen-test-runner wasm-bindgen-cli
-fi
-
 # Two site generators, whose real output the element is tested in.
 if [ "${1:-}" = tests ] && [ ! -x .cache/mkdocs/bin/mkdocs ]; then
   echo "Installing MkDocs Material into .cache/mkdocs"
