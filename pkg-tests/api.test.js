@@ -60,6 +60,8 @@ test('siblings share no files, run at once, and outlive each other', async () =>
   waiting.write('A');
   assert.equal((await waiting.exited).exitCode, 65);
   const abandoned = first.spawn(['./a.out']);
+  // Nothing waits for this one, and its end must not be an unhandled rejection.
+  first.spawn(['./a.out']);
   await new Promise((resolve) => setTimeout(resolve, 20));
   first.dispose();
   await assert.rejects(abandoned.exited, /disposed/);
@@ -113,6 +115,7 @@ test('wrong arguments are named', async () => {
     [() => toolchain.exec(['ls'], { input: 'x' }), /no 'input' among the options, which are .*stdin/],
     [() => toolchain.exec(['ls'], { seed: -1 }), /seed must be a whole number/],
     [() => toolchain.exec(['ls'], { limits: { memory: 2 ** 40 } }), /the memory limit: the most is/],
+    [() => toolchain.exec(['ls'], { signal: new AbortController() }), /signal must be an AbortSignal/],
     [() => toolchain.exec(['ls', 1]), /each word of a command must be a string/],
     [() => toolchain.writeFile('a', 5), /contents must be a string or a Uint8Array/],
     [() => toolchain.writeFiles(new Map()), /files must be a plain object/],

@@ -100,3 +100,16 @@ for (const target of targets) {
     await shows('textbox', 'return missing');
   });
 }
+
+test('in a worker, a command starts with its input, and one that is aborted already does nothing', async () => {
+  const { page } = await playground({ url: `${server.url}/benches/blank.html` });
+  const source = '#include <poll.h>\nint main(void) { return poll(&(struct pollfd){0, POLLIN}, 1, 0); }';
+  const result = await page.evaluate(async (source) => {
+    const toolchain = await (await import('/dist/index.js')).createToolchain();
+    await toolchain.writeFile('a.c', source);
+    await toolchain.exec(['cc', 'a.c']);
+    const { signal } = await toolchain.exec(['cc', 'a.c', '-o', 'b'], { signal: AbortSignal.abort() });
+    return [(await toolchain.exec(['./a.out'], { stdin: 'x' })).exitCode, signal, await toolchain.listFiles()];
+  }, source);
+  assert.deepEqual(result, [1, 9, ['a.c', 'a.out']]);
+});

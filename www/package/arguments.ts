@@ -51,6 +51,7 @@ export function options<T extends object>(value: T, known: readonly (keyof T & s
       throw new TypeError(`tabcc: there is no '${name}' among the ${what}, which are ${known.join(', ')}`);
     }
     if (/^on[A-Z]/.test(name)) expect(typeof given === 'function', name, 'a function');
+    if (name === 'signal') expect(given === null || 'aborted' in Object(given), name, 'an AbortSignal');
   }
   return value;
 }

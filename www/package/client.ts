@@ -35,7 +35,12 @@ export async function openToolchain(
     if ('progress' in event) onProgress?.(event.progress);
     else watchers.forEach((watcher) => watcher(event.changed));
   });
-  if (course.length > 0) await remote.call('writeFiles', course);
+  if (course.length > 0) {
+    await remote.call('writeFiles', course).catch((error: unknown) => {
+      remote.close();
+      throw error;
+    });
+  }
 
   const path = (value: string): string => check.text(value, 'a path');
   const isRecursive = (given: { recursive?: boolean } = {}): boolean =>

@@ -48,7 +48,10 @@ export function debugMethods(remote: Remote, defaults: Defaults): Debugging {
     const move = async (request: DebugRequest): Promise<DebugStop> => (session.stop = await ask<DebugStop>(request));
 
     const session: DebugSession & { stop: DebugStop } = {
-      stop: await ask<DebugStop>({ kind: 'launch' }),
+      stop: await ask<DebugStop>({ kind: 'launch' }).catch((error: unknown) => {
+        close();
+        throw error;
+      }),
       async setBreakpoint(location, given = {}) {
         const { condition, temporary } = check.options(given, ['condition', 'temporary']);
         if (condition !== undefined) text(condition, 'a condition');

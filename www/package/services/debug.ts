@@ -2,7 +2,7 @@
 
 import type { Command } from '../command.ts';
 import { type Control, Runner } from '../runner.ts';
-import { isFault } from '../runtime.ts';
+import { isFault, messageOf } from '../runtime.ts';
 import type { Context } from './context.ts';
 import { type ProcessEvent, launchOf, observerOf } from './process.ts';
 
@@ -50,7 +50,7 @@ export async function debug(context: Context<DebugEvent, DebugControl>, command:
     } catch (error) {
       if (isFault(error)) fault ??= error;
       if (fault !== undefined) closing.abort();
-      else context.emit({ id, problem: error instanceof Error ? error.message : String(error) });
+      else context.emit({ id, problem: messageOf(error) });
     }
   }
 

@@ -27,9 +27,15 @@ export function observerOf(context: Pick<Context<ProcessEvent>, 'emit' | 'noteCh
   };
 }
 
-export async function spawn(context: Context<ProcessEvent, Control>, command: Command): Promise<Exit> {
+/** The `first` controls are obeyed before the command runs at all. */
+export async function spawn(
+  context: Context<ProcessEvent, Control>,
+  command: Command,
+  first: Control[],
+): Promise<Exit> {
   const runner = new Runner(context.workspace.spawn(launchOf(command)), observerOf(context));
   context.onControl = (control): void => runner.control(control);
+  first.forEach(context.onControl);
   // On one thread, this lets `spawn` return before any of its callbacks runs.
   await Promise.resolve();
   const { instructions, ...exit } = await runner.run(context.signal);
