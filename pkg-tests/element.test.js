@@ -123,6 +123,36 @@ test('a group shares its files, edits included, with programs and with a termina
   await broken.getByText('it has 1 code blocks, but needs one for each of its 2 files').waitFor();
 });
 
+test('examples of a group that run at once each run their own code, whatever commands did to it', async (context) => {
+  const [page, first, second, terminal] = await open(
+    context,
+    example('group="g"', hello.replace('Hello', 'First')),
+    example('group="g"', hello.replace('Hello', 'Second')),
+    example('group="g" terminal', '$ rev <<END > main.c\n> cba\n> END\n$ cat main.c\nabc'),
+  );
+  await terminal.getByRole('button', { name: 'Run' }).waitFor();
+  await page.locator('.run').evaluateAll(([first, second]) => (first.click(), second.click()));
+  await first.getByRole('log').getByText('First').waitFor();
+  await second.getByRole('log').getByText('Second').waitFor();
+  await press(terminal, 'Run');
+  const rows = terminal.locator('.xterm-rows > div');
+  await rows.getByText('abc').waitFor();
+  assert.deepEqual(
+    (await rows.allTextContents()).slice(0, 5).map((row) => row.replace(/\s+/g, ' ').trim()),
+    ['~ $ rev <<END > main.c', '> cba', '> END', '~ $ cat main.c', 'abc'],
+  );
+  assert.equal(await output(second), 'Second\n');
+});
+
+test('a second tab follows saved edits', async (context) => {
+  const [page, element] = await open(context, example('save="first"', hello));
+  const [other] = await Promise.all([page.waitForEvent('popup'), page.evaluate(() => void window.open(location.href))]);
+  await press(element, 'Edit');
+  await press(other, 'Edit');
+  await retype(other, hello.replace('Hello', 'Other'));
+  await element.getByRole('textbox').getByText('Other').waitFor();
+});
+
 test('edits are saved, outlast a correction by the author, and are reset', async (context) => {
   const [page, element] = await open(context, example('save="first"', hello));
   await press(element, 'Edit');

@@ -90,6 +90,17 @@ test("check-docs passes the guide's examples, as Markdown, as Windows saves it, 
   assert.deepEqual({ status, stdout, stderr }, { status: 0, stdout: `${4 * count} passed, 0 failed\n`, stderr: '' });
 });
 
+test('check-docs leaves code as it is, and keeps what commands did to the files of a group', () => {
+  const wrap = (attributes, ...blocks) =>
+    `<tabcc-example ${attributes}>\n\n${blocks.map((text) => fenced('', text)).join('\n')}\n</tabcc-example>\n\n`;
+  const page = [
+    wrap('', hello.replace('Hello', '<pre>'), '<pre>\n'),
+    wrap('group="g" terminal files="note"', 'old\n', '$ echo new > note\n'),
+    wrap('group="g" terminal', '$ cat note\nnew\n'),
+  ];
+  assert.equal(checkDocs({ 'a.md': page.join('') }, 'a.md').stdout, '3 passed, 0 failed\n');
+});
+
 test('check-docs names stale output, a failed build, a crash and a page with nothing to check', () => {
   const wrap = (attributes, ...blocks) => `<tabcc-example${attributes}>\n\n${blocks.join('\n')}\n</tabcc-example>\n\n`;
   const page = [

@@ -9,7 +9,7 @@ import MarkdownIt from 'markdown-it';
 import { type Toolchain, createToolchain } from 'tabcc';
 import { TAG, gatherBlocks, wrapPrograms } from './blocks.ts';
 import { type Example, groupOf, readExample } from './example.ts';
-import { filesOf, run } from './run.ts';
+import { filesOf, run, writeChanges } from './run.ts';
 
 const USAGE = `Usage: tabcc check-docs [--upgrade] FILE-OR-FOLDER...
 Runs each <tabcc-example> in Markdown and HTML files, and compares what it prints with what the page states.
@@ -20,20 +20,28 @@ Runs each <tabcc-example> in Markdown and HTML files, and compares what it print
 const SETTINGS = { seed: 1, limits: { instructions: 5_000_000_000 } };
 const SEPARATOR = '\x1e';
 
+/** Gives each example and code block the number of its line, for messages. */
+function withLines(html: string, first: number): string {
+  const tags = new RegExp(`<(${TAG}|pre)(?=[\\s>]|$)`, 'g');
+  const lines = html.split(/\r\n?|\n/);
+  return lines.map((line, index) => line.replace(tags, `<$1 data-line="${first + index}"`)).join('\n');
+}
+
 const markdown = new MarkdownIt({ html: true }).use(({ core }) =>
   core.ruler.push('lines', ({ tokens }) => {
-    for (const token of tokens)
-      if (token.type === 'fence') token.attrSet('data-line', String((token.map?.[0] ?? 0) + 1));
+    for (const block of tokens) {
+      const line = (block.map?.[0] ?? 0) + 1;
+      if (block.type === 'fence') block.attrSet('data-line', String(line));
+      for (const token of [block, ...(block.children ?? [])])
+        if (token.type.startsWith('html_')) token.content = withLines(token.content, line);
+    }
   }),
 );
 
 function examplesIn(path: string, upgrades: boolean): Element[] {
-  const lines = new TextDecoder().decode(readFileSync(path)).split(/\r\n?|\n/);
-  const tags = new RegExp(`<(${TAG}|pre)(?=[\\s>]|$)`, 'g');
-  const marked = lines.map((line, index) => line.replace(tags, `<$1 data-line="${index + 1}"`)).join('\n');
-  const { document } = parseHTML(
-    `<html><body>${/\.html?$/.test(path) ? marked : markdown.render(marked)}</body></html>`,
-  );
+  const text = new TextDecoder().decode(readFileSync(path));
+  const html = /\.html?$/.test(path) ? withLines(text, 1) : markdown.render(text);
+  const { document } = parseHTML(`<html><body>${html}</body></html>`);
   document.querySelectorAll(TAG).forEach(gatherBlocks);
   if (upgrades) wrapPrograms(document.documentElement);
   return [...document.querySelectorAll(TAG)];
@@ -74,11 +82,17 @@ async function checkTranscript(
   });
 }
 
-async function problemsOf(element: Element, toolchain: Toolchain): Promise<string[]> {
+/** The files of an example, or of a group. */
+interface Folder {
+  toolchain: Toolchain;
+  written: Map<string, string>;
+}
+
+async function problemsOf(element: Element, { toolchain, written }: Folder): Promise<string[]> {
   const [example, group] = [readExample(element), groupOf(element).map(readExample)];
-  await toolchain.writeFiles(filesOf(example, group));
+  if (example.isLibrary && !example.transcript) return [];
+  await writeChanges(toolchain, written, filesOf(example, group), example.files);
   if (example.transcript) return checkTranscript(toolchain, example.transcript);
-  if (example.isLibrary) return [];
   const chunks: Uint8Array[] = [];
   let messages = '';
   const exit = await run(toolchain, example, group, {
@@ -97,20 +111,20 @@ async function problemsOf(element: Element, toolchain: Toolchain): Promise<strin
 
 /** Gives how many examples there were, and how many failed. */
 async function checkPage(path: string, upgrades: boolean, first: Toolchain): Promise<[number, number]> {
-  const [elements, folders] = [examplesIn(path, upgrades), new Map<unknown, Toolchain>()];
+  const [elements, folders] = [examplesIn(path, upgrades), new Map<unknown, Folder>()];
   let failures = 0;
   for (const element of elements) {
     const key = element.getAttribute('group') ?? element;
-    const toolchain = folders.get(key) ?? (await first.createSibling(SETTINGS));
-    folders.set(key, toolchain);
-    const problems = await problemsOf(element, toolchain).catch((error: Error) => [error.message]);
+    const folder = folders.get(key) ?? { toolchain: await first.createSibling(SETTINGS), written: new Map() };
+    folders.set(key, folder);
+    const problems = await problemsOf(element, folder).catch((error: Error) => [error.message]);
     const line = (element.hasAttribute('data-line') ? element : element.querySelector('[data-line]'))?.getAttribute(
       'data-line',
     );
     for (const problem of problems) console.error(`${path}:${line}: error: ${problem.trimEnd()}`);
     failures += Math.min(problems.length, 1);
   }
-  folders.forEach((toolchain) => toolchain.dispose());
+  folders.forEach(({ toolchain }) => toolchain.dispose());
   return [elements.length, failures];
 }
 

@@ -41,3 +41,8 @@ export function forgetEdits(element: Element): void {
   edits.set(element, {});
   save(element, undefined);
 }
+
+/** Takes the saved edits in place of this page's. */
+export function followSaved(element: Element): void {
+  edits.delete(element);
+}

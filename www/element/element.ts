@@ -4,7 +4,7 @@ import { TAG, gatherBlocks } from './blocks.ts';
 import { type Chrome, createChrome } from './chrome.ts';
 import { readExample } from './example.ts';
 import type { Live } from './live.ts';
-import { load } from './saved.ts';
+import { keyOf, load } from './saved.ts';
 
 export function whenParsed(action: () => void): void {
   if (document.readyState === 'loading') document.addEventListener('DOMContentLoaded', action, { once: true });
@@ -19,14 +19,21 @@ export function defineElement(): void {
 
     connectedCallback(): void {
       if (!this.#chrome) whenParsed(() => this.#draw());
+      addEventListener('storage', this.#followOtherTab);
     }
 
     disconnectedCallback(): void {
+      removeEventListener('storage', this.#followOtherTab);
       // An element that is only being moved is back by then.
       queueMicrotask(() => {
         if (!this.isConnected) void this.#live?.then((live) => live.suspend());
       });
     }
+
+    readonly #followOtherTab = ({ key }: StorageEvent): void => {
+      const isOurs = key === keyOf(this) && !this.hasAttribute('readonly');
+      if (isOurs && this.#chrome) this.#use(this.#chrome, (live) => live.follow());
+    };
 
     #draw(): void {
       if (this.#chrome) return;

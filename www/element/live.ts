@@ -5,14 +5,18 @@ import { fill } from '../views/dom.ts';
 import { icon } from '../views/icons.ts';
 import type { TerminalView } from '../views/terminal.ts';
 import type { Chrome } from './chrome.ts';
-import { edit, editedExample, forgetEdits, isEdited, isOutdated } from './edits.ts';
-import { type Example, groupOf } from './example.ts';
+import { edit, editedExample, followSaved, forgetEdits, isEdited, isOutdated } from './edits.ts';
+import { type Example, type ExampleFile, groupOf } from './example.ts';
 import { type Folder, openFolder } from './folder.ts';
 import { Results } from './results.ts';
 import { compilerArguments, filesOf, isSource, run } from './run.ts';
 import type { Sources } from './sources.ts';
 
 const PAUSE_BEFORE_CHECKING = 150;
+
+function stopOf(signal: AbortSignal): Promise<undefined> {
+  return new Promise((resolve) => signal.addEventListener('abort', () => resolve(undefined)));
+}
 
 export class Live {
   #folder: Folder | undefined;
@@ -35,11 +39,10 @@ export class Live {
     return [editedExample(this.element), groupOf(this.element).map(editedExample)];
   }
 
-  #toolchain(): Promise<Toolchain> {
-    this.#folder ??= openFolder(this.element, ({ loaded, total }) => {
+  #openFolder(): Folder {
+    return (this.#folder ??= openFolder(this.element, ({ loaded, total }) => {
       if (this.#running) this.#say(loaded < total ? `Loading… ${Math.round((100 * loaded) / total)}%` : '');
-    });
-    return this.#folder.withFiles(filesOf(...this.#read()));
+    }));
   }
 
   async #compile(products: Product[], flags: string[] = []): Promise<Compilation> {
@@ -47,7 +50,8 @@ export class Live {
     const only = [this.#sources?.shown, ...example.files.map((file) => file.name)].find(
       (name) => name && isSource(name),
     );
-    return (await this.#toolchain()).compile({
+    return (await this.#openFolder().toolchain()).compile({
+      files: filesOf(example, group),
       flags: [...compilerArguments(example, group), ...flags],
       products,
       only,
@@ -59,13 +63,20 @@ export class Live {
     const { chrome, element } = this;
     this.#sources ??= new Sources(chrome.source, () => editedExample(element).files, {
       change: (name, text) => this.#change(name, text),
-      run: () => chrome.run.click(),
+      run: () => chrome.run.hidden || chrome.run.click(),
     });
     chrome.page.hidden = chrome.edit.hidden = true;
     chrome.page.style.display = 'none';
     chrome.reset.hidden = !isEdited(element);
     if (isOutdated(element)) this.#say('The original has changed since you edited it. Reset shows the new one.');
     if (takesFocus) this.#sources.focus();
+  }
+
+  /** Shows what another tab has saved, so that an edit here builds on it, and Run runs what is shown. */
+  async follow(): Promise<void> {
+    followSaved(this.element);
+    this.#sources?.reload();
+    await this.edit(false);
   }
 
   #change(name: string, text: string): void {
@@ -120,33 +131,43 @@ export class Live {
   async #build(example: Example, group: Example[], signal: AbortSignal): Promise<void> {
     const results = (this.#results ??= new Results(this.chrome.results, example.stages, {
       compile: (products, flags) => this.#compile(products, flags),
-      inspect: async (bytes, options) => (await this.#toolchain()).inspect(bytes, options),
+      inspect: async (bytes, options) => (await this.#openFolder().toolchain()).inspect(bytes, options),
       onSelect: (place) => this.#sources?.select(place),
     }));
     const { output } = results;
     output.clear();
-    const toolchain = await this.#toolchain();
-    // The run does not wait for this, or its loading could write over the run's last word.
-    results.refresh().catch((error: Error) => this.#say(error.message));
-    const exit = await run(toolchain, example, group, {
-      signal,
-      messages: (text) => output.write(text),
-      output: (bytes) => output.write(bytes),
-      started: (process) => output.connect(process),
-    }).finally(() => output.connect());
+    const running = this.#openFolder().withFiles(filesOf(example, group), example.files, async (toolchain, built) => {
+      if (signal.aborted) return undefined;
+      // The run does not wait for this, or its loading could write over the run's last word.
+      results.refresh().catch((error: Error) => this.#say(error.message));
+      return run(toolchain, example, group, {
+        signal,
+        built,
+        messages: (text) => signal.aborted || output.write(text),
+        output: (bytes) => signal.aborted || output.write(bytes),
+        started: (process) => signal.aborted || output.connect(process),
+      });
+    });
+    const exit = await Promise.race([running, stopOf(signal)]).finally(() => output.connect());
     if (exit?.report && !signal.aborted) output.write(exit.report, 'report');
     this.#say(signal.aborted ? 'Stopped.' : exit ? `Exited with status ${exit.exitCode}.` : 'It did not build.');
   }
 
   /** Types the commands into a new shell, which is then the reader's. */
   async #type(transcript: NonNullable<Example['transcript']>, signal: AbortSignal): Promise<void> {
-    const [{ createTerminal }, toolchain] = await Promise.all([import('../views/terminal.ts'), this.#toolchain()]);
+    const write = (fresh: ExampleFile[]): Promise<Toolchain> =>
+      this.#openFolder().withFiles(filesOf(...this.#read()), fresh, async (toolchain) => toolchain);
+    const stopped = stopOf(signal);
+    const [{ createTerminal }, toolchain] = await Promise.all([
+      import('../views/terminal.ts'),
+      Promise.race([write(this.#read()[0].files), stopped]),
+    ]);
+    if (!toolchain) return;
     this.#terminal?.dispose();
     const terminal = (this.#terminal = createTerminal(this.chrome.results, {
       toolchain,
-      beforeCommand: () => this.#toolchain(),
+      beforeCommand: () => write([]),
     }));
-    const stopped = new Promise((resolve) => signal.addEventListener('abort', resolve));
     for (const { command } of transcript) if (!signal.aborted) await Promise.race([terminal.run(command), stopped]);
     if (!signal.aborted) return;
     terminal.dispose();

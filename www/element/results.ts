@@ -33,7 +33,7 @@ export class Results {
       const bar = holder.appendChild(h('div.tabcc-bar'));
       this.#tabs = createTabs(bar, 'Stages', labels as Record<StageName, string>, (name) => {
         this.#shown = name;
-        void this.refresh();
+        this.refresh().catch((error: Error) => this.output.write(error.message, 'note'));
       });
     }
     for (const name of stages) this.#stages.set(name, { panel: holder.appendChild(h('div')) });

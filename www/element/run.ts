@@ -1,7 +1,7 @@
 /** Builds and runs an example, for a reader and for `check-docs` alike. */
 
 import type { Exit, Process, Toolchain } from 'tabcc';
-import type { Example } from './example.ts';
+import type { Example, ExampleFile } from './example.ts';
 
 const PROGRAM = 'main';
 
@@ -15,6 +15,22 @@ export function filesOf(example: Example, group: Example[]): Record<string, stri
   return Object.fromEntries(files.map(({ name, before, text, after }) => [name, before + text + after]));
 }
 
+/**
+ * Writes the files that differ from `written`, and notes them there, so that what commands did to the others stays.
+ * The `fresh` ones are written in any case.
+ */
+export async function writeChanges(
+  toolchain: Toolchain,
+  written: Map<string, string>,
+  files: Record<string, string>,
+  fresh: ExampleFile[],
+): Promise<void> {
+  for (const { name } of fresh) written.delete(name);
+  const changed = Object.entries(files).filter(([name, text]) => written.get(name) !== text);
+  await toolchain.writeFiles(Object.fromEntries(changed));
+  for (const [name, text] of changed) written.set(name, text);
+}
+
 export function compilerArguments(example: Example, group: Example[]): string[] {
   const files = [example, ...group.filter((member) => member.isLibrary)].flatMap((member) => member.files);
   return ['-g', ...new Set(files.map((file) => file.name).filter(isSource)), ...example.flags, '-o', PROGRAM];
@@ -26,6 +42,8 @@ export interface Audience {
   output(bytes: Uint8Array): void;
   /** The program has started, with a terminal for its input. */
   started(process: Process): void;
+  /** The build is over, so another example may change the files. */
+  built?(): void;
   signal?: AbortSignal;
 }
 
@@ -47,7 +65,9 @@ export async function run(
     signal,
     terminal: stdin === undefined,
     onOutput: (_, bytes) => audience.output(bytes),
+    onWaitingForInput: audience.built,
   });
+  if (command === undefined) audience.built?.();
   if (stdin === undefined) {
     audience.started(process);
   } else {

@@ -8,7 +8,7 @@ export interface Saved {
   original: Record<string, string>;
 }
 
-function keyOf(element: Element): string | undefined {
+export function keyOf(element: Element): string | undefined {
   const name = element.getAttribute('save');
   return name === null ? undefined : `tabcc:example:${location.pathname.replace(/index\.html$/, '')}:${name}`;
 }
