@@ -70,7 +70,7 @@ test('a damaged link is refused or unchanged, and damaged contents never give an
     assert.ok(opened.files.size === 0 || opened.files.has(opened.open));
     assert.deepEqual(await fromFragment(await toFragment(opened)), opened);
     // However odd its names, the usual build is one command, with no meaning to a shell.
-    assert.ok(plainWords(usualBuild(opened, [opened.open])));
+    assert.ok(plainWords(usualBuild(opened, { recent: [opened.open], made: new Set() })));
     plainWords(atLevel(forTarget(opened.build ?? '', 'aarch64-linux'), '-O1'));
   });
 });

@@ -55,7 +55,7 @@ test('a step waits for input, and the keys still step afterwards', async () => {
   await page.keyboard.type('7\n');
   await shows('status', 'line 4 of main');
   await page.keyboard.press('F10');
-  await eventually(() => page.getByRole('log').textContent(), '7\n7\n');
+  await eventually(() => page.getByRole('log').textContent(), '7\n7b\n');
 });
 
 test('a crash jumps to its line, in whichever file that is', async () => {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { strToU8, unzipSync, zipSync } from 'fflate';
 import { scratchFolder } from '../support.js';
-import { eventually, playground, texts } from './support.js';
+import { eventually, paste, playground, texts } from './support.js';
 
 test('an error is explained as it is typed, the strip shows its stage, and one click fixes it', async () => {
   const { page, editor, press, shows, sees, run } = await playground();
@@ -79,6 +79,24 @@ test('the command lines can be edited, and the switches follow them', async () =
   await run('7 A B 255');
   await press('usual way to build');
   assert.equal(await build.inputValue(), 'cc --target=aarch64-linux -O2 -g -Wall main.c -o main');
+});
+
+test('Check memory holds for a start command of your own, and pasted input keeps its lines', async () => {
+  const source = `#include <stdio.h>
+    #include <stdlib.h>
+    int main(void) { char *line = malloc(9); while (fgets(line, 9, stdin)) printf("<%c>", *line); free(line); free(line); }`;
+  const settings = { run: './main 1' };
+  const { page, press, shows } = await playground({ files: { 'main.c': source, Makefile: 'main:\n' }, settings });
+  await page.getByLabel('Check memory').check();
+  assert.match(await page.getByLabel('Start command').inputValue(), /^valgrind .* \.\/main 1$/);
+  // The first of these is stopped by the second, whose program must still count as built.
+  await page.getByRole('button', { name: /^Run/ }).evaluate((button) => (button.click(), button.click()));
+  await shows('status', 'Waiting for input');
+  await page.getByTitle('main was built, and is not saved').waitFor({ state: 'attached' });
+  await paste(page.getByLabel('Program input'), 'a\r\nb\r\n');
+  await shows('log', '<a><b>');
+  await press('End input');
+  await shows('alert', /free/);
 });
 
 test('a zipped handout is built by its Makefile for either target, and exports again', async () => {

@@ -37,10 +37,11 @@ async function plant(context, record) {
   await page.close();
 }
 
-async function expectSample({ page, run }) {
+async function expectSample({ page, press, run }) {
   await run('Grüße 3 from AArch64 with args');
   assert.equal(await page.title(), 'Sample · tabcc');
   assert.equal(await page.getByLabel('Optimisation level').inputValue(), '-O2');
+  await press('usual way to build');
   assert.equal(await page.getByLabel('Check memory').isChecked(), true);
   await page.getByLabel('Source of lib/grüße.h').waitFor();
 }

@@ -95,6 +95,14 @@ export async function eventually(read, expected) {
   }
 }
 
+export function paste(field, text) {
+  return field.evaluate((field, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData('text/plain', text);
+    field.dispatchEvent(new ClipboardEvent('paste', { clipboardData }));
+  }, text);
+}
+
 /** The text of each thing that a locator finds, with its white space collapsed. */
 export async function texts(locator) {
   return (await locator.allTextContents()).map((text) => text.replace(/\s+/g, ' ').trim());

@@ -1,7 +1,7 @@
 // The terminal, and the lessons that type in it.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { eventually, playground, texts } from './support.js';
+import { eventually, paste, playground, texts } from './support.js';
 
 const screenOf = (page) => async () => (await texts(page.locator('.xterm-rows > div'))).join('\n').trim();
 
@@ -44,6 +44,40 @@ test("the terminal shares the editor's files, and has history, completion and jo
   await page.keyboard.press('Escape');
   await page.keyboard.press('Tab');
   assert.equal(await page.evaluate(() => document.activeElement.closest('.xterm')), null);
+});
+
+test('the command that runs is the one on the screen, whatever was typed ahead or pasted', async () => {
+  const source = `#include <termios.h>
+    int main(void) { struct termios t; tcgetattr(0, &t); t.c_lflag &= ~ECHO; tcsetattr(0, TCSANOW, &t); }`;
+  const { page, open } = await playground({ files: { 'mute.c': source } });
+  const after = async (keys, expected) => {
+    await page.keyboard.type(keys);
+    await eventually(screenOf(page), expected);
+  };
+  await open('Terminal');
+  await after('', '~ $');
+  await after('sleep 0.5\nech', /\n~ \$ ech$/);
+  await after('o ahead\n', /~ \$ echo ahead\nahead\n~ \$$/);
+  await paste(page.locator('.xterm textarea'), 'head -n 1 | rev\nabc\necho next\n');
+  await after('', /rev\nabc\ncba\n~ \$ echo next\nnext\n~ \$$/);
+  await after('cc mute.c && ./a.out\n', /a\.out\n~ \$$/);
+  await after('true\n', /~ \$ true\n~ \$$/);
+  await after('echo unseen\n', /echo unseen\nunseen\n~ \$$/);
+});
+
+test("what commands leave behind takes no file from the project, and is in no new file's way", async () => {
+  const { page, editor, open, press, shows } = await playground();
+  await open('Terminal');
+  await eventually(screenOf(page), '~ $');
+  await page.keyboard.type('chmod 0 main.c; mkdir -p notes/old; echo done\n');
+  await eventually(screenOf(page), /done\n~ \$$/);
+  await shows('textbox', 'Hello, world');
+  await editor.write('#include "notes"\nint main(void) { return N; }');
+  await press('New file');
+  await page.getByRole('textbox', { name: 'Name' }).pressSequentially('notes\n');
+  await page.getByLabel('Source of notes').fill('#define N 7\n');
+  await press(/^Run/);
+  await shows('status', 'Exited with status 7');
 });
 
 test('gdb has a history of its own in the terminal, and shares it with a program that reads', async () => {

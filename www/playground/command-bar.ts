@@ -1,8 +1,16 @@
-/** The target and level switches, and the two command lines. Editing either keeps the other in step. */
+/** The switches for the target, the level and memory checks, and the two command lines. Editing either keeps the other in step. */
 
 import type { Target } from 'tabcc';
 import { iconButton } from '../views/icons.ts';
-import { atLevel, forTarget, settingsOf } from './commands.ts';
+import {
+  atLevel,
+  forTarget,
+  isSanitized,
+  settingsOf,
+  withValgrind,
+  withoutSanitizers,
+  withoutValgrind,
+} from './commands.ts';
 import { element } from './page.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -24,7 +32,12 @@ export function setUpCommandBar(workspace: () => Workspace, run: () => void): ()
   };
 
   const checks = element<HTMLInputElement>('checks');
-  checks.onchange = (): void => workspace().configure({ checks: checks.checked });
+  checks.onchange = (): void => {
+    const [{ build, run }, { checked }] = [workspace().settings, checks];
+    workspace().configure({ checks: checked, build: checked ? build : build && withoutSanitizers(build) });
+    const needsValgrind = checked && !isSanitized(workspace().buildCommand);
+    if (run) workspace().configure({ run: needsValgrind ? withValgrind(run) : withoutValgrind(run) });
+  };
 
   const lines = (['build', 'run'] as const).map((name) => {
     const field = fields[name];
@@ -47,8 +60,9 @@ export function setUpCommandBar(workspace: () => Workspace, run: () => void): ()
 
   return () => {
     const { settings, buildCommand, runCommand } = workspace();
-    [target.value, level.value, checks.checked] = [settings.target, settings.level, settings.checks];
-    checks.disabled = settings.build !== undefined && settings.run !== undefined;
+    [target.value, level.value] = [settings.target, settings.level];
+    const usesValgrind = settings.run === undefined ? settings.checks : withoutValgrind(runCommand) !== runCommand;
+    checks.checked = usesValgrind || isSanitized(buildCommand);
     level.disabled = !/\b(cc|gcc|clang)\s/.test(buildCommand.replace(/CC='.*?'/, ''));
     for (const { name, field, reset } of lines) {
       const line = name === 'build' ? buildCommand : runCommand;

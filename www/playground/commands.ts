@@ -1,18 +1,24 @@
 /** The command lines that build and run a project: the usual ones, and what can be learnt from the user's own. */
 
 import type { Contents, Target } from 'tabcc';
+import { baseName } from '../views/format.ts';
+import { isSameFile } from '../views/selection.ts';
+import { entryPoints } from './entry-point.ts';
 import { type Project, elfKind } from './project.ts';
 
 const SOURCE = /\.[cisS]$/;
-const MAIN = /\bmain\s*\([^;{}()]*\)\s*\{|^[ \t]*(main|_start):/m;
 const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const WORD = /(?:[^\s'"\\|&;<>()$`*?[\]{}~#]|'[^']*'|"[^"$`\\]*"|\\.)+/g;
+/** The flags that change what a file means, and those whose value may be the next word. */
+const MEANINGFUL = /^-([IDULl].|i(nclude|system|quote).|std=|W(?!l,)|f|O|(pthread|ansi|w)$|pedantic)/;
+const TAKES_VALUE = /^-([IDULl]|include|isystem|iquote)$/;
+const VALGRIND = 'valgrind -q --leak-check=full ';
 
 export function isSource(path: string): boolean {
   return SOURCE.test(path);
 }
 
-function quote(word: string): string {
+export function quote(word: string): string {
   return /^[\p{L}\p{N}_./=+,:@%-]+$/u.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
@@ -34,6 +40,16 @@ export function compilerFlags(line: string): string[] | undefined {
   return /^(cc|gcc|clang)$/.test(program) ? flags : undefined;
 }
 
+/** Those of the flags that change what a file means, from the compilations that a build printed, if it printed any. */
+export function printedFlags(printed: string): string[] | undefined {
+  const commands = printed.split(/\r?\n/).map((line) => compilerFlags(line) ?? []);
+  if (!commands.some((flags) => flags.some(isSource))) return undefined;
+  const joined = commands.flatMap((flags) =>
+    flags.map((flag, index) => (TAKES_VALUE.test(flag) ? flag + (flags[index + 1] ?? '') : flag)),
+  );
+  return [...new Set(joined.filter((flag) => MEANINGFUL.test(flag)))];
+}
+
 function stem(path: string): string {
   return path.replace(/\.[^./]*$/, '');
 }
@@ -52,28 +68,43 @@ function program(
 ): { sources: string[]; entry?: string; isBare: boolean } {
   const rank = (path: string): number =>
     recent.includes(path) ? recent.indexOf(path) : recent.length + Number(!path.endsWith('.c'));
-  const candidates = [...files.keys()].filter(isSource).sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
-  const [sources, stems] = [[] as string[], new Set<string>()];
+  const all = [...files].filter(([path]) => isSource(path));
+  const candidates = all.map(([path]) => path).sort((a, b) => rank(a) - rank(b) || a.localeCompare(b));
+  const [sources, stems, mains] = [[] as string[], new Set<string>(), entryPoints(all)];
   let [entry, isBare] = [undefined as string | undefined, false];
   for (const path of candidates) {
-    const contents = files.get(path) ?? '';
-    const main = MAIN.exec(typeof contents === 'string' ? contents : new TextDecoder().decode(contents));
+    const main = mains.get(path);
     const isRival = stems.has(stem(path)) || (main && entry !== undefined);
     stems.add(stem(path));
     if (isRival) continue;
-    if (main) [entry, isBare] = [path, main[1] === '_start'];
+    if (main) [entry, isBare] = [path, main.isBare];
     sources.push(path);
   }
   return { sources: sources.sort(), entry, isBare };
 }
 
+/** What the usual build goes by, besides the project. */
+export interface Session {
+  /** The paths that have been opened, the latest first. */
+  recent: string[];
+  /** The binary files that commands have made since the project was opened. */
+  made: Set<string>;
+}
+
+/** The program must not take the place of a folder, or of a file that the user could not make again. */
+function freeName(wanted: string, files: Map<string, Contents>, made: Set<string>): string {
+  const isTaken = (name: string): boolean =>
+    (files.has(name) && !made.has(name)) || files.keys().some((path) => path.startsWith(`${name}/`));
+  let name = wanted;
+  for (let tries = 1; isTaken(name); tries++) name = tries === 1 ? 'a.out' : `a${tries}.out`;
+  return name;
+}
+
 /** One run of `cc` that builds the project, or would if it had no Makefile. */
-export function usualFlags({ files, target, level, checks }: Project, recent: string[]): string[] {
+export function usualFlags({ files, target, level, checks }: Project, { recent, made }: Session): string[] {
   const { sources, entry = sources[0] ?? 'main.c', isBare } = program(files, recent);
-  const paths = [...files.keys()];
-  const folders = paths.some((path) => /^include\/.*\.h$/.test(path)) ? ['-Iinclude'] : [];
-  const name = stem(entry.slice(entry.lastIndexOf('/') + 1)) || 'main';
-  const isTaken = typeof files.get(name) === 'string' || paths.some((path) => path.startsWith(`${name}/`));
+  const folders = files.keys().some((path) => /^include\/.*\.h$/.test(path)) ? ['-Iinclude'] : [];
+  const name = freeName(stem(baseName(entry)) || 'main', files, made);
   const inputs = sources.map(asArgument);
   return [
     `--target=${target}`,
@@ -85,14 +116,14 @@ export function usualFlags({ files, target, level, checks }: Project, recent: st
     ...(isBare ? ['-nostdlib'] : []),
     ...inputs,
     '-o',
-    isTaken ? 'a.out' : asArgument(name),
+    asArgument(name),
   ];
 }
 
-export function usualBuild(project: Project, recent: string[]): string {
+export function usualBuild(project: Project, session: Session): string {
   if (elfKind(project.files.get(project.open)) === 'program') return '';
   if (MAKEFILES.some((name) => project.files.has(name))) return forTarget('make', project.target);
-  return ['cc', ...usualFlags(project, recent)].map(quote).join(' ');
+  return ['cc', ...usualFlags(project, session)].map(quote).join(' ');
 }
 
 /** The program that a build command makes, if the command says. */
@@ -121,6 +152,28 @@ export function atLevel(line: string, level: string): string {
   return levels.test(line)
     ? line.replace(levels, level)
     : line.replace(/\b(?<=^|[;&|]\s*)(cc|gcc|clang)(?=\s)/g, `$1 ${level}`);
+}
+
+export function isSanitized(build: string): boolean {
+  return build.includes('-fsanitize=');
+}
+
+export function withoutSanitizers(build: string): string {
+  return build.replace(/\s-fsanitize=[\w,-]+/g, '');
+}
+
+export function withoutValgrind(run: string): string {
+  return run.replace(/(?<=^\s*|[;&|]\s*)valgrind\s+(-\S+\s+)*/g, '');
+}
+
+/** Puts `valgrind` before each of the project's programs in a line. */
+export function withValgrind(run: string): string {
+  return withoutValgrind(run).replace(/(?='?\.?\/)(?<=^\s*|[;&|]\s*)/g, VALGRIND);
+}
+
+/** Makes a line name another file wherever it names `old`. */
+export function withFile(line: string, old: string, path: string): string {
+  return line.replace(WORD, (word) => (isSameFile(plainWords(word)?.[0] ?? '', old) ? quote(asArgument(path)) : word));
 }
 
 /** The target and level that a line asks for, so that the switches can follow it. */

@@ -2,12 +2,9 @@
 
 import type { Compilation, Product } from 'tabcc';
 import { isSameFile } from '../views/selection.ts';
-import { compilerFlags } from './commands.ts';
+import { compilerFlags, printedFlags } from './commands.ts';
 import { whileShowing } from './progress.ts';
 import type { Workspace } from './workspace.ts';
-
-/** The flags of a real build that change what a file means. */
-const MEANINGFUL = /^-([IDU].|std=|W(?!l,)|f|O|pthread$|l.|L.)/;
 
 export class Compiler {
   /** What `make`, or a script, was last seen to give the compiler. */
@@ -22,8 +19,7 @@ export class Compiler {
 
   /** Takes the compiler's flags from the commands that a build printed. */
   learn(printed: string): void {
-    const flags = printed.split(/\r?\n/).flatMap((line) => compilerFlags(line) ?? []);
-    if (flags.length > 0) this.#learnt = [...new Set(flags.filter((flag) => MEANINGFUL.test(flag)))];
+    this.#learnt = printedFlags(printed) ?? this.#learnt;
   }
 
   async compile(products: Product[], extraFlags: string[] = []): Promise<Compilation> {

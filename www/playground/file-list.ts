@@ -94,12 +94,10 @@ export function drawFileList(workspace: Workspace): void {
   }
 
   function entries(prefix: string, paths: string[]): HTMLElement[] {
-    const folders = new Map<string, string[]>();
-    const plain = paths.filter((path) => {
-      const end = path.indexOf('/', prefix.length);
-      if (end >= 0) folders.set(path.slice(0, end), [...(folders.get(path.slice(0, end)) ?? []), path]);
-      return end < 0;
-    });
+    const folderOf = (path: string): string => path.slice(0, Math.max(0, path.indexOf('/', prefix.length)));
+    const folders = Map.groupBy(paths, folderOf);
+    const plain = folders.get('') ?? [];
+    folders.delete('');
     return [...[...folders].map(([path, inner]) => folder(path, inner)), ...plain.map(file)];
   }
 

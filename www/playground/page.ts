@@ -1,6 +1,7 @@
 /** What every part of the page uses: its elements, notices, questions, and saving a file. */
 
 import { VERBATIM, type Child, h } from '../views/dom.ts';
+import { baseName } from '../views/format.ts';
 import { iconButton } from '../views/icons.ts';
 
 const NOTICE_MILLISECONDS = 7000;
@@ -96,6 +97,6 @@ export function askForName(title: string, hint: string, initial: string, accept:
 export function saveAs(name: string, contents: BlobPart): void {
   // With any other type, a browser adds an extension to an executable's name.
   const href = URL.createObjectURL(new Blob([contents], { type: 'application/octet-stream' }));
-  h('a', { href, download: name.slice(name.lastIndexOf('/') + 1) }).click();
+  h('a', { href, download: baseName(name) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -59,6 +59,11 @@ export function elfKind(contents: Contents | undefined): 'program' | 'other' | u
   return hasEntry ? 'program' : 'other';
 }
 
+export function elfTarget(bytes: Uint8Array): Target {
+  const [E_MACHINE, EM_AARCH64] = [18, 183];
+  return bytes[E_MACHINE] === EM_AARCH64 ? 'aarch64-linux' : 'x86_64-linux';
+}
+
 /** Text counts by its characters, which is near enough for a limit. */
 export function sizeOf(files: Map<string, Contents>): number {
   return [...files.values()].reduce((sum, contents) => sum + contents.length, 0);

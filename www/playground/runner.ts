@@ -1,12 +1,14 @@
 /** Run, Debug and Download. Each builds first, and ends whichever came before it. */
 
-import type { Exit, Position, SpawnOptions } from 'tabcc';
+import type { Exit, Position, SpawnOptions, Toolchain } from 'tabcc';
 import type { DebuggerView } from '../views/debugger.ts';
-import { argumentsOf, plainWords } from './commands.ts';
+import { baseName, targetName } from '../views/format.ts';
+import { breakpointFollower } from './breakpoints.ts';
+import { argumentsOf, invocationOf, plainWords, withoutValgrind } from './commands.ts';
 import type { Console } from './console.ts';
 import { element, messageOf, notify, saveAs } from './page.ts';
 import { whileShowing } from './progress.ts';
-import { InputError } from './project.ts';
+import { InputError, elfTarget } from './project.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface RunnerHost {
@@ -36,7 +38,7 @@ export class Runner {
   #stopper = new AbortController();
   #debugger: DebuggerView | undefined;
   /** Makes the session's breakpoints those of the editor. */
-  syncBreakpoints: (() => Promise<void>) | undefined;
+  syncBreakpoints: (() => Promise<unknown>) | undefined;
 
   constructor(private readonly host: RunnerHost) {}
 
@@ -59,13 +61,12 @@ export class Runner {
     this.host.reveal();
     return this.#act(async (signal) => {
       const command = await this.#commandToRun(signal);
-      const toolchain = await this.host.workspace().toolchain();
+      const toolchain = await this.#toolchain(signal);
       const process = toolchain.spawn(argumentsOf(command), { ...this.#streams(signal), signal });
       this.host.console.output.connect({ write: (input) => (this.#say('Running…'), process.write(input)) });
       this.#say('Running…');
       const exit = await process.exited;
-      signal.throwIfAborted();
-      return this.#report(exit);
+      return this.#report(exit, signal);
     });
   }
 
@@ -75,10 +76,10 @@ export class Runner {
       const workspace = this.host.workspace();
       const { program } = workspace;
       if (program === undefined) throw new InputError('The build made no program.');
-      const bytes = await (await workspace.toolchain()).readFile(program);
+      const bytes = await (await this.#toolchain(signal)).readFile(program);
       saveAs(program, bytes);
-      const [name, machine] = [program.split('/').at(-1), bytes[18] === 0xb7 ? 'AArch64' : 'x86-64'];
-      notify(`On ${machine} Linux, start it with: chmod +x ${name} && ./${name}`);
+      const [start, target] = [invocationOf(baseName(program)), elfTarget(bytes)];
+      notify(`On ${targetName(target)} Linux, start it with: chmod +x ${start} && ${start}`);
       return '';
     });
   }
@@ -88,45 +89,22 @@ export class Runner {
     return this.#act(async (signal) => {
       const { host } = this;
       const [words, { createDebuggerView }] = await Promise.all([
-        this.#commandToRun(signal).then(plainWords),
+        this.#commandToRun(signal).then(withoutValgrind).then(plainWords),
         import('../views/debugger.ts'),
       ]);
       if (!words)
         throw new InputError('The debugger needs a plain command, such as ./main 12, with no pipes or redirections.');
-      if (words[0] === 'valgrind')
-        words.splice(
-          0,
-          words.findIndex((word, index) => index > 0 && !word.startsWith('-')),
-        );
-      const toolchain = await host.workspace().toolchain();
+      const toolchain = await this.#toolchain(signal);
       const session = await toolchain.debug(words, this.#streams(signal));
       try {
         signal.throwIfAborted();
         host.console.output.connect(session);
-        const ids = new Map<string, Promise<number | undefined>>();
-        this.syncBreakpoints = async (): Promise<void> => {
-          const wanted = host.breakpoints();
-          for (const [place, id] of ids) {
-            if (!wanted.includes(place) && ids.delete(place))
-              void id.then((id) => (id === undefined ? undefined : session.removeBreakpoint(id)));
-          }
-          const refused = (place: string): undefined =>
-            void notify(`There is no code at ${place} or after it, so that breakpoint is not set.`);
-          for (const place of wanted.filter((place) => !ids.has(place))) {
-            ids.set(
-              place,
-              session.setBreakpoint(place).then(
-                ({ id }) => id,
-                () => refused(place),
-              ),
-            );
-          }
-          await Promise.all(ids.values());
-        };
-        await this.syncBreakpoints();
-        const hasBreakpoint = (await Promise.all(ids.values())).some((id) => id !== undefined);
+        const follow = breakpointFollower(session);
+        this.syncBreakpoints = (): Promise<unknown> => follow(host.breakpoints());
+        const hasBreakpoint = await follow(host.breakpoints());
         const hasStart =
           hasBreakpoint || (await session.setBreakpoint('main', { temporary: true }).then(Boolean, () => false));
+        signal.throwIfAborted();
         this.#debugger ??= createDebuggerView(element('debugger'), {
           onPosition: (position, stop) => (
             host.point(position, stop?.report ? 'crash' : 'stop'),
@@ -179,6 +157,12 @@ export class Runner {
     if (stopper === this.#stopper) this.#end(status);
   }
 
+  /** Stop need not wait for the download, and what has been stopped starts nothing more. */
+  async #toolchain(signal: AbortSignal): Promise<Toolchain> {
+    const loading = whileShowing('Loading the toolchain…', this.host.workspace().toolchain());
+    return Promise.race([stopOf(signal), loading]);
+  }
+
   #streams(signal: AbortSignal): SpawnOptions {
     const { output } = this.host.console;
     return {
@@ -204,15 +188,12 @@ export class Runner {
       if (printed.length < 1e6) printed += decoder.decode(bytes, { stream: true });
       if (!signal.aborted) output.write(bytes);
     };
-    const toolchain = await whileShowing('Loading the toolchain…', workspace.toolchain());
-    workspace.isBuilding = true;
+    const toolchain = await this.#toolchain(signal);
     const process = toolchain.spawn(argumentsOf(command), { terminal: true, signal, onOutput });
     process.end();
-    const exited = whileShowing('Building…', process.exited).finally(() => (workspace.isBuilding = false));
+    const exited = whileShowing('Building…', workspace.building(process.exited));
     // The compiler hears of a stop only when it has finished its file, which the user need not wait for.
-    const { exitCode, report } = await Promise.race([exited, stopOf(signal)]);
-    await workspace.settled();
-    signal.throwIfAborted();
+    const { exitCode, report } = await Promise.race([stopOf(signal), exited]);
     this.host.built(printed);
     if (report !== undefined) output.write(report, 'report');
     if (exitCode !== 0) throw new InputError('The program did not build.');
@@ -226,13 +207,14 @@ export class Runner {
     return command;
   }
 
-  async #report({ exitCode, report, reports = [] }: Exit): Promise<string> {
+  async #report({ exitCode, report, reports = [] }: Exit, signal: AbortSignal): Promise<string> {
+    const { drawReport } = reports.length > 0 ? await import('../views/report.ts') : {};
+    signal.throwIfAborted();
     const { host } = this;
     const { output } = host.console;
     host.finished(exitCode === 0 && reports.length === 0 ? 'done' : 'failed');
     if (reports.length === 0 && report !== undefined) output.write(report, 'report');
-    if (reports.length > 0) {
-      const { drawReport } = await import('../views/report.ts');
+    if (drawReport) {
       for (const { printed } of reports) if (printed) output.remove(printed);
       const [first] = reports.map((found) => drawReport(output.after, found, host.goTo));
       requestAnimationFrame(() => first?.scrollIntoView({ block: 'nearest' }));

@@ -4,15 +4,11 @@ import type { Contents, Place } from 'tabcc';
 import { fill, h } from '../views/dom.ts';
 import { type Editor, type EditorOptions, createEditor } from '../views/editor.ts';
 import { byteSize } from '../views/format.ts';
+import { projectPath } from '../views/selection.ts';
 import { attempt, element, messageOf } from './page.ts';
 import { Panel, elfViews } from './pipeline.ts';
 import { bytesOf, elfKind } from './project.ts';
 import type { Workspace } from './workspace.ts';
-
-/** The project's own name for a file that a tool named. */
-export function projectPath(file: string): string {
-  return file.replace(/^(\/home\/user\/|\.\/)+/, '');
-}
 
 export class SourcePane {
   readonly editor: Editor;
@@ -25,7 +21,7 @@ export class SourcePane {
 
   reset(): void {
     this.#shown = undefined;
-    this.editor.forget();
+    this.editor.forgetFiles();
   }
 
   /** Makes the pane agree with the workspace. */
@@ -69,10 +65,10 @@ export class SourcePane {
   }
 
   #showOther(workspace: Workspace, path: string, bytes: Uint8Array): void {
-    const isWide = bytes[0] === 0xff && bytes[1] === 0xfe;
-    if (bytes.includes(0) && !isWide)
+    const wide = { fffe: 'UTF-16', feff: 'UTF-16BE' }[bytes.subarray(0, 2).toHex()];
+    if (bytes.includes(0) && !wide)
       return this.#note(`${path} holds ${byteSize(bytes.length)} that are not text. The terminal can look inside it.`);
-    const encoding = isWide ? 'UTF-16' : 'Windows-1252';
+    const encoding = wide ?? 'Windows-1252';
     const convert = (): void => workspace.update(new Map([[path, new TextDecoder(encoding).decode(bytes)]]));
     const button = h('button', { onclick: () => attempt(convert) }, `Convert it from ${encoding}`);
     this.#note(`${path} is not in UTF-8, so it cannot be edited as it is.`, button);

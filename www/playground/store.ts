@@ -104,10 +104,6 @@ export class Saver {
     otherTabs.onmessage = ({ data }): void => void (data === this.id && this.#follow().catch(events.failed));
   }
 
-  get isStored(): boolean {
-    return this.#revision > 0;
-  }
-
   get hasUnsaved(): boolean {
     return this.#isChanged || this.#saving !== undefined;
   }

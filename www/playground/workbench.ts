@@ -2,8 +2,9 @@
 
 import type { Diagnostic, Layout, Place, Position, Range, Toolchain } from 'tabcc';
 import type { AssemblyView } from '../views/assembly.ts';
-import { selectionAround } from '../views/selection.ts';
+import { projectPath, selectionAround } from '../views/selection.ts';
 import { setUpCommandBar } from './command-bar.ts';
+import { withFile } from './commands.ts';
 import { Compiler, paced } from './compiler.ts';
 import { Console } from './console.ts';
 import { addFiles, drawFileList } from './file-list.ts';
@@ -14,7 +15,7 @@ import { Pipeline } from './pipeline.ts';
 import { showProblems } from './problems.ts';
 import { type Project, bytesOf } from './project.ts';
 import { Runner } from './runner.ts';
-import { SourcePane, projectPath } from './source-pane.ts';
+import { SourcePane } from './source-pane.ts';
 import { type Change, Workspace } from './workspace.ts';
 
 /** Errors wait for this long a pause in the typing, so that they do not flicker through a half-written line. */
@@ -93,7 +94,8 @@ export class Workbench {
       changed: (change) => (this.#follow(change), this.onChange(change)),
       overflowed: (path) => notify(`${path} does not fit in the project, so it is not saved.`, { isError: true }),
     });
-    [this.#compiler, this.#unit, this.#layouts] = [new Compiler(this.workspace), undefined, undefined];
+    [this.#compiler, this.#layouts, this.#place] = [new Compiler(this.workspace), undefined, undefined];
+    this.#resetViews();
     this.#showDiagnostics([]);
     this.#pipeline.setState('Run', undefined);
     this.#follow('open');
@@ -132,14 +134,15 @@ export class Workbench {
       drawFileList(workspace);
       this.#drawNames();
     }
-    if (this.#unit !== workspace.unit) {
-      [this.#unit, this.#calls] = [workspace.unit, []];
-      this.#pipeline.reset();
-      void attempt(() => this.#pipeline.show(this.#pipeline.stage));
-    } else {
-      this.#refreshView();
-    }
+    if (this.#unit === workspace.unit) this.#refreshView();
+    else this.#resetViews();
     this.#check();
+  }
+
+  #resetViews(): void {
+    [this.#unit, this.#calls] = [this.workspace.unit, []];
+    this.#pipeline.reset();
+    void attempt(() => this.#pipeline.show(this.#pipeline.stage));
   }
 
   #drawNames(): void {
@@ -239,7 +242,7 @@ export class Workbench {
     const path = unit.replace(/\.\w+$/, '.s');
     await addFiles(workspace, new Map([[path, text]]));
     if (workspace.settings.open !== path) return;
-    if (build !== undefined) workspace.configure({ build: build.replace(unit, () => path) });
+    if (build !== undefined) workspace.configure({ build: withFile(build, unit, path) });
     notify(
       this.#compiler.isExact
         ? `The build now starts from ${path}.${build === undefined ? ` Open ${unit} to build from C again.` : ''}`

@@ -1,7 +1,16 @@
 /** An open project, kept in step with the files of a toolchain: edits go to it, and what commands write comes back. */
 
 import type { Contents, Toolchain } from 'tabcc';
-import { invocationOf, isSource, outputOf, usualBuild, usualFlags } from './commands.ts';
+import {
+  type Session,
+  invocationOf,
+  isSanitized,
+  isSource,
+  outputOf,
+  usualBuild,
+  usualFlags,
+  withValgrind,
+} from './commands.ts';
 import {
   MOST_BYTES,
   MOST_FILES,
@@ -23,18 +32,20 @@ export interface WorkspaceEvents {
   overflowed(path: string): void;
 }
 
+/** Why reading a path fails when it is no longer a file. After any other failure the project keeps what it has. */
+const NO_FILE = /: (No such file or directory|(Is|Not) a directory)$/;
+
 export class Workspace {
   /** What builds made, oldest first. These are not saved, since they can be made again. */
   readonly products = new Map<string, Contents>();
-  /** While this is set, a binary file that appears is a product. */
-  isBuilding = false;
   /** Rises with every change that could alter a build. */
   version = 0;
   #project: Project;
-  /** The paths that have been opened, the latest first. */
-  #recent: string[];
+  readonly #session: Session;
+  /** While any build is under way, a binary file that appears is a product. */
+  #builds = 0;
   #toolchain: Promise<Toolchain> | undefined;
-  #unsent = new Set<string>();
+  readonly #unsent = new Set<string>();
   #typing: (() => void) | undefined;
   #reading: Promise<void> = Promise.resolve();
 
@@ -43,7 +54,7 @@ export class Workspace {
     private readonly connect: () => Promise<Toolchain>,
     private readonly events: WorkspaceEvents,
   ) {
-    [this.#project, this.#recent] = [project, [project.open]];
+    [this.#project, this.#session] = [project, { recent: [project.open], made: new Set() }];
   }
 
   get project(): Project {
@@ -60,15 +71,15 @@ export class Workspace {
   /** The source file that the stages are shown for: the open one, or if that is a header, the last before it. */
   get unit(): string | undefined {
     const { files } = this.#project;
-    return [...this.#recent, firstToOpen(files)].find((path) => isSource(path) && files.has(path));
+    return [...this.#session.recent, firstToOpen(files)].find((path) => isSource(path) && files.has(path));
   }
 
   get usualFlags(): string[] {
-    return usualFlags(this.project, this.#recent);
+    return usualFlags(this.project, this.#session);
   }
 
   get buildCommand(): string {
-    return this.#project.build ?? usualBuild(this.project, this.#recent);
+    return this.#project.build ?? usualBuild(this.project, this.#session);
   }
 
   /** The program that the build makes. For `make`, that is known only once it has run. */
@@ -85,8 +96,7 @@ export class Workspace {
     const program = run === undefined ? this.program : undefined;
     if (program === undefined) return run ?? '';
     // A build that is not ours to change can still be checked from outside.
-    const needsValgrind = checks && !this.buildCommand.includes('-fsanitize=');
-    return `${needsValgrind ? 'valgrind -q --leak-check=full ' : ''}${invocationOf(program)}`;
+    return checks && !isSanitized(this.buildCommand) ? withValgrind(invocationOf(program)) : invocationOf(program);
   }
 
   contents(path: string): Contents | undefined {
@@ -101,12 +111,20 @@ export class Workspace {
   /** Makes a call straight behind the edits so far. The worker takes them in order, so no answer is waited for. */
   async call<T>(action: (toolchain: Toolchain) => Promise<T>): Promise<T> {
     const toolchain = await (this.#toolchain ??= this.#start());
-    return (await Promise.all([this.#sendEdits(toolchain), action(toolchain)]))[1];
+    const [sent, answer] = [this.#sendEdits(toolchain), action(toolchain)];
+    const [{ status }] = await Promise.allSettled([sent, answer]);
+    if (status === 'fulfilled') return answer;
+    // A command may have left a folder, or a file that is read-only, in the way of an edit.
+    await this.#sendEdits(toolchain, { removesFirst: true });
+    return action(toolchain);
   }
 
-  /** Settles once what commands have written so far is in the project. */
-  settled(): Promise<void> {
-    return this.#reading;
+  /** Settles once the build has ended, and what it wrote is in the project. */
+  async building<T>(build: Promise<T>): Promise<T> {
+    this.#builds++;
+    const result = await build.finally(() => this.#builds--);
+    await this.#reading;
+    return result;
   }
 
   /** The open file has been edited. Its text is not asked for until it is needed. */
@@ -119,13 +137,12 @@ export class Workspace {
 
   open(path: string): void {
     this.project.open = path;
-    this.#recent = [path, ...this.#recent.filter((other) => other !== path)];
+    this.#session.recent = [...new Set([path, ...this.#session.recent])];
     this.#change('open');
   }
 
   configure(settings: Partial<Pick<Project, 'name' | 'target' | 'level' | 'checks' | 'build' | 'run'>>): void {
-    // make would take the other target's objects to be up to date.
-    if (settings.target && settings.target !== this.#project.target) this.#forgetProducts([...this.products.keys()]);
+    this.#followTarget(settings.target ?? this.#project.target);
     Object.assign(this.#project, settings);
     this.#change('settings');
   }
@@ -136,16 +153,16 @@ export class Workspace {
     for (const path of removed) files.delete(path);
     for (const [path, contents] of written) files.set(path, contents);
     checkFiles(files);
-    this.#forgetProducts([...removed, ...written.keys()]);
-    this.#project.files = files;
+    this.#forget(removed);
+    this.#takeFiles(files);
     this.#change('files');
   }
 
   /** Takes another tab's version of the project, which needs no saving. */
   replace(project: Project): void {
-    const { files, open } = this.project;
-    for (const path of [...files.keys(), ...project.files.keys()]) this.#unsent.add(path);
-    this.#project = { ...project, open };
+    this.#followTarget(project.target);
+    this.#takeFiles(project.files);
+    this.#project = { ...project, open: this.#project.open };
     this.#change('products');
   }
 
@@ -154,10 +171,10 @@ export class Workspace {
     this.#toolchain?.then((toolchain) => toolchain.dispose()).catch(() => {});
   }
 
-  async #sendEdits(toolchain: Toolchain): Promise<void> {
+  async #sendEdits(toolchain: Toolchain, { removesFirst = false } = {}): Promise<void> {
     const [paths, { files }] = [[...this.#unsent], this.project];
+    const gone = paths.filter((path) => removesFirst || !files.has(path));
     this.#unsent.clear();
-    const gone = paths.filter((path) => !files.has(path));
     const written = paths.flatMap((path) => (files.has(path) ? [[path, files.get(path) ?? ''] as const] : []));
     // A command may have removed the file already.
     const removals = gone.map((path) => toolchain.removeFile(path, { recursive: true }).catch(() => {}));
@@ -170,17 +187,34 @@ export class Workspace {
     }
   }
 
-  #forgetProducts(paths: string[]): void {
+  /** What the toolchain has at these paths is out of date. */
+  #forget(paths: string[]): void {
     for (const path of paths) {
       this.products.delete(path);
+      this.#session.made.delete(path);
       this.#unsent.add(path);
     }
+  }
+
+  #followTarget(target: Project['target']): void {
+    // make would take the other target's objects to be up to date.
+    if (target !== this.#project.target) this.#forget([...this.products.keys()]);
+  }
+
+  #takeFiles(files: Map<string, Contents>): void {
+    const old = this.project.files;
+    const changed = [...new Set([...old.keys(), ...files.keys()])].filter((path) => old.get(path) !== files.get(path));
+    const added = changed.filter((path) => !old.has(path));
+    const isInTheWay = (product: string): boolean =>
+      added.some((path) => path.startsWith(`${product}/`) || product.startsWith(`${path}/`));
+    this.#forget([...changed, ...this.products.keys().filter(isInTheWay)]);
+    this.#project.files = files;
   }
 
   #change(change: Change): void {
     const project = this.#project;
     if (!project.files.has(project.open) && !this.products.has(project.open)) {
-      project.open = this.#recent.find((path) => project.files.has(path)) ?? firstToOpen(project.files);
+      project.open = this.#session.recent.find((path) => project.files.has(path)) ?? firstToOpen(project.files);
     }
     this.version++;
     this.events.changed(change);
@@ -193,21 +227,29 @@ export class Workspace {
     });
     for (const path of this.#project.files.keys()) this.#unsent.add(path);
     toolchain.watch((paths) => {
-      const isBuilding = this.isBuilding;
-      const own = paths.filter((path) => !path.startsWith('/') && !path.endsWith('/'));
+      const isBuilding = this.#builds > 0;
+      const own = paths.filter((path) => !path.startsWith('/'));
       if (own.length > 0) this.#reading = this.#reading.then(() => this.#readBack(toolchain, own, isBuilding));
     });
     return toolchain;
   }
 
   async #readBack(toolchain: Toolchain, paths: string[], isBuilding: boolean): Promise<void> {
-    const read = await Promise.all(paths.map((path) => toolchain.readFile(path).then(contentsOf, () => undefined)));
+    const before = new Map(this.project.files);
+    const readOne = (path: string): Promise<Contents | undefined> =>
+      toolchain
+        .readFile(path)
+        .then(contentsOf, (error: Error) => (NO_FILE.test(error.message) ? undefined : before.get(path)));
+    const read = await Promise.all(paths.map(readOne));
     const { files } = this.project;
     let [size, isEdited] = [sizeOf(files), false];
     for (const [index, path] of paths.entries()) {
       const [contents, old] = [read[index], files.get(path)];
       // What the user has typed since wins.
-      if (this.#unsent.has(path) || (contents === old && !this.products.has(path))) continue;
+      if (this.#unsent.has(path) || old !== before.get(path)) continue;
+      if (contents === old && !this.products.has(path)) continue;
+      if (typeof contents !== 'object') this.#session.made.delete(path);
+      else if (old === undefined && elfKind(contents)) this.#session.made.add(path);
       const wasProduct = this.products.delete(path);
       if (files.delete(path)) [size, isEdited] = [size - (old?.length ?? 0), true];
       if (contents === undefined) continue;

@@ -3,7 +3,7 @@
 import type { Assembly, Place, Range, Target } from 'tabcc';
 import { type Line, assemblyLines } from './assembly-lines.ts';
 import { checkbox, fill, h, select } from './dom.ts';
-import { count } from './format.ts';
+import { count, targetName } from './format.ts';
 import { highlight } from './highlight.ts';
 import { helpFor } from './instruction-help.ts';
 import { Rows, gutter } from './rows.ts';
@@ -51,7 +51,6 @@ const COMPARISONS = {
   '--target=aarch64-linux': 'AArch64',
   ...Object.fromEntries(['-O0', '-O1', '-O2', '-O3', '-Os'].map((level) => [level, level])),
 };
-const TARGET_NAMES: Record<Target, string> = { 'x86_64-linux': 'x86-64', 'aarch64-linux': 'AArch64' };
 
 interface Listing {
   assembly: Assembly;
@@ -129,7 +128,7 @@ export function createAssemblyView(parent: ParentNode, host: AssemblyOptions): A
       const lines = listing ? assemblyLines(listing.assembly, showsAll) : [];
       const instructions = listing?.assembly.map.reduce((sum, run) => sum + run.last - run.first + 1, 0) ?? 0;
       const level = index === 0 ? 'as built' : comparison.startsWith('-O') && comparison;
-      const title = [listing && TARGET_NAMES[listing.target], level, count(instructions, 'instruction')];
+      const title = [listing && targetName(listing.target), level, count(instructions, 'instruction')];
       heading.textContent = title.filter(Boolean).join(' · ');
       column.hidden = index >= listings.length;
       state.last = lines.at(-1)?.number ?? 0;

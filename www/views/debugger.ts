@@ -1,6 +1,6 @@
 /** Drives a debug session: steps both ways, a timeline, and the program's memory, variables and registers. */
 
-import type { DebugSession, DebugStop, Motion, Position } from 'tabcc';
+import type { DebugSession, DebugStop, MemoryPicture, Motion, Position } from 'tabcc';
 import { createMachinePanel } from './debugger/machine.ts';
 import { createVariablesPanel } from './debugger/variables.ts';
 import { checkbox, fill, h } from './dom.ts';
@@ -73,6 +73,8 @@ const MOTIONS: [icon: IconName, label: string, key: string, motion: Motion, reve
   ['play', 'Continue', 'F5', 'continue', false],
 ];
 
+const NOTHING: MemoryPicture = { frames: [], globals: [], heap: [], isPartial: false };
+
 function describe({ reason, frames, exit, signal, value }: DebugStop): string {
   if (reason === 'exited') return `Exited with status ${exit?.exitCode ?? 0}. You can still go back.`;
   const frame = frames.find((frame) => frame.position) ?? frames[0];
@@ -128,12 +130,17 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
   const variables = createVariablesPanel(panels.variables, () => void drawPanel());
   const machine = createMachinePanel(panels.machine);
 
-  async function drawPanel(): Promise<void> {
-    if (!session || isMoving) return;
+  async function drawState(session: DebugSession): Promise<void> {
     const hasEnded = session.stop.reason === 'exited';
     if (tab === 'machine') return machine.draw(hasEnded ? undefined : session);
-    const state = hasEnded ? { frames: [], globals: [], heap: [], isPartial: false } : await session.picture();
+    const state = hasEnded ? NOTHING : await session.picture();
     return tab === 'memory' ? picture.draw(state) : variables.draw(state, session);
+  }
+
+  async function drawPanel(): Promise<void> {
+    const current = session;
+    if (!current || isMoving) return;
+    await drawState(current).catch((error: Error) => session === current && fill(where, error.message));
   }
 
   function choose(name: keyof typeof panels): void {
@@ -183,7 +190,11 @@ export function createDebuggerView(parent: ParentNode, options: DebuggerOptions)
     element,
     start(latest, continues = true) {
       session = latest;
+      // The last program's state must not pass for this one's.
       machine.reset();
+      fill(findings);
+      picture.draw(NOTHING);
+      void variables.draw(NOTHING);
       setMoving(false);
       return continues ? move('continue', false) : travel(async () => latest.stop);
     },

@@ -40,8 +40,8 @@ export interface Editor {
   readonly element: HTMLElement;
   /** Shows a file. Its undo history, cursor and breakpoints last while other files are shown. */
   open(path: string, text: string, options?: OpenOptions): void;
-  /** Drops what is remembered of one file, or of all. */
-  forget(path?: string): void;
+  /** Drops what is remembered of every file. */
+  forgetFiles(): void;
   text(): string;
   /** Underlines those that are in the open file. */
   showDiagnostics(diagnostics: readonly Diagnostic[]): void;
@@ -152,10 +152,9 @@ export function createEditor(parent: ParentNode, options: EditorOptions = {}): E
   return {
     element,
     open,
-    forget(path) {
-      if (path === undefined) kept.clear();
-      else kept.delete(path);
-      if (path === undefined || path === file?.path) file = undefined;
+    forgetFiles() {
+      kept.clear();
+      file = undefined;
     },
     text: () => view.state.doc.toString(),
     showDiagnostics(diagnostics) {

@@ -4,7 +4,7 @@ import type { Piece, Range } from 'tabcc';
 import { type BinarySource, type Inspected, loadBinary } from './binary.ts';
 import { type Child, fill, h } from './dom.ts';
 import { type Region, regionsOf } from './elf-regions.ts';
-import { byteSize, count, hex, withAddend } from './format.ts';
+import { byteSize, count, hex, targetName, withAddend } from './format.ts';
 import { Rows } from './rows.ts';
 import { holderOf, holds, itemAt, sourceAt } from './selection.ts';
 import { type StageHost, type StageView, stageView } from './stage.ts';
@@ -145,7 +145,7 @@ const STYLES = css`
 function summary({ name, bytes, elf }: Inspected): string {
   const kind = { object: 'relocatable object', library: 'shared library', executable: 'executable' }[elf.kind];
   const linking = elf.kind === 'executable' ? (elf.interpreter ? 'dynamic ' : 'static ') : '';
-  const target = elf.target === 'x86_64-linux' ? 'x86-64' : 'AArch64';
+  const target = targetName(elf.target);
   const extras = [
     elf.kind === 'executable' && `starts at 0x${hex(elf.entry)}`,
     elf.libraries.length > 0 && `needs ${elf.libraries.join(', ')}`,

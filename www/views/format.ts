@@ -1,4 +1,6 @@
-/** Numbers as the views spell them. */
+/** Numbers and names as the views spell them. */
+
+import type { Target } from 'tabcc';
 
 export function hex(number: number, digits = 1): string {
   return number.toString(16).padStart(digits, '0');
@@ -24,4 +26,8 @@ export function withAddend(symbol: string, addend: number): string {
 
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function targetName(target: Target): string {
+  return target === 'x86_64-linux' ? 'x86-64' : 'AArch64';
 }

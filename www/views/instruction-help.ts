@@ -37,8 +37,8 @@ or: Sets the bits that are set in either operand.
 xor: Flips the bits that are set in the source. With one register twice, it makes zero.
 imul: Multiplies signed integers.
 mulx?: Multiplies unsigned integers, giving a result twice as wide.
-idiv: Divides the signed number in rdx:rax. The quotient goes to rax and the remainder to rdx.
-div: Divides the unsigned number in rdx:rax. The quotient goes to rax and the remainder to rdx.
+idiv: Divides the signed number in rdx:rax, or for 4 bytes in edx:eax. The quotient goes to rax and the remainder to rdx.
+div: Divides the unsigned number in rdx:rax, or for 4 bytes in edx:eax. The quotient goes to rax and the remainder to rdx.
 s[ah]lx?: Shifts left, which multiplies by a power of two.
 shrx?: Shifts right and fills with zeros, which divides an unsigned number by a power of two.
 sarx?: Shifts right and keeps the sign bit.
@@ -308,7 +308,7 @@ export function helpFor(line: string, target: Target): Help | undefined {
   const find = (word: string): string | undefined => table.find(([pattern]) => pattern.test(word))?.[1];
   const size = target === 'x86_64-linux' && !name.startsWith('.') ? SUFFIXES[name.slice(-1)] : undefined;
   // Between integer registers, movq is the plain mov.
-  const exact = name === 'movq' && !line.includes('mm') ? undefined : find(name.replace(/^\./, ''));
+  const exact = name === 'movq' && !/\bx?mm\d/.test(line) ? undefined : find(name.replace(/^\./, ''));
   const plain = size && find(name.slice(0, -1));
   const text = exact ?? (plain && `${plain} The ${name.slice(-1)} means ${size}.`);
   return text ? { name, text } : undefined;

@@ -1,14 +1,12 @@
 /** A program's output, with a line for its input. It keeps only the newest text, so a flood cannot stall the page. */
 
 import { VERBATIM, fill, h } from './dom.ts';
+import { asShown } from './output-text.ts';
 import { css, mount } from './theme.ts';
 
 const MOST_CHARACTERS = 40_000;
 const END_OF_INPUT = '\x04';
 const INTERRUPT = '\x03';
-// eslint-disable-next-line no-control-regex -- these are a terminal's sequences
-const ESCAPES = /\x1b(?:\[([\d;?]*)([@-~])|\][^\x07\x1b]*(?:\x07|\x1b\\))/g;
-const COLOURS = ['quiet', 'error', 'success', 'warning', 'accent', 'keyword', 'name', 'text'];
 
 const STYLES = css`
   .tabcc-output {
@@ -82,38 +80,8 @@ export interface OutputView {
   focusInput(): void;
 }
 
-function rubOut(line: string): string {
-  const letters = [];
-  for (const letter of line) {
-    if (letter === '\b') letters.pop();
-    else letters.push(letter);
-  }
-  return letters.join('');
-}
-
-/** Follows carriage returns, backspaces and colours, and drops other sequences. */
-function render(text: string): (Node | string)[] {
-  const lines = text.replace(/(?<!\r)\r+\n/g, '\n').replace(/(?<=^|\n)[^\n]*\r(?=[^\r])/g, '');
-  const plain = lines.replace(/^.*[\b].*/gm, rubOut);
-  const nodes: (Node | string)[] = [];
-  let style: Record<string, string> = {};
-  let end = 0;
-  const add = (part: string): unknown =>
-    part && nodes.push(Object.keys(style).length ? h('span', { style }, part) : part);
-  for (const match of plain.matchAll(ESCAPES)) {
-    add(plain.slice(end, match.index));
-    end = match.index + match[0].length;
-    if (match[2] === 'J' && match[1] === '2') nodes.length = 0;
-    const codes = match[2] === 'm' ? (match[1] ?? '').replace(/\b[34]8;(5;\d+|2;\d+;\d+;\d+)/g, '39').split(';') : [];
-    for (const code of codes.map(Number)) {
-      const colour = code === 39 ? 'text' : (COLOURS[code - 30] ?? COLOURS[code - 90]);
-      if (code === 0) style = {};
-      else if (code === 1) style = { ...style, 'font-weight': '600' };
-      else if (colour) style = { ...style, color: `var(--${colour})` };
-    }
-  }
-  add(plain.slice(end));
-  return nodes;
+function render(output: string): (Node | string)[] {
+  return asShown(output).map(({ text, style }) => (Object.keys(style).length > 0 ? h('span', { style }, text) : text));
 }
 
 export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOptions = {}): OutputView {
@@ -140,6 +108,17 @@ export function createOutput(parent: ParentNode, { placeholder = '' }: OutputOpt
   form.onsubmit = (event): void => {
     event.preventDefault();
     send('\n');
+  };
+  // The field would turn the line breaks into spaces.
+  input.onpaste = (event): void => {
+    const pasted = event.clipboardData?.getData('text').replace(/\r\n?/g, '\n') ?? '';
+    if (!pasted.includes('\n')) return;
+    event.preventDefault();
+    const { value, selectionStart, selectionEnd } = input;
+    const text = value.slice(0, selectionStart ?? 0) + pasted + value.slice(selectionEnd ?? 0);
+    const end = text.lastIndexOf('\n') + 1;
+    program?.write(text.slice(0, end));
+    input.value = text.slice(end);
   };
   input.onkeydown = (event): void => {
     // A site's own hotkeys must not take what is typed here.

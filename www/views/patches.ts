@@ -3,7 +3,7 @@
 import type { LinkStory, Patch, Range } from 'tabcc';
 import { type Child, checkbox, fill, h } from './dom.ts';
 import { explainRelocation } from './elf-tables.ts';
-import { hex, withAddend } from './format.ts';
+import { hex, hexBytes, withAddend } from './format.ts';
 import { Rows, addHeading } from './rows.ts';
 import { holds } from './selection.ts';
 import { type StageHost, type StageView, loaded, stageView } from './stage.ts';
@@ -48,10 +48,7 @@ export function createPatchesView(parent: ParentNode, host: StageHost): StageVie
     label: 'Patches',
     draw: (patch) => [
       h('span.tabcc-quiet', hex(patch.address).padEnd(9)),
-      patch.before
-        .map((byte) => hex(byte, 2))
-        .join(' ')
-        .padEnd(room),
+      hexBytes(patch.before).padEnd(room),
       h('span.tabcc-quiet', ' → '),
       ...patchedBytes(patch),
       ' '.repeat(room + 3 - patch.after.length * 3),

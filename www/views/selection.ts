@@ -2,8 +2,18 @@
 
 import type { Piece, Place, Range } from 'tabcc';
 
+/** The path from the home folder of a file that a tool named, such as `src/../include/list.h`. */
+export function projectPath(file: string): string {
+  const names: string[] = [];
+  for (const name of file.replace(/^\/home\/user\//, '').split(/\/+/)) {
+    if (name === '..' && (names.at(-1) ?? '..') !== '..') names.pop();
+    else if (name !== '.') names.push(name);
+  }
+  return names.join('/');
+}
+
 export function isSameFile(a: string, b: string): boolean {
-  return a === b || a.replace(/^(\.\/)+/, '') === b.replace(/^(\.\/)+/, '');
+  return a === b || projectPath(a) === projectPath(b);
 }
 
 function compare(a: Place, b: Place): number {

@@ -13,6 +13,7 @@ import { documentWithoutStyleTags } from './terminal/document.ts';
 import { takeKeys } from './terminal/keys.ts';
 import { LineEditor, type LineEvents } from './terminal/line-editor.ts';
 import { pacedWriter } from './terminal/pacing.ts';
+import { ShellInput } from './terminal/shell-input.ts';
 import { STYLES, themeOf } from './terminal/styles.ts';
 import { mount } from './theme.ts';
 
@@ -21,7 +22,7 @@ const HOME = '/home/user';
 const PROMPT_CODE = 7770;
 const ENVIRONMENT = { TERM: 'xterm-256color', PS1: `\x1b]${PROMPT_CODE};$PWD\x07`, PS2: `\x1b]${PROMPT_CODE};\x07` };
 const GDB_PROMPT = '(gdb) ';
-const NEWLINE = 10;
+const BELL = 7;
 
 export interface TerminalOptions {
   toolchain: Pick<Toolchain, 'spawn' | 'listFiles'>;
@@ -35,7 +36,7 @@ export interface TerminalOptions {
 
 export interface TerminalView {
   readonly element: HTMLElement;
-  /** Types a command at the next prompt, and settles when the shell prompts again. */
+  /** Types a command of one line or more at the next prompt, and settles when the shell prompts again. */
   run(line: string): Promise<void>;
   focus(): void;
   /** Takes up colours that the page has changed. A change of the system's scheme needs no call. */
@@ -66,16 +67,23 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
 
   const write = pacedWriter(terminal);
   let shell: Process;
-  let [directory, isDisposed, isEchoing, isAtGdbPrompt] = [HOME, false, false, false];
-  /** What was typed or pasted after a command's Enter, before the command began. */
-  let ahead: string | undefined;
-  const queue: { line: string; done(): void }[] = [];
-  let running: (() => void) | undefined;
+  const input = new ShellInput(
+    (text) => shell.write(text),
+    (line) => options.beforeCommand?.(line),
+  );
+  let [directory, isDisposed] = [HOME, false];
+  /** Whose prompt the output ends with. */
+  let prompter: 'shell' | 'gdb' | undefined;
+  /** The later lines of a paste, for whatever reads next. */
+  let pasted = '';
+  /** The commands of `run`, each with the lines that are still to be typed. */
+  const queue: { lines: string[]; done(): void }[] = [];
+  let running: (typeof queue)[number] | undefined;
 
   const events: Omit<LineEvents, 'complete'> = {
-    interrupt: () => void send('\x03'),
-    end: () => shell.write('\x04'),
-    submit: (line) => void send(`${line}\n`),
+    interrupt: () => input.interrupt(),
+    end: () => input.pass('\x04'),
+    submit: (line) => input.submit(line),
   };
   const shellEditor = new LineEditor(terminal, options.history ?? [], {
     ...events,
@@ -83,13 +91,6 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
   });
   const gdbEditor = new LineEditor(terminal, [], { ...events, complete: async () => ({ names: [], addition: '' }) });
   let editor = shellEditor;
-
-  async function send(text: string): Promise<void> {
-    await options.beforeCommand?.(text);
-    // The line is on the screen already.
-    isEchoing = true;
-    shell.write(text);
-  }
 
   /** `place` is the shell's directory, or nothing in the middle of a command, or the word `gdb`. */
   function prompt(place: string): boolean {
@@ -99,54 +100,55 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
     editor.stop();
     editor = place === 'gdb' ? gdbEditor : shellEditor;
     editor.start(editor === gdbEditor ? GDB_PROMPT : isFresh ? `\x1b[1;34m${shown}\x1b[m $ ` : '> ');
-    if (isFresh) {
-      running?.();
+    if (isFresh && running?.lines.length === 0) {
+      running.done();
       running = undefined;
-      runNext();
     }
-    const typed = ahead;
-    ahead = undefined;
-    if (typed) type(typed);
+    runNext();
+    const ahead = editor.isActive ? pasted + input.takeUnfinished() : '';
+    if (ahead) type(ahead);
     return true;
   }
 
-  /** Rubs out the prompt that gdb has printed, for the editor's. */
   function noteWaiting(): void {
-    if (isAtGdbPrompt) show(new TextEncoder().encode(`\x1b[${GDB_PROMPT.length}D\x1b[K\x1b]${PROMPT_CODE};gdb\x07`));
+    if (prompter === 'gdb') {
+      // This rubs out gdb's own prompt, for the editor's.
+      show(new TextEncoder().encode(`\x1b[${GDB_PROMPT.length}D\x1b[K\x1b]${PROMPT_CODE};gdb\x07`));
+    } else if (prompter === undefined && pasted) {
+      const [line = ''] = /^[^\r\n]*(\r\n?|\n)?/.exec(pasted) ?? [];
+      pasted = pasted.slice(line.length);
+      input.pass(line);
+    }
   }
 
   function runNext(): void {
-    const next = shellEditor.isActive && !running ? queue.shift() : undefined;
-    if (!next) return;
-    running = next.done;
-    shellEditor.enter(next.line);
+    if (!shellEditor.isActive) return;
+    const line = (running ??= queue.shift())?.lines.shift();
+    if (line !== undefined) shellEditor.enter(line);
   }
 
   function type(data: string): void {
-    if (!editor.isActive) return shell.write(data);
-    // The later lines of a paste are more commands.
-    ahead = editor.type(data) || undefined;
+    if (editor.isActive) pasted = editor.type(data);
+    else input.pass(data);
+    if (data === '\x03') pasted = '';
   }
 
   function show(bytes: Uint8Array): void {
-    const newline = isEchoing ? bytes.indexOf(NEWLINE) : -1;
-    if (isEchoing && newline < 0) return;
-    isEchoing = false;
-    isAtGdbPrompt = String.fromCharCode(...bytes.subarray(-GDB_PROMPT.length)) === GDB_PROMPT;
-    write(bytes.subarray(newline + 1));
+    const isGdb = String.fromCharCode(...bytes.subarray(-GDB_PROMPT.length)) === GDB_PROMPT;
+    prompter = isGdb ? 'gdb' : bytes.at(-1) === BELL ? 'shell' : undefined;
+    write(bytes);
   }
 
   function startShell(): void {
     shell = options.toolchain.spawn(['sh', '-i'], {
       env: ENVIRONMENT,
       terminal: { columns: terminal.cols, rows: terminal.rows },
-      onOutput: (_, bytes) => show(bytes),
+      onOutput: (_, bytes) => show(input.withoutEcho(bytes)),
       onWaitingForInput: noteWaiting,
     });
     const ended = (message: string, restarts: boolean): void => {
       if (isDisposed) return;
       editor.stop();
-      isEchoing = false;
       show(new TextEncoder().encode(`\r\n\x1b[90m${message.replaceAll('\n', '\r\n')}\x1b[m\r\n`));
       if (restarts) return startShell();
       const retry = terminal.onKey(() => (retry.dispose(), startShell()));
@@ -167,7 +169,7 @@ export function createTerminal(parent: ParentNode, options: TerminalOptions): Te
 
   return {
     element,
-    run: (line) => new Promise((done) => (queue.push({ line, done }), runNext())),
+    run: (line) => new Promise((done) => (queue.push({ lines: line.split('\n'), done }), runNext())),
     focus: () => terminal.focus(),
     restyle,
     dispose() {

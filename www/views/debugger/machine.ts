@@ -29,7 +29,7 @@ const STYLES = css`
 export interface MachinePanel {
   /** With no session, the program has ended. */
   draw(session: DebugSession | undefined): Promise<void>;
-  /** Forgets the registers' last values. */
+  /** Empties it, and forgets the registers' last values. */
   reset(): void;
 }
 
@@ -67,6 +67,10 @@ export function createMachinePanel(panel: HTMLElement): MachinePanel {
       registers.show(values.map((now) => ({ ...now, isChanged: (earlier.get(now.name) ?? now.text) !== now.text })));
       earlier = new Map(values.map(({ name, text }) => [name, text]));
     },
-    reset: () => earlier.clear(),
+    reset() {
+      earlier.clear();
+      code.show([]);
+      registers.show([]);
+    },
   };
 }

@@ -1,6 +1,6 @@
 /** Each frame's variables and the globals as trees, under the expressions that the user watches. */
 
-import type { DebugSession, DebugValue } from 'tabcc';
+import type { DebugSession, DebugValue, MemoryPicture } from 'tabcc';
 import { VERBATIM, fill, h } from '../dom.ts';
 import { iconButton } from '../icons.ts';
 import { adopt, css } from '../theme.ts';
@@ -37,7 +37,8 @@ const STYLES = css`
 `;
 
 export interface VariablesPanel {
-  draw(state: Awaited<ReturnType<DebugSession['picture']>>, session: DebugSession): Promise<void>;
+  /** Without a session, no expression is shown. */
+  draw(state: MemoryPicture, session?: DebugSession): Promise<void>;
 }
 
 /** `onChange` is called when an expression is added or removed. */
@@ -105,7 +106,8 @@ export function createVariablesPanel(panel: HTMLElement, onChange: () => void): 
       const drawScope = ([name, variables]: (typeof scopes)[number]): HTMLElement[] =>
         variables.length > 0 ? [h('h2', name), ...variables.map((variable) => drawVariable(variable, name))] : [];
       fill(locals, ...scopes.flatMap(drawScope));
-      fill(watched, ...(await Promise.all([...expressions].map((expression) => drawWatched(expression, session)))));
+      const rows = session ? [...expressions].map((expression) => drawWatched(expression, session)) : [];
+      fill(watched, ...(await Promise.all(rows)));
     },
   };
 }
