@@ -118,6 +118,7 @@ test('wrong arguments are named', async () => {
     [() => toolchain.exec(['ls'], { signal: new AbortController() }), /signal must be an AbortSignal/],
     [() => toolchain.exec(['ls', 1]), /each word of a command must be a string/],
     [() => toolchain.writeFile('a', 5), /contents must be a string or a Uint8Array/],
+    [() => toolchain.removeFile('', { recursive: true }), /a path must be the name of/],
     [() => toolchain.writeFiles(new Map()), /files must be a plain object/],
     [() => toolchain.shell(['ls']), /a command line must be a string/],
   ]) {

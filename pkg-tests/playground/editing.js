@@ -67,7 +67,7 @@ test('files in folders are made, built together, renamed and deleted, and their 
 
 test('the command lines can be edited, and the switches follow them', async () => {
   const source = '#include <stdio.h>\nint main(int c, char **v) { printf("%d %s %d\\n", N, v[1], (char)-1); }\n';
-  const { page, press, run } = await playground({ files: { 'main.c': source } });
+  const { page, open, press, run, shows } = await playground({ files: { 'main.c': source } });
   const build = page.getByLabel('Build command');
   assert.equal(await build.inputValue(), 'cc --target=x86_64-linux -O0 -g -Wall main.c -o main');
   await build.fill('gcc -O2 -DN=7 main.c -o seven');
@@ -77,6 +77,10 @@ test('the command lines can be edited, and the switches follow them', async () =
   await run('7 A B -1');
   await page.getByLabel('Target').selectOption('aarch64-linux');
   await run('7 A B 255');
+  await build.fill('cc -DN=12345 /home/user/main.c');
+  await open('Assembly');
+  await shows('option', '12345');
+  await build.fill('cc --target=aarch64-linux -O2');
   await press('usual way to build');
   assert.equal(await build.inputValue(), 'cc --target=aarch64-linux -O2 -g -Wall main.c -o main');
 });

@@ -101,7 +101,11 @@ export class Live {
     const { command, transcript, files } = editedExample(this.element);
     // Only our own command line says which flags a file needs.
     if (command !== undefined || transcript || !files.some((file) => isSource(file.name))) return;
-    this.#sources?.showDiagnostics((await this.#compile([])).diagnostics);
+    const request = this.#timer;
+    const { diagnostics } = await this.#compile([]);
+    // Their places and fixes hold only for the text that was compiled.
+    if (request !== this.#timer) return;
+    this.#sources?.showDiagnostics(diagnostics);
     await this.#results?.refresh();
   }
 

@@ -49,7 +49,11 @@ export async function openToolchain(
     writeFile: async (file, contents) => remote.call('writeFiles', [[path(file), check.bytes(contents, 'contents')]]),
     writeFiles: async (files) => remote.call('writeFiles', check.files(files, 'files')),
     readFile: async (file) => remote.call('readFile', path(file)),
-    removeFile: async (file, given) => remote.call('removeFile', path(file), isRecursive(given)),
+    async removeFile(file, given) {
+      // An empty path would stand for the whole home folder.
+      check.expect(path(file) !== '', 'a path', 'the name of a file or folder');
+      return remote.call('removeFile', file, isRecursive(given));
+    },
     listFiles: async (folder = '.', given) => remote.call('listFiles', path(folder), isRecursive(given)),
     watch(listener) {
       check.expect(typeof listener === 'function', 'a listener', 'a function');

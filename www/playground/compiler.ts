@@ -6,6 +6,9 @@ import { compilerFlags, printedFlags } from './commands.ts';
 import { whileShowing } from './progress.ts';
 import type { Workspace } from './workspace.ts';
 
+/** In milliseconds. A pause costs as much as it saves unless a run outlasts a few keys. */
+const [QUICK_RUN, LONGEST_PAUSE] = [250, 1000];
+
 export class Compiler {
   /** What `make`, or a script, was last seen to give the compiler. */
   #learnt: string[] = [];
@@ -25,7 +28,10 @@ export class Compiler {
   async compile(products: Product[], extraFlags: string[] = []): Promise<Compilation> {
     const { workspace } = this;
     const flags = [...(this.#exactFlags() ?? [...workspace.usualFlags, ...this.#learnt]), ...extraFlags];
-    const work = workspace.call((toolchain) => toolchain.compile({ flags, products, only: workspace.unit }));
+    const { unit } = workspace;
+    // The compiler knows the file as the command spells it.
+    const only = unit && (flags.find((flag) => isSameFile(flag, unit)) ?? unit);
+    const work = workspace.call((toolchain) => toolchain.compile({ flags, products, only }));
     return whileShowing('Compiling…', work);
   }
 
@@ -40,7 +46,6 @@ export class Compiler {
  * and for longer if the last run was slow, so that a large file is not compiled at every key.
  */
 export function paced(work: () => Promise<void>, pause: number): () => void {
-  const QUICK = 100;
   let [isRunning, isWanted, duration] = [false, false, 0];
   let timer: ReturnType<typeof setTimeout> | undefined;
 
@@ -58,7 +63,7 @@ export function paced(work: () => Promise<void>, pause: number): () => void {
   function request(): void {
     isWanted = true;
     clearTimeout(timer);
-    const delay = Math.max(pause, Math.min(duration - QUICK, 1000));
+    const delay = Math.max(pause, Math.min(duration - QUICK_RUN, LONGEST_PAUSE));
     if (isRunning) return;
     if (delay === 0) void run();
     else timer = setTimeout(() => void run(), delay);

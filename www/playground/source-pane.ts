@@ -6,7 +6,7 @@ import { type Editor, type EditorOptions, createEditor } from '../views/editor.t
 import { byteSize } from '../views/format.ts';
 import { projectPath } from '../views/selection.ts';
 import { attempt, element, messageOf } from './page.ts';
-import { Panel, elfViews } from './pipeline.ts';
+import { Panel, elfViews } from './panel.ts';
 import { bytesOf, elfKind } from './project.ts';
 import type { Workspace } from './workspace.ts';
 

@@ -154,7 +154,8 @@ export function createJourneyView(parent: ParentNode, host: StageHost): StageVie
       const { assembly, object } = compilation.units[0] ?? {};
       return loaded(compilation, assembly && { compilation, object: object && (await host.inspect?.(object.bytes)) });
     },
-    draw: (latest) => ((journey = latest), draw()),
+    // Only a selection gives it anything to draw, and that is lit next.
+    draw: (latest) => (journey = latest),
     light: (range) => ((selection = range), draw()),
   });
 }

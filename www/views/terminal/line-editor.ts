@@ -70,20 +70,9 @@ export class LineEditor {
 
   #press(key: string): void {
     const [cursor, length] = [this.#cursor, this.#letters.length];
-    const wordStart = [
-      ...this.#letters
-        .slice(0, cursor)
-        .join('')
-        .replace(/\S*\s*$/, ''),
-    ].length;
-    const wordEnd =
-      length -
-      [
-        ...this.#letters
-          .slice(cursor)
-          .join('')
-          .replace(/^\s*\S*/, ''),
-      ].length;
+    const [before, after] = [this.#letters.slice(0, cursor).join(''), this.#letters.slice(cursor).join('')];
+    const wordStart = [...before.replace(/\S*\s*$/, '')].length;
+    const wordEnd = length - [...after.replace(/^\s*\S*/, '')].length;
     const actions: [keys: string[], action: () => void][] = [
       [['\r', '\n', '\r\n'], () => this.#submit()],
       [['\x03'], () => (this.#leave('^C'), this.events.interrupt())],
