@@ -1,19 +1,14 @@
 //! Everything in a unit but its functions: objects, constants, aliases and constructors.
 
 use crate::output::Output;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use tabcc_assemble::{Attribute, Section, SectionKind, Value};
 use tabcc_ir::{Data, Datum, Linkage, Module, SymbolId, SymbolKind};
 
 pub fn emit(module: &Module, output: &mut Output) {
-    // A section keeps the flags that it is first given, so one that mixes constants and variables is writable throughout.
-    let writable: FxHashSet<&str> = (module.data.iter())
-        .filter_map(|data| {
-            module.symbols[data.symbol].section.as_deref().filter(|_| home(module, data).1 == SectionKind::Data)
-        })
-        .collect();
+    let kinds = kinds_of_named_sections(module);
     for data in &module.data {
-        object(module, data, &writable, output);
+        object(module, data, &kinds, output);
     }
     for (size, bits, symbol) in std::mem::take(&mut output.constants) {
         output.enter(&format!(".rodata.cst{size}"), SectionKind::Constants(size));
@@ -55,14 +50,35 @@ fn function_array(module: &Module, name: &str, functions: &[(SymbolId, Option<u1
     }
 }
 
+/// A section keeps the flags that it is first given, so those must suit every object in it.
+fn kinds_of_named_sections(module: &Module) -> FxHashMap<&str, SectionKind> {
+    let mut kinds = FxHashMap::default();
+    for data in &module.data {
+        let Some(name) = module.symbols[data.symbol].section.as_deref() else { continue };
+        let own = home(module, data).1;
+        let shared = kinds.entry(name).or_insert(own);
+        if *shared != own {
+            let is_thread_local = matches!(own, SectionKind::ThreadData | SectionKind::ThreadZeros);
+            *shared = if is_thread_local { SectionKind::ThreadData } else { SectionKind::Data };
+        }
+    }
+    kinds
+}
+
+/// Whether a section's name says that it takes no room in the file.
+fn is_for_zeros(name: &str) -> bool {
+    name.starts_with('.') && matches!(name.split('.').nth(1), Some("bss" | "tbss"))
+}
+
 /// The section that gcc would choose.
 fn home(module: &Module, data: &Data) -> (&'static str, SectionKind) {
     let declared = &module.symbols[data.symbol];
-    let is_zero = || declared.section.is_none() && data.contents.iter().all(Datum::is_zero);
+    let is_zero = || declared.section.as_deref().is_none_or(is_for_zeros) && data.contents.iter().all(Datum::is_zero);
     let holds_address = || data.contents.iter().any(|datum| matches!(datum, Datum::Address(..)));
     match declared.kind {
         SymbolKind::ThreadLocal if is_zero() => (".tbss", SectionKind::ThreadZeros),
         SymbolKind::ThreadLocal => (".tdata", SectionKind::ThreadData),
+        _ if declared.section.is_some() && is_zero() => (".bss", SectionKind::Zeros),
         _ if declared.is_constant && holds_address() => (".data.rel.ro", SectionKind::Data),
         _ if declared.is_constant => (".rodata", SectionKind::ReadOnly),
         _ if is_zero() => (".bss", SectionKind::Zeros),
@@ -70,7 +86,7 @@ fn home(module: &Module, data: &Data) -> (&'static str, SectionKind) {
     }
 }
 
-fn object(module: &Module, data: &Data, writable: &FxHashSet<&str>, output: &mut Output) {
+fn object(module: &Module, data: &Data, kinds: &FxHashMap<&str, SectionKind>, output: &mut Output) {
     let declared = &module.symbols[data.symbol];
     let symbol = output.symbol(module, data.symbol);
     let (is_named, align) = (!declared.name.starts_with(".L"), u64::from(declared.align.max(1)));
@@ -80,8 +96,7 @@ fn object(module: &Module, data: &Data, writable: &FxHashSet<&str>, output: &mut
     }
     let (name, kind) = home(module, data);
     match &declared.section {
-        Some(name) if writable.contains(name.as_str()) => output.enter(name, SectionKind::Data),
-        Some(name) => output.enter(name, kind),
+        Some(name) => output.enter(name, kinds[name.as_str()]),
         None if output.options.data_sections && is_named => output.enter(&format!("{name}.{}", declared.name), kind),
         None => output.enter(name, kind),
     }

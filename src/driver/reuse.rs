@@ -68,6 +68,11 @@ impl Files for Recorder<'_> {
         self.has_other_effects = true;
         self.files.list(folder)
     }
+
+    fn modified(&mut self, path: &str) -> io::Result<u64> {
+        self.has_other_effects = true;
+        self.files.modified(path)
+    }
 }
 
 /// The flags, the path, the language, and whether messages have colour.

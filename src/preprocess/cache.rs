@@ -31,7 +31,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// Whether `__DATE__` or `__TIME__` has been expanded since the last call.
+    /// Whether `__DATE__`, `__TIME__` or `__TIMESTAMP__` has been expanded since the last call.
     pub fn take_read_clock(&mut self) -> bool {
         std::mem::take(&mut self.read_clock)
     }

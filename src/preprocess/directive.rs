@@ -1,5 +1,6 @@
 //! Reads a file's tokens, carrying out the directives among them (C17 6.10).
 
+use crate::lex::{Lexer, Mode};
 use crate::print::FileChange;
 use crate::token::{LINE_START, join};
 use crate::{Preprocessor, Token, TokenKind, literal, report};
@@ -245,18 +246,26 @@ impl Preprocessor<'_> {
         };
         let has_system_flag = tokens.iter().skip(2).any(|token| names.bytes(token.name) == b"3");
         let is_system = if is_marker { has_system_flag } else { self.sources.map.is_system(directive.loc) };
-        self.mark_next_line(line.last().map_or(directive.loc, |last| last.loc), number, path, is_system);
+        if let Some(next) = self.next_line(line.last().map_or(directive.loc, |last| last.loc)) {
+            self.mark_line(next, number, path, is_system);
+        }
     }
 
-    pub(crate) fn mark_next_line(&mut self, loc: Loc, number: u32, path: std::rc::Rc<str>, is_system: bool) {
-        if let Some(newline) = memchr::memchr(b'\n', self.sources.map.text_from(loc))
-            && !self.sources.is_stopped()
-        {
-            let next = Loc(self.sources.map.expansion_site(loc).0 + newline as u32 + 1);
-            self.sources.map.add_line_mark(self.frame.file, next, number, path, is_system);
-            if let Some(changes) = &mut self.file_changes {
-                changes.push(FileChange::Rename(next));
-            }
+    /// Where the line after a token's starts. A comment or a splice may carry a line past a newline.
+    pub(crate) fn next_line(&mut self, token: Loc) -> Option<Loc> {
+        let (start, mut skipped) = (self.sources.map.expansion_site(token), self.expansion.buffer());
+        let (text, mode) = (self.sources.map.text_from(start), Mode::new(self.options));
+        let mut lexer = Lexer { text, position: 0, mode, names: &mut self.sources.names, notices: Vec::new() };
+        lexer.read_lines(&mut skipped, 0);
+        let line = &text[..lexer.position];
+        self.expansion.recycle(skipped);
+        (line.ends_with(b"\n") && !self.sources.is_stopped()).then(|| Loc(start.0 + line.len() as u32))
+    }
+
+    pub(crate) fn mark_line(&mut self, start: Loc, number: u32, path: std::rc::Rc<str>, is_system: bool) {
+        self.sources.map.add_line_mark(self.frame.file, start, number, path, is_system);
+        if let Some(changes) = &mut self.file_changes {
+            changes.push(FileChange::Rename(start));
         }
     }
 

@@ -443,7 +443,7 @@ impl Preprocessor<'_> {
     }
 
     fn replace_special(&mut self, name: Token, special: Special) -> bool {
-        self.cache.read_clock |= matches!(special, Special::Date | Special::Time);
+        self.cache.read_clock |= matches!(special, Special::Date | Special::Time | Special::Timestamp);
         let position = self.sources.map.position(name.loc);
         let file = position.map_or("", |position| position.file);
         let text = match special {
@@ -454,6 +454,10 @@ impl Preprocessor<'_> {
             Special::IncludeLevel => self.outer_frames.len().to_string(),
             Special::Date => predefined::date(self.options.now),
             Special::Time => predefined::time(self.options.now),
+            Special::Timestamp => {
+                let modified = self.files.modified(&self.sources.map.file(self.frame.file).path);
+                predefined::timestamp(modified.map_or(self.options.now, |nanoseconds| nanoseconds / 1_000_000_000))
+            }
             Special::Counter => {
                 self.expansion.counter += 1;
                 (self.expansion.counter - 1).to_string()

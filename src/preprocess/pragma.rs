@@ -24,9 +24,10 @@ impl Preprocessor<'_> {
                 return;
             }
             ["GCC", "system_header"] => {
-                if let Some(position) = sources.map.position(loc) {
-                    let (line, path) = (position.line + 1, position.file.into());
-                    self.mark_next_line(loc, line, path, true);
+                if let Some(next) = self.next_line(loc)
+                    && let Some(newline) = self.sources.map.position(Loc(next.0 - 1))
+                {
+                    self.mark_line(next, newline.line + 1, newline.file.into(), true);
                 }
                 return;
             }

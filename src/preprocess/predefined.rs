@@ -33,7 +33,10 @@ const AARCH64: &str = "aarch64=1;AARCH64EL=1;WCHAR_TYPE=unsigned int;WCHAR_MAX=0
 const UNADORNED: &str = "__linux 1;__unix 1;_LP64 1;__ATOMIC_RELAXED 0;__ATOMIC_CONSUME 1;__ATOMIC_ACQUIRE 2;\
     __ATOMIC_RELEASE 3;__ATOMIC_ACQ_REL 4;__ATOMIC_SEQ_CST 5;__GCC_HAVE_SYNC_COMPARE_AND_SWAP_1 1;\
     __GCC_HAVE_SYNC_COMPARE_AND_SWAP_2 1;__GCC_HAVE_SYNC_COMPARE_AND_SWAP_4 1;__GCC_HAVE_SYNC_COMPARE_AND_SWAP_8 1;\
-    __GCC_ATOMIC_INT_LOCK_FREE 2;__GCC_ATOMIC_LONG_LOCK_FREE 2;__GCC_ATOMIC_POINTER_LOCK_FREE 2";
+    __GCC_ATOMIC_INT_LOCK_FREE 2;__GCC_ATOMIC_LONG_LOCK_FREE 2;__GCC_ATOMIC_POINTER_LOCK_FREE 2;\
+    __GCC_ATOMIC_BOOL_LOCK_FREE 2;__GCC_ATOMIC_CHAR_LOCK_FREE 2;__GCC_ATOMIC_SHORT_LOCK_FREE 2;\
+    __GCC_ATOMIC_LLONG_LOCK_FREE 2;__INT8_C(c) c;__INT16_C(c) c;__INT32_C(c) c;__INT64_C(c) c##L;__INTMAX_C(c) c##L;\
+    __UINT8_C(c) c;__UINT16_C(c) c;__UINT32_C(c) c##U;__UINT64_C(c) c##UL;__UINTMAX_C(c) c##UL";
 
 /// A type, its largest value, and the names that musl gives to it.
 const INTEGER_TYPES: &[(&str, &str, &str)] = &[
@@ -108,20 +111,37 @@ pub(crate) fn command_line(options: &Options) -> String {
 
 const DAY: u64 = 86_400;
 
-/// `__DATE__`, in UTC.
-pub(crate) fn date(now: u64) -> String {
-    let (mut day, mut month, mut year) = (now / DAY, 0, 1970u32);
+/// Such as `Jan  9`, and the year.
+fn day_and_year(seconds: u64) -> (String, u32) {
+    let (mut day, mut month, mut year) = (seconds / DAY, 0, 1970u32);
     loop {
         let is_leap = year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
         let length = [31, 28 + u64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31][month];
         if day < length || year > 9999 {
-            return format!("\"{} {:2} {year}\"", &"JanFebMarAprMayJunJulAugSepOctNovDec"[month * 3..][..3], day + 1);
+            return (format!("{} {:2}", &"JanFebMarAprMayJunJulAugSepOctNovDec"[month * 3..][..3], day + 1), year);
         }
         (day, month, year) = (day - length, (month + 1) % 12, year + u32::from(month == 11));
     }
 }
 
+fn time_of_day(seconds: u64) -> String {
+    format!("{:02}:{:02}:{:02}", seconds % DAY / 3600, seconds / 60 % 60, seconds % 60)
+}
+
+/// `__DATE__`, in UTC.
+pub(crate) fn date(now: u64) -> String {
+    let (day, year) = day_and_year(now);
+    format!("\"{day} {year}\"")
+}
+
 /// `__TIME__`, in UTC.
 pub(crate) fn time(now: u64) -> String {
-    format!("\"{:02}:{:02}:{:02}\"", now % DAY / 3600, now / 60 % 60, now % 60)
+    format!("\"{}\"", time_of_day(now))
+}
+
+/// `__TIMESTAMP__`, in UTC, for a file that last changed then.
+pub(crate) fn timestamp(seconds: u64) -> String {
+    let (day, year) = day_and_year(seconds);
+    let weekday = &"ThuFriSatSunMonTueWed"[(seconds / DAY % 7) as usize * 3..][..3];
+    format!("\"{weekday} {day} {} {year}\"", time_of_day(seconds))
 }

@@ -47,4 +47,8 @@ impl Files for Overlay<'_> {
         names.dedup();
         Ok(names)
     }
+
+    fn modified(&mut self, path: &str) -> io::Result<u64> {
+        self.own.modified(&self.absolute(path)).or_else(|_| self.host.modified(path))
+    }
 }

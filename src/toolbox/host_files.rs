@@ -63,4 +63,10 @@ impl Files for HostFiles {
         names.sort();
         Ok(names)
     }
+
+    fn modified(&mut self, path: &str) -> io::Result<u64> {
+        let target = self.canonical(path)?;
+        let (folder, path) = self.locate(&target);
+        Ok(folder.entry(&path)?.modified)
+    }
 }

@@ -28,6 +28,14 @@ fn programs_pass_on_both_targets() {
 }
 
 #[test]
+fn a_section_named_bss_takes_no_room() {
+    let folder = scratch("bss");
+    fs::write(folder.join("a.c"), "char large[1 << 20] __attribute__((section(\".bss.large\")));").unwrap();
+    succeed(tabcc(TARGETS[0]).current_dir(&folder).args(["-c", "a.c"]));
+    assert!(fs::metadata(folder.join("a.o")).unwrap().len() < 4096);
+}
+
+#[test]
 fn shows_each_stage() {
     let folder = scratch("stages");
     fs::write(folder.join("a.c"), "#define N 1\\\n2\nint x = N; // twelve\n").unwrap();

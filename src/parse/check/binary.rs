@@ -244,8 +244,12 @@ impl Parser<'_> {
         let left = if self.tree.types.is_pointer(a.ty) { left } else { self.convert(left, ty) };
         let right = if self.tree.types.is_pointer(b.ty) { right } else { self.convert(right, ty) };
         let node = self.binary_node(op, left, right, Type::INT, loc);
-        let order = self.needs_constant().then(|| self.constant_order(left, right)).flatten();
-        Some(order.map_or(node, |order| self.folded(op.holds(Some(order)).into(), Type::INT, node)))
+        if !self.needs_constant() {
+            return Some(node);
+        }
+        let order = self.constant_order(left, right);
+        let is_known = order.is_some() || (is_equality && self.are_distinct(left, right) == Some(true));
+        Some(if is_known { self.folded(op.holds(order).into(), Type::INT, node) } else { node })
     }
 
     /// `&&` or `||`, on operands that `condition` has checked.

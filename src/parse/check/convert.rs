@@ -215,8 +215,8 @@ impl Parser<'_> {
 
     pub(crate) fn cast(&mut self, operand: ExprId, ty: Type, span: Span) -> ExprId {
         let operand = self.value(operand);
-        let (from, ty, loc) = (self.tree[operand].ty, ty.unqualified(), span.first);
         let types = &self.tree.types;
+        let (from, ty, loc) = (self.tree[operand].ty, types.without_aligned_typedefs(ty).unqualified(), span.first);
         let is_bits = |ty| types.is_integer(ty) || matches!(types.kind(ty), Kind::Vector(..));
         let is_valid = match (types.kind(from), types.kind(ty)) {
             (Kind::Error, _) | (_, Kind::Error) => return self.error_expr(loc),

@@ -126,6 +126,31 @@ impl Parser<'_> {
         self.constant_distance(left, right).map(|distance| distance.cmp(&0)).or_else(against_null)
     }
 
+    /// Whether two fixed addresses are in different objects, and cannot be equal wherever the linker puts those.
+    pub(crate) fn are_distinct(&self, left: ExprId, right: ExprId) -> Option<bool> {
+        let (a, b) = (self.address(left, MAX_DEPTH)?, self.address(right, MAX_DEPTH)?);
+        // The end of one object may be the start of the next.
+        let is_inside = |Address { base, offset, .. }| match base {
+            Some(Base::Symbol(symbol)) => {
+                let size = self.tree.types.size(self.tree[symbol].ty).max(1);
+                (offset as u64) < size && self.tree.attributes_of(symbol).alias.is_empty()
+            }
+            Some(Base::String(string)) => (offset as u64) < self.tree.strings[string].bytes.len().max(1) as u64,
+            _ => false,
+        };
+        let may_coincide = match (a.base?, b.base?) {
+            (Base::Symbol(a), Base::Symbol(b)) => {
+                a == b || [a, b].iter().all(|&symbol| self.tree.attributes_of(symbol).has(Flag::Weak))
+            }
+            (Base::String(a), Base::String(b)) => {
+                let (a, b) = (&self.tree.strings[a].bytes, &self.tree.strings[b].bytes);
+                a.ends_with(b) || b.ends_with(a)
+            }
+            _ => false,
+        };
+        Some(is_inside(a) && is_inside(b) && !may_coincide)
+    }
+
     /// Whether a condition is true, if that is known now. Addresses count only where a constant is required.
     #[inline]
     pub(crate) fn known_truth(&self, id: ExprId) -> Option<bool> {

@@ -226,6 +226,11 @@ impl Parser<'_> {
             }
             id
         });
+        if earlier.is_some() && (self.tree.attributes_of(id).alignment == 0) != (attributes.alignment == 0) {
+            let mut kept = Attributes::NONE;
+            kept.set(Flag::KeepsAlignment);
+            self.add_attributes(id, &kept);
+        }
         self.add_attributes(id, attributes);
         let is_gnu_inline = self.is_gnu_inline(id);
         let symbol = &mut self.tree[id];

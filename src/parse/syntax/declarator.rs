@@ -33,6 +33,8 @@ pub(crate) enum Derivation {
     },
     /// The result is still to be filled in.
     Function(Signature, Loc),
+    /// `aligned` after a `*` or a `(` applies to the type so far, and not to what is declared.
+    Aligned(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +100,7 @@ impl Parser<'_> {
         }
         self.attributes(&mut declarator.attributes)?;
         declarator.ty = self.apply_type_attributes(declarator.ty, &mut declarator.attributes, declarator.loc);
-        declarator.nearest = self.derivations.get(start).copied();
+        declarator.nearest = self.nearest_derivation(start);
         while self.derivations.len() > start
             && let Some(derivation) = self.derivations.pop()
         {
@@ -113,11 +115,33 @@ impl Parser<'_> {
         Ok(declarator)
     }
 
+    fn nearest_derivation(&self, start: usize) -> Option<Derivation> {
+        self.derivations[start..].iter().copied().find(|derivation| !matches!(derivation, Derivation::Aligned(_)))
+    }
+
+    /// Reads what follows a `*`, and gives its qualifiers, or what follows a `(`, which has none.
+    fn derive_inner(
+        &mut self,
+        declarator: &mut Declarator,
+        naming: Naming,
+        start: usize,
+        is_pointer: bool,
+    ) -> Parsed<Qualifiers> {
+        let own = std::mem::take(&mut declarator.attributes.alignment);
+        self.attributes(&mut declarator.attributes)?;
+        let qualifiers = if is_pointer { self.qualifiers(&mut declarator.attributes)? } else { 0 };
+        let alignment = std::mem::replace(&mut declarator.attributes.alignment, own);
+        self.nested(|parser| parser.derive(declarator, naming, start))?;
+        if alignment != 0 {
+            self.derivations.push(Derivation::Aligned(alignment));
+        }
+        Ok(qualifiers)
+    }
+
     fn derive(&mut self, declarator: &mut Declarator, naming: Naming, start: usize) -> Parsed<()> {
         self.attributes(&mut declarator.attributes)?;
         if self.accept(Star) {
-            let qualifiers = self.qualifiers(&mut declarator.attributes)?;
-            self.nested(|parser| parser.derive(declarator, naming, start))?;
+            let qualifiers = self.derive_inner(declarator, naming, start, true)?;
             self.derivations.push(Derivation::Pointer(qualifiers));
             return Ok(());
         }
@@ -125,7 +149,7 @@ impl Parser<'_> {
             (declarator.name, declarator.loc) = self.identifier()?;
         } else if self.at(LeftParen) && (naming == Naming::Required || self.opens_inner_declarator(naming)) {
             let open = self.advance();
-            self.nested(|parser| parser.derive(declarator, naming, start))?;
+            self.derive_inner(declarator, naming, start, false)?;
             self.close(RightParen, open)?;
         } else if naming == Naming::Required {
             return self.expected_declarator();
@@ -135,9 +159,11 @@ impl Parser<'_> {
                 self.attributes(&mut declarator.attributes)?;
             }
             let derivation = match self.token.kind {
-                LeftBracket => self.array_suffix(naming == Naming::Parameter && self.derivations.len() == start)?,
+                LeftBracket => {
+                    self.array_suffix(naming == Naming::Parameter && self.nearest_derivation(start).is_none())?
+                }
                 LeftParen => {
-                    let may_be_defined = naming == Naming::Required && self.derivations.len() == start;
+                    let may_be_defined = naming == Naming::Required && self.nearest_derivation(start).is_none();
                     self.nested(|parser| parser.function_suffix(may_be_defined))?
                 }
                 _ => return Ok(()),
@@ -315,6 +341,7 @@ impl Parser<'_> {
         let ty = declarator.ty;
         match derivation {
             Derivation::Pointer(qualifiers) => self.tree.types.pointer_to(ty).with(qualifiers),
+            Derivation::Aligned(alignment) => self.tree.types.variant(ty, Name::EMPTY, alignment),
             Derivation::Array { length, is_variable, loc, .. } => {
                 let types = &self.tree.types;
                 if types.is_function(ty) || !types.is_complete(ty) {

@@ -237,17 +237,9 @@ impl Parser<'_> {
                 while let Some(aggregate) =
                     slot.filter(|&slot| self.is_aggregate(slot.ty) && !self.initializes_whole(slot, value))
                 {
-                    if self.tree.types.size(aggregate.ty) == 0
-                        && self.tree.types.is_complete(aggregate.ty)
-                        && path.len() == 1
-                        && self.tree.types.is_array(object.ty)
-                    {
-                        slot = None;
-                        break;
-                    }
                     progress.has_elided_braces = true;
-                    path.push(Level { slot: aggregate, index: 0 });
-                    slot = self.next_slot(&mut path);
+                    // As in gcc, an aggregate with no room still takes one value, as an excess.
+                    slot = self.current(path.push_mut(Level { slot: aggregate, index: 0 }));
                 }
                 if let Some(slot) = slot {
                     self.choose_union_members(&path, &ranges, progress);
@@ -257,9 +249,12 @@ impl Parser<'_> {
             }
             if slot.is_some() {
                 self.repeat(start, &ranges, &mut path, progress)?;
-                length = length.max(path[0].index + 1);
             } else if !std::mem::replace(&mut has_excess, true) {
-                report!(self, ExcessInitializers, loc, "excess elements in initializer of {}", self.show(object.ty));
+                let full = path[path.len() - 1].slot.ty;
+                report!(self, ExcessInitializers, loc, "excess elements in initializer of {}", self.show(full));
+            }
+            if slot.is_some() || path.len() > 1 {
+                length = length.max(path[0].index + 1);
             }
             if let Some(level) = path.last_mut() {
                 self.step_past(level);

@@ -194,6 +194,7 @@ impl Parser<'_> {
                 Keyword::Alignas => {
                     let alignment = self.alignas_specifier()?;
                     specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
+                    specifiers.attributes.set(crate::Flag::KeepsAlignment);
                 }
                 Keyword::Attribute => self.attributes(&mut specifiers.attributes)?,
                 Keyword::BitInt => precise_bits = self.bit_precise_width()?,

@@ -426,7 +426,11 @@ impl Tree {
     }
 
     pub fn alignment_of(&self, symbol: SymbolId) -> u32 {
-        self.types.alignment(self[symbol].ty).max(self.attributes_of(symbol).alignment)
+        let attributes = self.attributes_of(symbol);
+        match attributes.alignment {
+            asked @ 1.. if !attributes.has(Flag::KeepsAlignment) => asked,
+            asked => self.types.alignment(self[symbol].ty).max(asked),
+        }
     }
 
     /// The bit-field that an expression names, if it names one.

@@ -163,6 +163,8 @@ pub enum Flag {
     WrapSigned,
     /// From `no_sanitize` with any of the checks of `-fsanitize=undefined`.
     NoSanitize,
+    /// The alignment asked for cannot go below the type's: it is from `_Alignas`, or another declaration lacks it.
+    KeepsAlignment,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -534,6 +534,14 @@ impl Types {
         }
     }
 
+    /// The type behind any typedefs that change its alignment.
+    pub(crate) fn without_aligned_typedefs(&self, mut ty: Type) -> Type {
+        while let Entry { alignment: 1.., alias: Some((_, original)), .. } = self.entries[ty.index()] {
+            ty = original;
+        }
+        ty
+    }
+
     /// The alignment without what a typedef's attribute asks for.
     pub fn natural_alignment(&self, ty: Type) -> u32 {
         match self.kind(ty) {

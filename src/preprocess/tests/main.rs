@@ -77,6 +77,16 @@ fn joins_lines_anywhere() {
 }
 
 #[test]
+fn numbers_the_line_after_the_whole_directive() {
+    check("#line 50 /*\n*/\n__LINE__\n#line 60 \\\n\n__LINE__", "50 60");
+}
+
+#[test]
+fn predefines_what_gcc_does() {
+    check("__INT64_C(1) __UINT32_C(2) __TIMESTAMP__", "1L 2U \"Thu Jan 1 00:00:00 1970\"");
+}
+
+#[test]
 fn includes_files() {
     check("#include <guarded.h>\n#include <guarded.h>\n#undef G\n#include <guarded.h>", "guarded guarded");
     check("#include <next.h>\n#include \"once.h\"\n#include \"./once.h\"", "outer inner once");

@@ -32,7 +32,25 @@ static union either ranged[2] = {[1].i = -1, [0 ... 1].c = 1};
 static struct { int k; union either u; } elided = {.u.i = -1, .k = 1, 2};
 static struct { union { struct point p; long l; } u; } braced = {.u.l = -1, .u = {{1, 2}}, .u.p.y = 3};
 
+#define ALIGNED(bytes) __attribute__((aligned(bytes)))
+typedef int strict ALIGNED(32);
+static int *ALIGNED(32) *outer, (ALIGNED(32) *grouped), lowered ALIGNED(2);
+extern int redeclared ALIGNED(2);
+int redeclared;
+_Static_assert(__alignof__(outer) == 8 && __alignof__(*outer) == 32 && __alignof__(*grouped) == 32, "");
+_Static_assert(__alignof__(lowered) == 2 && __alignof__(redeclared) == 4 && __alignof__((strict)lowered) == 4, "");
+_Static_assert(__builtin_isinff(1e300) && !__builtin_isinf(1e400L) && !__builtin_finite(1e400L), "");
+
+static int are_apart = &lowered != &redeclared && !(&points[1].x == &lowered) && (void *)"a" != (void *)"b";
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wexcess-initializers"
+static struct { int none[0]; int b, c; } roomless = {1, 2};
+static struct { int : 3; } nameless[] = {1, 2};
+#pragma GCC diagnostic pop
+
 int main(void) {
+    CHECK(are_apart && roomless.b == 2 && roomless.c == 0 && sizeof nameless == 2 * sizeof *nameless);
     CHECK(is_negative && (one.bits ?: 0) - 2 < 0 && ({ one.bits; }) - 2 < 0);
     CHECK(quotient == 1 && __builtin_add_overflow_p(4, 4, one.bits) && !__builtin_add_overflow_p(4, 3, one.bits));
     CHECK(points[1].y == 0 && ranged[1].i == 1 && elided.u.i == 2 && braced.u.p.x == 1);

@@ -8,6 +8,11 @@ __attribute__((section("mixed"))) volatile int variable = 2;
 /* With no `.tdata`, this opens the writable segment. */
 _Thread_local _Alignas(4096) char zeros[8];
 
+/* These are not aligned for their types. */
+char odd __attribute__((section(".bss.odd")));
+long unaligned __attribute__((section(".bss.odd"), aligned(1)));
+long double unaligned_real __attribute__((section(".bss.odd"), aligned(1)));
+
 static int order;
 static void first(void) { order = order * 10 + 1; }
 static void second(void) { order = order * 10 + 2; }
@@ -36,6 +41,8 @@ __attribute__((noinline)) static long sum_below(int bytes) {
 
 int main(void) {
     variable += constant;
+    unaligned_real += unaligned += variable;
+    CHECK(unaligned_real == 3 && (long)&unaligned - (long)&odd == 1);
     CHECK(variable == 3 && order == 1923 && !zeros[7] && (long)zeros % 4096 == 0);
     for (int bytes = 16; bytes <= 64; bytes += 16) CHECK(sum_below(bytes) == 7);
 }

@@ -218,6 +218,9 @@ impl Parser<'_> {
                 self.sign_builtin(if stem == "fabs" { Builtin::Absolute } else { Builtin::CopySign }, &operands, span)
             }
             (_, &[ref classes @ .., operand]) if classes.len() == if stem == "fpclassify" { 5 } else { 0 } => {
+                // `isinf` takes any floating type, but `isinff` and `finite` have a prototype.
+                let has_prototype = ty != Type::DOUBLE || stem == "finite";
+                let operand = if has_prototype { self.builtin_argument(call, classes.len(), ty) } else { operand };
                 let Kind::Float(format) = self.tree.types.kind(self.tree[operand].ty) else { return None };
                 self.classification(stem, operand, format, classes, span)?
             }
