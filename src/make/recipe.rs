@@ -14,6 +14,8 @@ pub struct Job {
     pub prerequisites: Vec<String>,
     pub newer: Vec<String>,
     pub order_only: Vec<String>,
+    /// The recipe is that of `.DEFAULT`, in which `$<` is the target.
+    pub is_default: bool,
 }
 
 /// Words that mean something only to a shell.
@@ -123,7 +125,8 @@ impl Session {
         let variables = &mut self.variables;
         variables.bind("@", &job.target);
         variables.bind("*", &job.stem);
-        variables.bind("<", job.prerequisites.first().map_or("", String::as_str));
+        let first = if job.is_default { Some(&job.target) } else { job.prerequisites.first() };
+        variables.bind("<", first.map_or("", String::as_str));
         variables.bind("^", &without_repeats(&job.prerequisites));
         variables.bind("+", &job.prerequisites.join(" "));
         variables.bind("?", &without_repeats(&job.newer));

@@ -5,6 +5,7 @@ use crate::rules::Rule;
 use crate::session::{Outcome, Place, Recursive, Session, Stop};
 use crate::words;
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// Newer than any file.
 const NEW: u64 = u64::MAX;
@@ -217,6 +218,8 @@ impl Session {
         let by_suffix =
             || self.rules.suffixes.iter().find_map(|suffix| name.strip_suffix(suffix)).unwrap_or("").to_string();
         let mut job = Job { target: name.into(), stem: rule.stem.clone().unwrap_or_else(by_suffix), ..Job::default() };
+        let default = self.rules.targets.get(".DEFAULT").and_then(|target| target.rules[0].recipe.as_ref());
+        job.is_default = default.zip(rule.recipe.as_ref()).is_some_and(|(default, own)| Rc::ptr_eq(default, own));
         let (mut has_failed, mut skipped) = (false, Vec::new());
         for (index, needed) in rule.prerequisites.iter().chain(&rule.order_only).enumerate() {
             if matches!(self.progress.states.get(needed), Some(State::Started)) {
