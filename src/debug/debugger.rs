@@ -21,6 +21,8 @@ pub enum Reason {
     Breakpoint {
         id: u32,
         is_temporary: bool,
+        /// Later breakpoints that were hit at the same place.
+        others: Vec<u32>,
     },
     Watchpoint(Box<Sighting>),
     /// The frame of this watchpoint's variables has gone, and so has the watchpoint.

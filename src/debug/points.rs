@@ -130,13 +130,22 @@ impl Points {
 
     /// Counts a stop, and removes what it has used up.
     pub fn note(&mut self, reason: &Reason) {
-        let id = match reason {
-            Reason::OutOfScope(id) | Reason::Breakpoint { id, is_temporary: true } => return self.remove(*id),
-            Reason::Breakpoint { id, .. } => *id,
-            Reason::Watchpoint(sighting) => sighting.id,
-            _ => return,
-        };
-        self.get(id).into_iter().for_each(|point| point.hits += 1);
+        if let Reason::OutOfScope(id) = reason {
+            return self.remove(*id);
+        }
+        let hit = reason.points_hit();
+        self.all.retain(|point| !(point.is_temporary && hit.contains(&point.id)));
+        self.all.iter_mut().filter(|point| hit.contains(&point.id)).for_each(|point| point.hits += 1);
+    }
+}
+
+impl Reason {
+    pub fn points_hit(&self) -> Vec<u32> {
+        match self {
+            Reason::Breakpoint { id, others, .. } => [*id].into_iter().chain(others.iter().copied()).collect(),
+            Reason::Watchpoint(sighting) => vec![sighting.id],
+            _ => Vec::new(),
+        }
     }
 }
 
@@ -260,7 +269,7 @@ impl Debugger<'_> {
             let reason = if !point.is_enabled {
                 None
             } else if arrival.is_at_breakpoint && point.addresses().contains(&frame.pc) {
-                Some(Reason::Breakpoint { id, is_temporary: point.is_temporary })
+                Some(Reason::Breakpoint { id, is_temporary: point.is_temporary, others: Vec::new() })
             } else if arrival.is_at_breakpoint && lifetime.is_some_and(|life| self.has_left(life, &frame, is_backward))
             {
                 return Some(Reason::OutOfScope(id));
@@ -270,8 +279,10 @@ impl Debugger<'_> {
                     .and_then(|touch| self.sight(index, touch))
                     .map(|sighting| Reason::Watchpoint(Box::new(sighting)))
             };
-            if first.is_none() {
-                first = reason.and_then(|reason| self.filter(index, reason, &frame, is_backward));
+            match (&mut first, reason.and_then(|reason| self.filter(index, reason, &frame, is_backward))) {
+                (None, reason) => first = reason,
+                (Some(Reason::Breakpoint { others, .. }), Some(Reason::Breakpoint { .. })) => others.push(id),
+                _ => {}
             }
         }
         first

@@ -115,24 +115,62 @@ impl Parser<'_, '_> {
 
     fn type_name(&mut self) -> Result<Option<Type>> {
         let Some(core) = self.specifier()? else { return Ok(None) };
+        self.declarator(core).map(Some)
+    }
+
+    /// An abstract declarator. The part in brackets applies last, so it is read after what follows it.
+    fn declarator(&mut self, core: Type) -> Result<Type> {
         let mut ty = self.qualify(core);
         while self.accept("*").is_some() {
             ty = self.qualify(ty.pointer());
         }
-        let mut pointers = 0;
-        if self.accept("(").is_some() {
-            pointers = std::iter::from_fn(|| self.accept("*")).count();
-            self.expect(")")?;
+        let [(Token::Punctuator("("), _), (Token::Punctuator("*"), _), ..] = self.tokens else {
+            return self.suffixes(ty);
+        };
+        let (inner, mut depth) = (&self.tokens[1..], 0);
+        let close = self.tokens.iter().position(|(token, _)| {
+            depth +=
+                i32::from(matches!(token, Token::Punctuator("("))) - i32::from(matches!(token, Token::Punctuator(")")));
+            depth == 0
+        });
+        self.tokens = &self.tokens[close.ok_or_else(|| self.error())? + 1..];
+        let outer = self.suffixes(ty)?;
+        let after = std::mem::replace(&mut self.tokens, inner);
+        let ty = self.declarator(outer)?;
+        self.expect(")")?;
+        self.tokens = after;
+        Ok(ty)
+    }
+
+    /// Any number of `[length]`, or `(parameters)`.
+    fn suffixes(&mut self, ty: Type) -> Result<Type> {
+        match self.accept("[ (") {
+            Some("[") => {
+                let length = self
+                    .take(|token| if let Token::Literal(length) = token { Some(length.bits() as u64) } else { None });
+                self.expect("]")?;
+                Ok(Kind::Array(self.suffixes(ty)?, length).into())
+            }
+            Some(_) if self.accept(")").is_some() => Ok(types::function(ty)),
+            Some(_) => self.prototype(ty),
+            None => Ok(ty),
         }
-        let mut lengths = Vec::new();
-        while self.accept("[").is_some() {
-            lengths.push(
-                self.take(|token| if let Token::Literal(length) = token { Some(length.bits() as u64) } else { None }),
-            );
-            self.expect("]")?;
-        }
-        let array = lengths.into_iter().rfold(ty, |element, length| Kind::Array(element, length).into());
-        Ok(Some((0..pointers).fold(array, |ty, _| ty.pointer())))
+    }
+
+    fn prototype(&mut self, result: Type) -> Result<Type> {
+        let mut parameters = Vec::new();
+        let is_variadic = loop {
+            if self.accept("...").is_some() {
+                break true;
+            }
+            parameters.push(self.type_name()?.ok_or_else(|| self.error())?);
+            if self.accept(",").is_none() {
+                break false;
+            }
+        };
+        self.expect(")")?;
+        parameters.retain(|parameter| !matches!(parameter.kind(), Kind::Void));
+        Ok(Kind::Function { result, parameters, is_variadic, has_prototype: true }.into())
     }
 
     fn list(&mut self) -> Result<Vec<Expression>> {

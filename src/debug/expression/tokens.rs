@@ -9,7 +9,7 @@ use tabcc_platform::Target;
 const MOST_TOKENS: usize = 256;
 
 /// Each comes before any that it starts with.
-const PUNCTUATORS: &str = "<<= >>= -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= :: \
+const PUNCTUATORS: &str = "... <<= >>= -> ++ -- << >> <= >= == != && || += -= *= /= %= &= |= ^= :: \
     + - * / % & | ^ ~ ! < > = ? : , . ( ) [ ] { } @";
 
 #[derive(Clone)]
@@ -22,17 +22,33 @@ pub enum Token {
     Punctuator(&'static str),
 }
 
+fn exponent_letter(number: &str) -> char {
+    if matches!(number.as_bytes(), [b'0', b'x' | b'X', ..]) { 'p' } else { 'e' }
+}
+
+fn real_number(text: &str, target: Target) -> Option<Value> {
+    let (digits, ty) = match text.split_at(text.len() - 1) {
+        (digits, "f") => (digits, types::float()),
+        (digits, "l") => (digits, types::long_double()),
+        _ => (text, types::double()),
+    };
+    let is_valid = match digits.strip_prefix("0x").and_then(|digits| digits.split_once('p')) {
+        Some((mantissa, exponent)) => {
+            let mantissa = mantissa.replacen('.', "", 1);
+            !mantissa.is_empty()
+                && mantissa.bytes().all(|digit| digit.is_ascii_hexdigit())
+                && exponent.parse::<i16>().is_ok()
+        }
+        None => digits.parse::<f64>().is_ok(),
+    };
+    let format = types::float_format(&ty, target).ok()?;
+    is_valid.then(|| Value::integer(ty, format.parse(digits) as i128))
+}
+
 fn number(text: &str, target: Target) -> Option<Value> {
     let text = text.to_ascii_lowercase();
-    if !text.starts_with("0x") && text.contains(['.', 'e']) {
-        let (digits, ty) = match text.split_at(text.trim_end_matches(['f', 'l']).len()) {
-            (digits, "f") => (digits, types::float()),
-            (digits, "l") => (digits, types::long_double()),
-            (digits, _) => (digits, types::double()),
-        };
-        digits.parse::<f64>().ok()?;
-        let bits = types::float_format(&ty, target).ok()?.parse(digits);
-        return Some(Value::integer(ty, bits as i128));
+    if text.contains(['.', exponent_letter(&text)]) {
+        return real_number(&text, target);
     }
     let (digits, suffix) = text.split_at(text.trim_end_matches(['u', 'l']).len());
     let (digits, radix) = match digits.as_bytes() {
@@ -82,9 +98,9 @@ fn word_length(text: &str) -> usize {
 }
 
 fn number_length(text: &str) -> usize {
-    let (bytes, is_hexadecimal) = (text.as_bytes(), text.starts_with("0x"));
+    let bytes = text.as_bytes();
     let continues = |&at: &usize| match bytes[at] {
-        b'+' | b'-' => !is_hexadecimal && bytes[at - 1].eq_ignore_ascii_case(&b'e'),
+        b'+' | b'-' => char::from(bytes[at - 1]).eq_ignore_ascii_case(&exponent_letter(text)),
         byte => byte.is_ascii_alphanumeric() || byte == b'.',
     };
     1 + (1..bytes.len()).take_while(continues).count()

@@ -12,6 +12,8 @@ const MOST_UNITS: u64 = 100_000;
 #[derive(Default)]
 pub struct Format {
     pub count: Option<u64>,
+    /// The count was negative: the units are those before the address.
+    pub is_backward: bool,
     pub letter: Option<char>,
     pub size: Option<u64>,
 }
@@ -34,10 +36,12 @@ impl Format {
     /// Gives the rest of the text too.
     pub fn parse(text: &str) -> Result<(Format, &str)> {
         let Some(text) = text.strip_prefix('/') else { return Ok((Format::default(), text)) };
+        let (is_backward, text) = text.strip_prefix('-').map_or((false, text), |text| (true, text));
         let (spelling, rest) =
             text.split_at(text.find(|letter: char| !letter.is_ascii_alphanumeric()).unwrap_or(text.len()));
         let letters = spelling.trim_start_matches(|letter: char| letter.is_ascii_digit());
-        let mut format = Format { count: spelling[..spelling.len() - letters.len()].parse().ok(), ..Format::default() };
+        let count = spelling[..spelling.len() - letters.len()].parse().ok().or(is_backward.then_some(1));
+        let mut format = Format { count, is_backward, ..Format::default() };
         for letter in letters.chars() {
             match "bhwg".find(letter) {
                 Some(power) => format.size = Some(1 << power),
@@ -65,6 +69,10 @@ impl Console<'_> {
             "" => last.next.ok_or("Argument required (starting display address).")?,
             _ => self.integer(expression)? as u64,
         };
+        if format.is_backward {
+            address = self.units_before(address, count, letter, size)?;
+        }
+        let first = address;
         let per_line = match (letter, size) {
             ('s' | 'i', _) => 1,
             ('a', _) | (_, 8) => 2,
@@ -84,8 +92,38 @@ impl Console<'_> {
             self.print(&format!("{text}{}", if (index + 1) % per_line == 0 || index + 1 == count { "\n" } else { "" }));
             address = address.wrapping_add(length);
         }
-        self.settings.examination = Examination { next: Some(address), count, letter, size };
+        let (next, count) = if format.is_backward { (first, 1) } else { (address, count) };
+        self.settings.examination = Examination { next: Some(next), count, letter, size };
         Ok(())
+    }
+
+    /// Where the last so many units before an address start.
+    fn units_before(&mut self, mut address: u64, count: u64, letter: char, size: u64) -> Result<u64> {
+        let (syntax, mut left) = (self.syntax(), count as usize);
+        let mut debugger = self.debugger()?;
+        match letter {
+            // Instructions can be told apart only from the start of their function.
+            'i' => {
+                while left > 0 {
+                    let (_, code) = symbol_at(&debugger.state.symbols, address.wrapping_sub(1))
+                        .ok_or("No function contains specified address.")?;
+                    let listing = debugger.disassemble(code.start..address, syntax)?;
+                    address = listing.iter().rev().nth(left - 1).map_or(code.start, |instruction| instruction.0);
+                    left = left.saturating_sub(listing.len().max(1));
+                }
+            }
+            // As in GNU gdb, each null before the address opens a string.
+            's' => {
+                while left > 0
+                    && let Ok(byte) = debugger.read(address.wrapping_sub(1), 1)
+                {
+                    left -= usize::from(byte == [0]);
+                    address -= u64::from(left > 0);
+                }
+            }
+            _ => address = address.wrapping_sub(count * size),
+        }
+        Ok(address)
     }
 
     /// The text of one unit of memory, and its length.

@@ -196,14 +196,14 @@ impl Console<'_> {
             (Reason::Exited(ending), _) => return self.announce_exit(ending),
             _ => {}
         }
-        let mut commands = match &reason {
-            Reason::Breakpoint { id, .. } => self.settings.breakpoint_commands.get(id),
-            Reason::Watchpoint(sighting) => self.settings.breakpoint_commands.get(&sighting.id),
-            _ => None,
+        let (hit, mut commands) = (reason.points_hit(), std::collections::VecDeque::new());
+        let mut is_silent = !hit.is_empty();
+        for id in hit {
+            let mut lines = self.settings.breakpoint_commands.get(&id).into_iter().flatten().cloned().peekable();
+            is_silent &= lines.next_if(|line| line == "silent").is_some();
+            commands.extend(lines);
         }
-        .map(|lines| lines.iter().cloned().collect::<std::collections::VecDeque<_>>())
-        .unwrap_or_default();
-        if commands.pop_front_if(|line| line == "silent").is_none() {
+        if !is_silent {
             self.announce(&reason, origin)?;
         }
         self.run_script(commands, true)
@@ -248,7 +248,7 @@ impl Console<'_> {
             )
         };
         match reason {
-            Reason::Breakpoint { id, is_temporary } => {
+            Reason::Breakpoint { id, is_temporary, .. } => {
                 self.settings.journey.last_breakpoint = Some(*id);
                 self.print(&format!(
                     "\n{hit}{} {id}, ",

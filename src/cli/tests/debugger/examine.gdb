@@ -12,3 +12,7 @@ x/2uw inside
 x
 x/tb &letter
 x/d 0
+x/-2dw &primes[4]
+x
+x/-dw &primes[4]
+x/-1s words[1]+1

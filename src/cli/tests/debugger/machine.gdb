@@ -2,6 +2,7 @@
 break square
 run
 x/3i $pc
+x/-2i $pc
 stepi
 stepi 2
 print $eax
