@@ -1,7 +1,7 @@
 //! `addr2line`: the function and source line of each address.
 
-use crate::command::{Command, Outcome, Tool};
-use crate::symbols;
+use crate::command::{Command, Outcome, Tool, base_name, parse_number};
+use crate::{NamedSymbol, symbols};
 use tabcc_elf::{LineTable, abi};
 
 pub const TOOL: Tool = Tool {
@@ -18,6 +18,15 @@ pub const TOOL: Tool = Tool {
     main,
 };
 
+/// An address in hexadecimal, or `symbol` or `symbol+offset`.
+fn address_of(operand: &str, symbols: &[NamedSymbol]) -> Option<u64> {
+    if let Ok(address) = u64::from_str_radix(operand.to_ascii_lowercase().trim_start_matches("0x"), 16) {
+        return Some(address);
+    }
+    let (name, offset) = operand.split_once('+').unwrap_or((operand, "0"));
+    Some(symbols.iter().find(|symbol| symbol.name == name)?.entry.value.wrapping_add(parse_number(offset)?))
+}
+
 fn main(command: &mut Command) -> Outcome {
     let elf = command.read_elf(command.value('e').unwrap_or("a.out"))?;
     let (lines, symbols) = (LineTable::new(&elf), symbols(&elf, false));
@@ -31,13 +40,15 @@ fn main(command: &mut Command) -> Outcome {
     }
     for operand in command.operands.clone() {
         let out = command.out();
-        let symbol = symbols.iter().find(|symbol| symbol.name == operand).map(|symbol| symbol.entry.value);
-        let given = u64::from_str_radix(operand.trim_start_matches("0x"), 16).ok().or(symbol).unwrap_or(0);
+        let given = address_of(operand, &symbols).unwrap_or(0);
         let address = given.wrapping_add(named.map_or(0, |section| elf.sections[section].address));
         let holds = |section: &tabcc_elf::SectionHeader| {
             section.has(abi::SHF_ALLOC) && address.wrapping_sub(section.address) < section.size
         };
-        let section = named.or_else(|| elf.sections.iter().position(holds));
+        let section = match named {
+            Some(section) => (given < elf.sections[section].size).then_some(section),
+            None => elf.sections.iter().position(holds),
+        };
         let line = section.and_then(|section| lines.find(section, address));
         let is_before =
             |entry: &tabcc_elf::Symbol| entry.section_index() == section && section.is_some() && entry.value <= address;
@@ -55,7 +66,7 @@ fn main(command: &mut Command) -> Outcome {
         }
         match line {
             Some(line) => {
-                let path = line.path.rsplit('/').next().filter(|_| short).unwrap_or(line.path);
+                let path = if short { base_name(line.path) } else { line.path };
                 let discriminator = if line.discriminator == 0 {
                     String::new()
                 } else {

@@ -11,7 +11,8 @@ pub struct Label {
     pub address: u64,
     pub section: usize,
     pub name: String,
-    pub is_object: bool,
+    pub kind: abi::SymbolType,
+    pub size: u64,
 }
 
 pub struct Addresses<'a> {
@@ -43,21 +44,7 @@ impl<'a> Addresses<'a> {
                 && !matches!(symbol.entry.section, abi::SHN_UNDEF | abi::SHN_COMMON)
         });
         mappings.iter_mut().for_each(|section| tabcc_platform::sort_by_key(section, |mapping| mapping.0));
-        let mut slots = Vec::new();
-        for (index, table) in elf
-            .sections
-            .iter()
-            .enumerate()
-            .filter(|(_, table)| table.kind == abi::SHT_RELA && table.has(abi::SHF_ALLOC))
-        {
-            let named = symbols_in(elf, table.link as usize);
-            let symbolic = elf.relocations(index).filter(|relocation| relocation.symbol != 0);
-            slots
-                .extend(symbolic.filter_map(|relocation| {
-                    Some((relocation.offset, named.get(relocation.symbol as usize)?.clone()))
-                }));
-        }
-        tabcc_platform::sort_by_key(&mut slots, |slot| slot.0);
+        let slots = loader_slots(elf);
         let mut addresses =
             Addresses { elf, labels: Vec::new(), by_section: vec![Vec::new(); elf.sections.len()], slots, mappings };
         listed.extend(addresses.plt_entries());
@@ -70,7 +57,8 @@ impl<'a> Addresses<'a> {
             addresses.labels.push(Label {
                 address,
                 section,
-                is_object: symbol.entry.kind() == abi::STT_OBJECT,
+                kind: symbol.entry.kind(),
+                size: symbol.entry.size,
                 name: symbol.versioned_name(),
             });
         }
@@ -174,17 +162,27 @@ impl<'a> Addresses<'a> {
                 };
                 let (mut name, entry) = (symbol.versioned_name(), symbol.entry);
                 name.extend([if entry.is_defined() && !version.is_empty() { "@" } else { "" }, version]);
-                let address_of_symbol = if entry.is_defined() { entry.value } else { address };
-                self.write_name(
-                    address,
-                    Some(&Label { address: address_of_symbol, section, name, is_object: false }),
-                    section,
-                    out,
-                );
+                let start = if entry.is_defined() { entry.value } else { address };
+                let label = Label { address: start, section, name, kind: entry.kind(), size: entry.size };
+                self.write_name(address, Some(&label), section, out);
             }
             None => self.write_name(address, label, section, out),
         }
     }
+}
+
+fn loader_slots(elf: &ElfFile) -> Vec<(u64, NamedSymbol)> {
+    let mut slots = Vec::new();
+    for (index, table) in elf.sections.iter().enumerate() {
+        if table.kind == abi::SHT_RELA && table.has(abi::SHF_ALLOC) {
+            let named = symbols_in(elf, table.link as usize);
+            for relocation in elf.relocations(index).filter(|relocation| relocation.symbol != 0) {
+                slots.extend(named.get(relocation.symbol as usize).map(|symbol| (relocation.offset, symbol.clone())));
+            }
+        }
+    }
+    tabcc_platform::sort_by_key(&mut slots, |slot| slot.0);
+    slots
 }
 
 fn preference(symbol: &NamedSymbol) -> impl Ord {

@@ -1,6 +1,6 @@
 //! `ar` and `ranlib`: make, list and unpack static libraries.
 
-use crate::command::{Command, Outcome, Tool};
+use crate::command::{Command, Outcome, Tool, base_name};
 use tabcc_elf::archive::{self, Member};
 
 pub const TOOL: Tool = Tool {
@@ -38,10 +38,6 @@ fn read(command: &mut Command, path: &str) -> Result<Vec<Member>, String> {
     archive::members(&command.read(path)?).map_err(|error| format!("{path}: {error}"))
 }
 
-fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 fn main(command: &mut Command) -> Outcome {
     const OPERATIONS: &str = "rqdtxp";
     let mut operands = command.operands.clone().into_iter();
@@ -64,19 +60,19 @@ fn main(command: &mut Command) -> Outcome {
     if matches!(operation, 't' | 'x' | 'p') {
         return show(command, operation, verbose, &members, files);
     }
-    // Two new files of one name are both kept.
-    let mut old = members.len();
+    // Each old member is replaced at most once, so that two new files of one name are both kept.
+    let mut is_old = vec![true; members.len()];
     for &file in files {
         let name = base_name(file);
-        let action = match (operation, members[..old].iter().position(|member| member.name == name)) {
+        let action = match (operation, find_member(&members, &is_old, name)) {
             ('d', Some(position)) => {
                 members.remove(position);
-                old -= 1;
+                is_old.remove(position);
                 'd'
             }
             ('d' | 's', _) => continue,
             ('r', Some(position)) => {
-                members[position].data = command.read(file)?;
+                (members[position].data, is_old[position]) = (command.read(file)?, false);
                 'r'
             }
             _ => {
@@ -93,14 +89,33 @@ fn main(command: &mut Command) -> Outcome {
     command.write(path, archive::write(&members).into(), false)
 }
 
+/// The first member of a name that is still free to be chosen.
+fn find_member(members: &[Member], is_free: &[bool], name: &str) -> Option<usize> {
+    members.iter().zip(is_free).position(|(member, &is_free)| is_free && member.name == name)
+}
+
 fn show(command: &mut Command, operation: char, verbose: bool, members: &[Member], wanted: &[&str]) -> Outcome {
-    for Member { name, data } in
-        members.iter().filter(|member| wanted.is_empty() || wanted.iter().any(|file| base_name(file) == member.name))
-    {
+    let mut chosen = if wanted.is_empty() { Vec::from_iter(members) } else { Vec::new() };
+    let mut is_free = vec![true; members.len()];
+    for file in wanted {
+        match find_member(members, &is_free, base_name(file)) {
+            Some(position) => {
+                is_free[position] = false;
+                chosen.push(&members[position]);
+            }
+            None => command.fail(format!("no entry {file} in archive")),
+        }
+    }
+    for Member { name, data } in chosen {
         match operation {
             't' if verbose => put!(command.out(), "rw-r--r-- 0/0 {:6} Jan  1 00:00 1970 {name}\n", data.len()),
             't' => put!(command.out(), "{name}\n"),
-            'p' => command.out().extend_from_slice(data),
+            'p' => {
+                if verbose {
+                    put!(command.out(), "\n<{name}>\n\n");
+                }
+                command.out().extend_from_slice(data);
+            }
             _ => {
                 if verbose {
                     put!(command.out(), "x - {name}\n");
@@ -110,8 +125,5 @@ fn show(command: &mut Command, operation: char, verbose: bool, members: &[Member
             }
         }
     }
-    match wanted.iter().find(|file| members.iter().all(|member| member.name != base_name(file))) {
-        Some(file) => Err(format!("no entry {file} in archive")),
-        None => Ok(()),
-    }
+    Ok(())
 }

@@ -15,6 +15,20 @@ pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     String::from_utf8_lossy(bytes)
 }
 
+/// As C writes it: in decimal, in hexadecimal after `0x`, or in octal after `0`.
+pub fn parse_number(text: &str) -> Option<u64> {
+    match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16),
+        [b'0', ..] => u64::from_str_radix(text, 8),
+        _ => text.parse(),
+    }
+    .ok()
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 pub type Outcome = Result<(), String>;
 
 pub struct Tool {
@@ -30,6 +44,7 @@ pub struct Tool {
 
 pub struct Command<'a, 'b> {
     tool: &'a Tool,
+    args: &'a [String],
     given: Vec<(char, &'a str)>,
     pub operands: Vec<&'a str>,
     pub invocation: &'a mut Invocation<'b>,
@@ -67,7 +82,7 @@ impl Tool {
             }
             return 0;
         }
-        let mut command = Command { tool: self, given: Vec::new(), operands: Vec::new(), invocation, status: 0 };
+        let mut command = Command { tool: self, args, given: Vec::new(), operands: Vec::new(), invocation, status: 0 };
         if let Err(message) = self.parse(args, &mut command).and_then(|()| (self.main)(&mut command)) {
             command.fail(message);
         }
@@ -112,6 +127,19 @@ impl<'a> Command<'a, '_> {
         self.given.iter().any(|option| letters.contains(option.0))
     }
 
+    /// Of some options that overrule each other, the one that was given last.
+    pub fn last_of(&self, letters: &str) -> Option<char> {
+        self.given.iter().map(|option| option.0).rfind(|&letter| letters.contains(letter))
+    }
+
+    /// The arguments that are not operands, as they were typed.
+    pub fn switches(&self) -> impl Iterator<Item = &'a str> {
+        self.args
+            .iter()
+            .map(String::as_str)
+            .filter(|&arg| !self.operands.iter().any(|&operand| std::ptr::eq(operand, arg)))
+    }
+
     pub fn values(&self, letter: char) -> Vec<&'a str> {
         self.given.iter().filter(|option| option.0 == letter).map(|option| option.1).collect()
     }
@@ -120,12 +148,8 @@ impl<'a> Command<'a, '_> {
         self.values(letter).pop()
     }
 
-    /// An option's value in decimal, or in hexadecimal after `0x`.
     pub fn number(&self, letter: char) -> Result<Option<u64>, String> {
-        let parse = |value: &str| {
-            value.strip_prefix("0x").map_or_else(|| value.parse(), |digits| u64::from_str_radix(digits, 16))
-        };
-        self.value(letter).map(|value| parse(value).map_err(|_| format!("bad number: {value}"))).transpose()
+        self.value(letter).map(|value| parse_number(value).ok_or_else(|| format!("bad number: {value}"))).transpose()
     }
 
     pub fn out(&mut self) -> &mut Vec<u8> {

@@ -58,7 +58,9 @@ impl<'a> Disassembler<'a> {
         let mut relocations: Vec<Relocation> =
             relocations_of(self.elf, section).map_or_else(Vec::new, |table| self.elf.relocations(table).collect());
         tabcc_platform::sort_by_key(&mut relocations, |relocation| relocation.offset);
-        let (mut start, stop) = (offset_of(self.range.start), offset_of(self.range.end));
+        let Some(shown) = self.only.map_or(Some(0..u64::MAX), |name| self.extent_of(name, section)) else { return };
+        let (mut start, stop) =
+            (offset_of(self.range.start.max(shown.start)), offset_of(self.range.end.min(shown.end)));
         let ends = self.addresses.labels_in(section).map(|label| offset_of(label.address).min(stop)).chain([stop]);
         let mut name = Vec::new();
         for end in ends {
@@ -67,16 +69,26 @@ impl<'a> Disassembler<'a> {
             }
             let address = base.wrapping_add(start as u64);
             let label = self.addresses.find(address, section, true);
-            if self.only.is_none_or(|only| label.is_some_and(|label| label.name == only && label.address <= address)) {
-                name.clear();
-                self.addresses.write_name(address, label, section, &mut name);
-                visit(Item::Label(address, &name));
-                let is_variable =
-                    !self.decodes_everything && label.is_some_and(|label| label.is_object && label.address <= address);
-                self.walk_range(section, start..end, is_variable, &relocations, visit);
-            }
+            name.clear();
+            self.addresses.write_name(address, label, section, &mut name);
+            visit(Item::Label(address, &name));
+            let is_variable = !self.decodes_everything
+                && label.is_some_and(|label| label.kind == abi::STT_OBJECT && label.address <= address);
+            self.walk_range(section, start..end, is_variable, &relocations, visit);
             start = end;
         }
+    }
+
+    /// A function covers its size, or else all up to the next function. Any other label reaches to the next.
+    fn extent_of(&self, name: &str, section: usize) -> Option<Range<u64>> {
+        let first = self.addresses.labels_in(section).find(|label| label.name == name)?;
+        let is_function = first.kind == abi::STT_FUNC;
+        if is_function && first.size > 0 {
+            return Some(first.address..first.address.saturating_add(first.size));
+        }
+        let mut later = self.addresses.labels_in(section).filter(|label| label.address > first.address);
+        let next = later.find(|label| !is_function || label.kind == abi::STT_FUNC);
+        Some(first.address..next.map_or(u64::MAX, |label| label.address))
     }
 
     fn walk_range(

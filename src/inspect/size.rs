@@ -45,8 +45,12 @@ pub fn sizes(elf: &ElfFile) -> Sizes {
 }
 
 fn main(command: &mut Command) -> Outcome {
-    let by_section = command.has("A") || command.value('0').is_some_and(|format| format.eq_ignore_ascii_case("sysv"));
-    let is_hex = command.has("x");
+    let by_section = match (command.last_of("AB0"), command.value('0').unwrap_or("")) {
+        (Some('0'), format) if format.starts_with(['s', 'S']) => true,
+        (Some('0'), format) if !format.starts_with(['b', 'B']) => return Err(format!("unknown format: {format}")),
+        (letter, _) => letter == Some('A'),
+    };
+    let is_hex = command.last_of("dx") == Some('x');
     let number = |number: u64| if is_hex { format!("{number:#x}") } else { number.to_string() };
     let row = |Sizes { text, data, bss }, name: &str, out: &mut Vec<u8>| {
         let sum = u64::wrapping_add(text, data).wrapping_add(bss);

@@ -28,7 +28,7 @@ fn main(command: &mut Command) -> Outcome {
         for run in bytes.split(|&byte| byte != b'\t' && !(b' '..=b'~').contains(&byte)) {
             if run.len() as u64 >= shortest {
                 if with_name {
-                    put!(out, "{path}: ");
+                    put!(out, "{}: ", if path == "-" { "{standard input}" } else { path });
                 }
                 match radix {
                     Some("d") => put!(out, "{offset:7} "),

@@ -36,14 +36,18 @@ impl NamedSymbol {
         matches!(self.entry.kind(), abi::STT_FILE | abi::STT_SECTION)
     }
 
-    /// AArch64 marks where code (true) and data (false) start.
     pub fn mapping(&self, elf: &ElfFile) -> Option<bool> {
-        match self.name.as_bytes() {
-            [b'$', kind @ (b'x' | b'd')] | [b'$', kind @ (b'x' | b'd'), b'.', ..] if elf.target == Target::Aarch64 => {
-                Some(*kind == b'x')
-            }
-            _ => None,
+        mapping(elf, self.name.as_bytes())
+    }
+}
+
+/// AArch64 has symbols that mark where code (true) and data (false) start.
+pub fn mapping(elf: &ElfFile, name: &[u8]) -> Option<bool> {
+    match name {
+        [b'$', kind @ (b'x' | b'd')] | [b'$', kind @ (b'x' | b'd'), b'.', ..] if elf.target == Target::Aarch64 => {
+            Some(*kind == b'x')
         }
+        _ => None,
     }
 }
 

@@ -101,6 +101,9 @@ impl Files for MemoryFiles {
 
     fn list(&mut self, folder: &str) -> io::Result<Vec<String>> {
         let folder = self.canonical(folder)?;
+        if self.0.contains_key(&folder) {
+            return Err(ErrorKind::NotADirectory.into());
+        }
         let mut names: Vec<String> =
             self.under(&folder).filter_map(|path| path.split('/').next()).map(Into::into).collect();
         names.sort();

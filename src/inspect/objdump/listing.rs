@@ -1,8 +1,9 @@
 //! Prints a disassembly, with relocations and source lines among the instructions.
 
 use super::tables::relocation_target;
-use crate::command::{Command, Outcome, printable, text};
+use crate::command::{Command, Outcome, base_name, printable, text};
 use crate::{Disassembler, Instruction, Item};
+use std::ops::Range;
 use tabcc_elf::{ElfFile, LineTable, abi, relocation_name};
 use tabcc_isa::{Syntax, Text};
 use tabcc_platform::{Files, Invocation, Target};
@@ -10,7 +11,7 @@ use tabcc_platform::{Files, Invocation, Target};
 /// How many lines before its first a function's source is shown with.
 const CONTEXT: u32 = 5;
 
-pub fn print(command: &mut Command, elf: &ElfFile, sections: &[usize]) -> Outcome {
+pub fn print(command: &mut Command, elf: &ElfFile, sections: &[usize], range: Range<u64>) -> Outcome {
     let mut disassembler = Disassembler::new(elf);
     for option in command.values('M').into_iter().flat_map(|options| options.split(',')) {
         match option {
@@ -20,11 +21,12 @@ pub fn print(command: &mut Command, elf: &ElfFile, sections: &[usize]) -> Outcom
             _ => return Err(format!("unrecognised disassembler option: {option}")),
         }
     }
-    disassembler.range = command.number('3')?.unwrap_or(0)..command.number('4')?.unwrap_or(u64::MAX);
+    disassembler.range = range;
     disassembler.only = command.value('d').filter(|name| !name.is_empty());
     (disassembler.shows_zeros, disassembler.decodes_everything) = (command.has("z"), command.has("D"));
-    let [every_section, with_relocations, wide, no_bytes, no_addresses] =
-        ["Dj", "rx", "w", "0", "2"].map(|letters| command.has(letters));
+    let [every_section, with_relocations, wide, no_addresses] =
+        ["Dj", "rx", "w", "2"].map(|letters| command.has(letters));
+    let no_bytes = command.last_of("01") == Some('0');
     let lines = if command.has("Sl") { LineTable::new(elf) } else { LineTable::default() };
     let mut source =
         Source { shows_text: command.has("S"), shows_numbers: command.has("l"), files: Vec::new(), last: None };
@@ -162,8 +164,7 @@ impl<'a> Source<'a> {
         }
         let position = self.files.iter().position(|file| file.path == path).unwrap_or_else(|| {
             // The file may have been compiled in another folder, or on another machine.
-            let bytes =
-                files.read(path).or_else(|_| files.read(path.rsplit('/').next().unwrap_or(path))).unwrap_or_default();
+            let bytes = files.read(path).or_else(|_| files.read(base_name(path))).unwrap_or_default();
             let lines = bytes
                 .split_inclusive(|&byte| byte == b'\n')
                 .map(|line| line.iter().copied().filter(|byte| !b"\r\n".contains(byte)).collect());
@@ -173,7 +174,7 @@ impl<'a> Source<'a> {
         let file = &mut self.files[position];
         if std::mem::replace(&mut file.last, line) != line {
             let first = line.saturating_sub(CONTEXT).max(file.furthest.saturating_add(1)).min(line);
-            for text in file.lines.iter().take(line as usize).skip(first as usize - 1) {
+            for text in file.lines.iter().take(line as usize).skip(first.saturating_sub(1) as usize) {
                 out.extend(text.iter().chain(b"\n"));
             }
             file.furthest = file.furthest.max(line);

@@ -27,14 +27,14 @@ pub const TOOL: Tool = Tool {
         p private-headers show the segments and the dynamic section
         x all-headers the same as -f -p -h -t -r
         j section= show only this section
-        w wide do not break long instructions
+        w wide do not break long lines
         z disassemble-zeroes do not skip runs of zeros
         C demangle accepted: C names are not mangled
         0 no-show-raw-insn leave out the bytes of instructions
         1 show-raw-insn show them (the default)
         2 no-addresses leave out the addresses of instructions
-        3 start-address= start disassembly here
-        4 stop-address= stop disassembly here",
+        3 start-address= leave out what is before this address
+        4 stop-address= leave out what is from this address on",
     main,
 };
 
@@ -75,22 +75,26 @@ fn dump(command: &mut Command, subject: &Subject) -> Outcome {
     }
     put!(command.out(), "\n");
     if command.has("h5x") {
-        tables::sections(elf, &numbers, &sections, command.out());
+        tables::sections(elf, &numbers, &sections, command.has("w"), command.out());
     }
     for (letters, dynamic) in [("tx", false), ("T", true)] {
         if command.has(letters) {
             tables::symbol_table(elf, dynamic, (!named.is_empty()).then_some(&sections[..]), command.out());
         }
     }
+    if command.has("RT") && elf.dynamic().next().is_none() {
+        command.fail(format!("{}: not a dynamic object", subject.name));
+    }
+    let range = command.number('3')?.unwrap_or(0)..command.number('4')?.unwrap_or(u64::MAX);
     let disassembles = command.has("dDS");
     if command.has("rx") && !disassembles {
-        sections.iter().for_each(|&section| tables::relocations(elf, section, command.out()));
+        sections.iter().for_each(|&section| tables::relocations(elf, section, &range, command.out()));
     }
-    if command.has("R") && !disassembles {
-        tables::dynamic_relocations(elf, command.out());
+    if command.has("R") && !disassembles && elf.dynamic().next().is_some() {
+        tables::dynamic_relocations(elf, &range, command.out());
     }
     if command.has("s") {
-        sections.iter().for_each(|&section| tables::contents(elf, section, command.out()));
+        sections.iter().for_each(|&section| tables::contents(elf, section, &range, command.out()));
     }
-    if disassembles { listing::print(command, elf, &sections) } else { Ok(()) }
+    if disassembles { listing::print(command, elf, &sections, range) } else { Ok(()) }
 }

@@ -3,6 +3,7 @@
 use crate::command::{hex_row, name_in, printable, text};
 use crate::readelf::{DYNAMIC_TAGS, SEGMENT_TYPES, dynamic_text};
 use crate::symbol_table::{NamedSymbol, is_debug, relocations_of, symbols, symbols_in};
+use std::ops::Range;
 use tabcc_elf::{ElfFile, Relocation, abi, relocation_name};
 use tabcc_isa::Text;
 use tabcc_platform::Target;
@@ -72,8 +73,12 @@ pub fn segments(elf: &ElfFile, out: &mut Vec<u8>) {
     }
 }
 
-pub fn sections(elf: &ElfFile, numbers: &[usize], sections: &[usize], out: &mut Vec<u8>) {
-    out.text("Sections:\nIdx Name          Size      VMA               LMA               File off  Algn\n");
+pub fn sections(elf: &ElfFile, numbers: &[usize], sections: &[usize], wide: bool, out: &mut Vec<u8>) {
+    const NARROW: usize = 13;
+    let lengths = sections.iter().map(|&index| elf.section_name(index).len().min(1000));
+    let width = if wide { lengths.fold(NARROW, usize::max) } else { NARROW };
+    put!(out, "Sections:\nIdx {:width$} Size      VMA               LMA               File off  Algn", "Name");
+    out.text(if wide { "  Flags\n" } else { "\n" });
     for (number, &index) in numbers.iter().zip(sections) {
         let (header, name) = (&elf.sections[index], elf.section_name(index));
         let (has_bytes, is_code, is_group) =
@@ -96,13 +101,14 @@ pub fn sections(elf: &ElfFile, numbers: &[usize], sections: &[usize], out: &mut 
         ]);
         put!(
             out,
-            "{number:3} {:13} {:08x}  {:016x}  {2:016x}  {:08x}",
+            "{number:3} {:width$} {:08x}  {:016x}  {2:016x}  {:08x}",
             text(name),
             header.size,
             header.address,
             header.offset
         );
-        put!(out, "  2**{}\n{:18}{}\n", log(header.alignment), "", flags.join(", "));
+        let gap = if wide { "  " } else { "\n                  " };
+        put!(out, "  2**{}{gap}{}\n", log(header.alignment), flags.join(", "));
     }
 }
 
@@ -163,11 +169,11 @@ pub fn relocation_target(relocation: &Relocation, symbols: &[NamedSymbol], digit
     }
 }
 
-fn relocation_records(elf: &ElfFile, tables: &[usize], out: &mut Vec<u8>) {
+fn relocation_records(elf: &ElfFile, tables: &[usize], range: &Range<u64>, out: &mut Vec<u8>) {
     out.text("\nOFFSET           TYPE              VALUE\n");
     for &table in tables {
         let symbols = symbols_in(elf, elf.sections[table].link as usize);
-        for relocation in elf.relocations(table) {
+        for relocation in elf.relocations(table).filter(|relocation| range.contains(&relocation.offset)) {
             let (kind, target) =
                 (relocation_name(elf.target, relocation.kind), relocation_target(&relocation, &symbols, 16));
             put!(out, "{:016x} {kind:16}  {target}\n", relocation.offset);
@@ -176,23 +182,25 @@ fn relocation_records(elf: &ElfFile, tables: &[usize], out: &mut Vec<u8>) {
     out.text("\n\n");
 }
 
-pub fn relocations(elf: &ElfFile, section: usize, out: &mut Vec<u8>) {
+pub fn relocations(elf: &ElfFile, section: usize, range: &Range<u64>, out: &mut Vec<u8>) {
     if let Some(table) = relocations_of(elf, section) {
         put!(out, "RELOCATION RECORDS FOR [{}]:", text(elf.section_name(section)));
-        relocation_records(elf, &[table], out);
+        relocation_records(elf, &[table], range, out);
     }
 }
 
-pub fn dynamic_relocations(elf: &ElfFile, out: &mut Vec<u8>) {
+pub fn dynamic_relocations(elf: &ElfFile, range: &Range<u64>, out: &mut Vec<u8>) {
     let is_dynamic =
         |&index: &usize| elf.sections[index].kind == abi::SHT_RELA && elf.sections[index].has(abi::SHF_ALLOC);
     let tables: Vec<usize> = (0..elf.sections.len()).filter(is_dynamic).collect();
     out.text("DYNAMIC RELOCATION RECORDS");
-    if tables.is_empty() { out.text(" (none)\n\n") } else { relocation_records(elf, &tables, out) }
+    if tables.is_empty() { out.text(" (none)\n\n") } else { relocation_records(elf, &tables, range, out) }
 }
 
-pub fn contents(elf: &ElfFile, section: usize, out: &mut Vec<u8>) {
-    let (data, base) = (elf.data(section), elf.sections[section].address);
+pub fn contents(elf: &ElfFile, section: usize, range: &Range<u64>, out: &mut Vec<u8>) {
+    let (whole, address) = (elf.data(section), elf.sections[section].address);
+    let [start, end] = [range.start, range.end].map(|limit| limit.saturating_sub(address).min(whole.len() as u64));
+    let (data, base) = (whole.get(start as usize..end as usize).unwrap_or_default(), address.wrapping_add(start));
     if data.is_empty() {
         return;
     }

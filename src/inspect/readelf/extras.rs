@@ -2,7 +2,8 @@
 
 use super::{Printer, entries};
 use crate::command::{name_in, text};
-use crate::symbol_table::{chain, number_at, versions};
+use crate::symbol_table::{Version, chain, number_at, versions};
+use std::borrow::Cow;
 use tabcc_elf::{ElfFile, abi, string_at};
 use tabcc_isa::Text;
 
@@ -36,6 +37,72 @@ pub fn notes(elf: &ElfFile, section: usize) -> impl Iterator<Item = Note<'_>> {
 fn percent(part: usize, whole: usize) -> String {
     let tenths = (part as u64 * 2000 / whole.max(1) as u64).div_ceil(2);
     format!("{:3}.{}%", tenths / 10, tenths % 10)
+}
+
+/// A section about symbol versions, read by the offsets of its fields.
+struct VersionRecords<'a> {
+    data: &'a [u8],
+    strings: &'a [u8],
+}
+
+fn record_offset(at: usize) -> String {
+    if at == 0 { "000000".into() } else { format!("{at:#06x}") }
+}
+
+impl VersionRecords<'_> {
+    fn half(&self, at: usize) -> usize {
+        number_at::<2>(self.data, at)
+    }
+
+    fn word(&self, at: usize) -> usize {
+        number_at::<4>(self.data, at)
+    }
+
+    fn string(&self, at: usize) -> Cow<'_, str> {
+        text(string_at(self.strings, self.word(at) as u64))
+    }
+
+    fn flags(&self, at: usize) -> &'static str {
+        name_in("1=BASE,2=WEAK", self.half(at) as u64).unwrap_or("none")
+    }
+
+    fn print_indices(&self, known: &[Version], out: &mut Vec<u8>) {
+        let count = self.data.len() / 2;
+        for index in 0..count {
+            let entry = self.half(2 * index);
+            let (number, hidden) = (entry & 0x7fff, if entry >= 0x8000 { 'h' } else { ' ' });
+            let version =
+                known.iter().find(|version| version.index as usize == number).map_or("", |version| &version.name);
+            let name = format!("({})", name_in("0=*local*,1=*global*", entry as u64).unwrap_or(version));
+            let start = if index % 4 == 0 { format!("  {index:03x}:") } else { String::new() };
+            let end = if index % 4 == 3 || index + 1 == count { "\n" } else { "" };
+            put!(out, "{start}{number:4x}{hidden}{name:13}{end}");
+        }
+    }
+
+    fn print_needs(&self, out: &mut Vec<u8>) {
+        for at in chain(self.data, 0, 12) {
+            let (version, count, file) = (self.half(at), self.half(at + 2), self.string(at + 4));
+            put!(out, "  {}: Version: {version}  File: {file}  Cnt: {count}\n", record_offset(at));
+            for at in chain(self.data, at.saturating_add(self.word(at + 8)), 12) {
+                let (flags, version, name) = (self.flags(at + 4), self.half(at + 6), self.string(at + 8));
+                put!(out, "  {}:   Name: {name}  Flags: {flags}  Version: {version}\n", record_offset(at));
+            }
+        }
+    }
+
+    fn print_definitions(&self, out: &mut Vec<u8>) {
+        for at in chain(self.data, 0, 16) {
+            let (revision, flags, index, count) =
+                (self.half(at), self.flags(at + 2), self.half(at + 4), self.half(at + 6));
+            put!(out, "  {}: Rev: {revision}  Flags: {flags}  Index: {index}  Cnt: {count}  ", record_offset(at));
+            for (parent, at) in chain(self.data, at.saturating_add(self.word(at + 12)), 4).enumerate() {
+                let role =
+                    if parent == 0 { "Name".into() } else { format!("  {}: Parent {parent}", record_offset(at)) };
+                put!(out, "{role}: {}\n", self.string(at));
+            }
+        }
+    }
 }
 
 impl Printer<'_> {
@@ -95,65 +162,11 @@ impl Printer<'_> {
                 header.offset,
                 header.link
             );
-            let (half, word) = (|at| number_at::<2>(data, at), |at| number_at::<4>(data, at));
-            let string = |at| text(string_at(elf.linked_strings(section), word(at) as u64));
-            let offset = |at: usize| if at == 0 { "000000".into() } else { format!("{at:#06x}") };
-            let flags = |at| name_in("1=BASE,2=WEAK", half(at) as u64).unwrap_or("none");
-            if header.kind == abi::SHT_GNU_VERSYM {
-                for index in 0..count {
-                    let number = half(2 * index);
-                    let version = known
-                        .iter()
-                        .find(|version| version.index as usize == number & 0x7fff)
-                        .map_or("", |version| &version.name);
-                    let name = format!("({})", name_in("0=*local*,1=*global*", number as u64).unwrap_or(version));
-                    let start = if index % 4 == 0 { format!("  {index:03x}:") } else { String::new() };
-                    let end = if index % 4 == 3 || index + 1 == count { "\n" } else { "" };
-                    put!(
-                        self.out,
-                        "{start}{:4x}{}{name:13}{end}",
-                        number & 0x7fff,
-                        if number >= 0x8000 { 'h' } else { ' ' }
-                    );
-                }
-            } else if header.kind == abi::SHT_GNU_VERNEED {
-                for at in chain(data, 0, 12) {
-                    put!(
-                        self.out,
-                        "  {}: Version: {}  File: {}  Cnt: {}\n",
-                        offset(at),
-                        half(at),
-                        string(at + 4),
-                        half(at + 2)
-                    );
-                    for at in chain(data, at.saturating_add(word(at + 8)), 12) {
-                        put!(
-                            self.out,
-                            "  {}:   Name: {}  Flags: {}  Version: {}\n",
-                            offset(at),
-                            string(at + 8),
-                            flags(at + 4),
-                            half(at + 6)
-                        );
-                    }
-                }
-            } else {
-                for at in chain(data, 0, 16) {
-                    put!(
-                        self.out,
-                        "  {}: Rev: {}  Flags: {}  Index: {}  Cnt: {}  ",
-                        offset(at),
-                        half(at),
-                        flags(at + 2),
-                        half(at + 4),
-                        half(at + 6)
-                    );
-                    for (parent, at) in chain(data, at.saturating_add(word(at + 12)), 4).enumerate() {
-                        let role =
-                            if parent == 0 { "Name".into() } else { format!("  {}: Parent {parent}", offset(at)) };
-                        put!(self.out, "{role}: {}\n", string(at));
-                    }
-                }
+            let records = VersionRecords { data, strings: elf.linked_strings(section) };
+            match header.kind {
+                abi::SHT_GNU_VERSYM => records.print_indices(&known, self.out),
+                abi::SHT_GNU_VERNEED => records.print_needs(self.out),
+                _ => records.print_definitions(self.out),
             }
         }
         self.out.text(if self.out.len() == before { "\nNo version information found in this file.\n" } else { "" });

@@ -72,7 +72,10 @@ fn text_matches_binutils() {
         // GNU names a library's own slots and its descriptor stub by accidents of its symbol table.
         commands.retain(|command| !(command.starts_with("objdump -d") && command.ends_with(".so")));
         let others = "objdump -dS plain.o,objdump -dl plain.o,objdump -x plain.o,objdump -T program,objdump -d --disassemble=main program,\
-            nm -D library.so,ar tv both.a,addr2line -afp -e plain.o 0 0x24 0x10000,readelf -p .rodata plain.o";
+            nm -D library.so,ar tv both.a,addr2line -afp -e plain.o 0 0x24 0x10000,readelf -p .rodata plain.o,\
+            nm -PA both.a,nm -P plain.o both.a,nm -j both.a,nm -pn plain.o,size -AB -xd plain.o,objdump -hw plain.o,\
+            objdump -sr -j .text --start-address=010 --stop-address=0x3e plain.o,addr2line -f -e plain.o main+4 0X24,\
+            ar t both.a an_optimised_object.o plain.o";
         commands.extend(others.split(',').map(String::from));
         commands.extend(prefix.is_empty().then(|| "objdump -d -M intel program".into()));
         for command in commands {
@@ -102,6 +105,29 @@ fn an_unknown_instruction_does_not_put_the_listing_out_of_step() {
 }
 
 #[test]
+fn one_function_is_disassembled_with_its_own_labels() {
+    let mut folder = Folder::new("function", "");
+    fs::write(folder.path.join("f.s"), ".type f, @function; f: nop; again: jmp again; .size f, . - f; g: ret\n")
+        .unwrap();
+    folder.gnu("as f.s -o f.o");
+    folder.files.insert("f.o", fs::read(folder.path.join("f.o")).unwrap());
+    assert_eq!(folder.ours("objdump --disassemble=f f.o").1, folder.gnu("objdump --disassemble=f f.o"));
+}
+
+#[test]
+fn diff_misses_no_difference() {
+    let mut folder = Folder::new("diff", "");
+    for (path, text) in [("a/f", "1\n"), ("a/g/h", "2\n"), ("b/f", "1\n \n"), ("b/g", "2\n")] {
+        folder.files.insert(path, text.as_bytes().to_vec());
+    }
+    let mixed = "diff -rB a/f b/f\n1a2\n>  \nFile a/g is a directory while file b/g is a regular file\n";
+    assert_eq!(folder.ours("diff -rB a b"), (1, mixed.into(), String::new()));
+    assert_eq!(folder.ours("diff -N a/g none").1, "diff -N a/g/h none/h\n1d0\n< 2\n");
+    assert_eq!(folder.ours("diff --unified=0 a/f b/f").1, "--- a/f\n+++ b/f\n@@ -1,0 +2 @@\n+ \n");
+    assert_eq!(folder.ours("diff -N none neither").0, 2);
+}
+
+#[test]
 fn bad_usage_has_the_status_of_gnus_tool() {
     let mut folder = Folder::new("usage", "");
     for (command, status) in [("diff --bogus", 2), ("diff -U", 2), ("objdump plain.o", 2), ("objdump --bogus", 1)] {
@@ -116,12 +142,19 @@ fn archives_are_those_of_gnu_ar() {
     assert_eq!(folder.files.read("ours.a").unwrap(), folder.files.read("both.a").unwrap());
     folder.ours("ar -d ours.a plain.o");
     assert_eq!(folder.ours("ar t ours.a").1, "an_optimised_object.o\n");
+    for (path, text) in [("a/x", "1"), ("b/x", "2")] {
+        folder.files.insert(path, text.as_bytes().to_vec());
+    }
+    folder.ours("ar rc twins.a a/x");
+    folder.ours("ar r twins.a a/x b/x");
+    assert_eq!([folder.ours("ar p twins.a").1, folder.ours("ar p twins.a x").1], ["12", "1"]);
 }
 
 #[test]
 fn stripped_files_still_link_and_run() {
     let mut folder = Folder::new("strip", "");
     assert!(folder.ours("file program").1.ends_with("with debug_info, not stripped\n"));
+    assert_eq!(folder.ours("strip -R .data program").0, 1);
     folder.ours("strip program");
     folder.ours("strip -g plain.o");
     assert!(folder.ours("file program").1.ends_with(", stripped\n"));
