@@ -200,6 +200,8 @@ fn errors_name_the_place_and_the_cause() {
             "a.s:1:9: error: the number in operand 2 of 'mov' is out of range: use 'ldr' with '='",
         ),
         (Aarch64, "add x0, w1, x2", "operand size mismatch"),
+        (Aarch64, "movz w0, :abs_g2:far", "out of range"),
+        (Aarch64, "movk x0, :abs_g1_nc:far, lsl 32", "out of range"),
         (Aarch64, "add x0, x1", "wrong number of operands"),
         (Aarch64, "mov x31, x0", "'x31' is not a register"),
         (Aarch64, "mov x0, never", "'never' is undefined"),

@@ -82,6 +82,11 @@ start:  .cfi_startproc
         and eax, not 1 shl 4 or 7 mod 4
         fdivr
         .att_syntax
+        jecxz .
+        lodsb %fs:(%rsi), %al
+        movsb %gs:(%esi), (%edi)
+        xlat %fs:(%rbx)
+        xchg %rax, %rax
 
         .data
 message: .ascii "hello"

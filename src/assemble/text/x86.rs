@@ -28,6 +28,17 @@ fn segment(reg: Reg) -> Segment {
     [Segment::Es, Segment::Cs, Segment::Ss, Segment::None, Segment::Fs, Segment::Gs][reg.number as usize]
 }
 
+/// A string instruction's operands are not encoded, but may ask for another segment or for 32-bit addresses.
+fn implied_address_prefixes(operands: &[Operand]) -> impl Iterator<Item = u8> {
+    let any = |test: fn(&Mem) -> bool| operands.iter().any(|operand| matches!(operand, Operand::Mem(mem) if test(mem)));
+    let prefixes = [
+        any(|mem| mem.segment == Segment::Fs).then_some(0x64),
+        any(|mem| mem.segment == Segment::Gs).then_some(0x65),
+        any(|mem| mem.base.is_some_and(|base| base.class == RegClass::Dword)).then_some(0x67),
+    ];
+    prefixes.into_iter().flatten()
+}
+
 /// Fills in the operands that may be left unwritten, and settles names that stand for two instructions.
 fn complete(inst: &mut Inst, spelling: Spelling, is_att: bool) {
     use Mnemonic::*;
@@ -42,6 +53,7 @@ fn complete(inst: &mut Inst, spelling: Spelling, is_att: bool) {
         Shld | Shrd if third == Operand::None => inst.operands[2] = Reg::CL.into(),
         Imul if matches!(second, Operand::Imm(_)) => inst.operands = [first, first, second],
         Int if first == 3.into() => *inst = Inst::nullary(Int3),
+        Xchg if [first, second] == [Reg::RAX.into(); 2] => *inst = Inst::nullary(Nop).prefixed(inst.prefix),
         Xlat => inst.operands[0] = Operand::None,
         Fnstsw if first == Operand::None => inst.operands[0] = Reg::gpr(0, 2).into(),
         Fxch | Fcom | Fcomp | Fucom | Fucomp if first == Operand::None => inst.operands[0] = Reg::st(1).into(),
@@ -89,21 +101,24 @@ fn complete(inst: &mut Inst, spelling: Spelling, is_att: bool) {
 impl Parser<'_> {
     /// Gives whether the name is an instruction's.
     pub(super) fn x86_instruction(&mut self, mut name: Lower, cursor: &mut Cursor) -> Outcome<bool> {
+        // These wait until the operands have been read, in which `.` is the start of the whole instruction.
+        let mut prefix_bytes = Vec::new();
         let (mut prefix, mut is_prefixed) = (Prefix::None, false);
         while let Some(byte) = prefix_byte(name.get()) {
             let is_alone = cursor.is_done();
             match byte {
                 0xf0 if !is_alone => prefix = Prefix::Lock,
                 0xf3 if !is_alone => prefix = Prefix::Rep,
-                _ => self.builder.bytes(&[byte]),
+                _ => prefix_bytes.push(byte),
             }
             if is_alone {
+                self.builder.bytes(&prefix_bytes);
                 return Ok(true);
             }
             (name, is_prefixed) = (Lower::new(cursor.word()), true);
         }
         if name.get() == b"jecxz" {
-            self.builder.bytes(&[0x67]);
+            prefix_bytes.push(0x67);
             name = Lower::new(b"jrcxz");
         }
         let name = name.get();
@@ -130,7 +145,14 @@ impl Parser<'_> {
         if reversed {
             inst.operands[..count].reverse();
         }
+        let written = inst.operands;
         complete(&mut inst, spelling, is_att);
+        if inst.mnemonic.is_string() || inst.mnemonic == Mnemonic::Xlat {
+            prefix_bytes.extend(implied_address_prefixes(&written));
+        }
+        if !prefix_bytes.is_empty() {
+            self.builder.bytes(&prefix_bytes);
+        }
         if spelling.waits {
             self.builder.x86(&Inst::nullary(Mnemonic::Fwait));
         }

@@ -14,8 +14,7 @@ pub use origins::Origin;
 pub(crate) use taint::TAINTABLE;
 pub(crate) use track::operands;
 
-use crate::code::Program;
-use crate::code::Reaches;
+use crate::code::{Program, Reaches};
 use crate::interpret;
 use crate::lift::{self, Block};
 use crate::machine::{Fault, Machine};

@@ -87,17 +87,13 @@ impl Builder {
     }
 
     pub fn zero_extend(&mut self, a: Slot, size: u8) -> Slot {
+        use Code::*;
         let is_clean = |op: &Op| {
             op.d == a
                 && match op.code {
-                    Code::Load | Code::LoadForUpdate => op.size <= size,
-                    Code::Compare(_) | Code::Condition(_) => true,
-                    Code::Add | Code::Sub | Code::Mul | Code::And | Code::Or | Code::Xor | Code::Select => {
-                        op.size <= size
-                    }
-                    Code::Shl | Code::Shr | Code::Sar | Code::Ror | Code::DivSigned | Code::DivUnsigned => {
-                        op.size <= size
-                    }
+                    Compare(_) | Condition(_) => true,
+                    Load | LoadForUpdate | DivSigned | DivUnsigned => op.size <= size,
+                    Add | Sub | Mul | And | Or | Xor | Select | Shl | Shr | Sar | Ror => op.size <= size,
                     _ => false,
                 }
         };

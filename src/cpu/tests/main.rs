@@ -31,6 +31,15 @@ fn a_store_across_a_page_boundary_happens_wholly_or_not_at_all() {
 }
 
 #[test]
+fn a_prefix_is_obeyed_or_refused() {
+    // jecxz 1f; hlt; 1: addr32 loop 2f; hlt; 2: fs lodsb
+    let mut machine = load(Target::X86_64, b"\x67\xe3\x01\xf4\x67\xe2\x01\xf4\x64\xac".into());
+    machine.registers[Slot(1)] = 1 << 32;
+    assert!(matches!(machine.run(10), (2, Stop::Fault(Fault::Unsupported(_)))));
+    assert_eq!(machine.registers[Slot(1)], 0xffff_ffff);
+}
+
+#[test]
 fn fuel_runs_out_between_any_two_instructions() {
     // add x0, x0, 1; add x1, x1, 1; b .-8
     let mut machine = load(Target::Aarch64, [0x9100_0400u32, 0x9100_0421, 0x17ff_fffe].map(u32::to_le_bytes).concat());

@@ -166,7 +166,10 @@ impl Encoder<'_> {
                     Ok(self.wait_for(Field::Add12, value)? | ((modifier == Modifier::TprelHi12) as u32) << 22)
                 }
                 (Move16, modifier) if modifier as u8 >= Modifier::AbsG0 as u8 => {
-                    Ok(self.wait_for(Field::Move16, value)? | ((modifier as u32 - Modifier::AbsG0 as u32) / 2) << 21)
+                    // The modifier chooses the halfword, so no shift may follow.
+                    require(self.inst.operands[2] == Operand::None, Miss::Range)?;
+                    let halfword = below((modifier as i64 - Modifier::AbsG0 as i64) / 2, 1 << (self.size - 1))?;
+                    Ok(self.wait_for(Field::Move16, value)? | halfword << 21)
                 }
                 _ => Err(Miss::Kind),
             };

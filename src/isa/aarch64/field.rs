@@ -42,9 +42,14 @@ impl Field {
         !matches!(self, Field::Add12 | Field::Offset12(_) | Field::Move16)
     }
 
+    /// `adr` and `adrp` keep their two lowest bits apart, at bit 29.
+    const fn is_split(self) -> bool {
+        matches!(self, Field::Adr | Field::Adrp)
+    }
+
     pub(super) const fn mask(self) -> u32 {
         let (at, width, _) = self.layout();
-        if at == 3 { 0x60ff_ffe0 } else { ((1 << width) - 1) << at }
+        if self.is_split() { 0x60ff_ffe0 } else { ((1 << width) - 1) << at }
     }
 
     #[inline]
@@ -57,15 +62,18 @@ impl Field {
         if kept << dropped != value {
             return Err(FieldError::Misaligned);
         }
-        // `adr` keeps its two lowest bits apart.
-        let bits = if at == 3 { (kept as u32 & 3) << 29 | (kept as u32 & 0x1f_fffc) << 3 } else { (kept as u32) << at };
+        let bits = if self.is_split() {
+            (kept as u32 & 3) << 29 | (kept as u32 & 0x1f_fffc) << 3
+        } else {
+            (kept as u32) << at
+        };
         Ok(word & !self.mask() | bits & self.mask())
     }
 
     /// The distance in a relative field.
     pub(super) fn distance(self, word: u32) -> i64 {
         let (at, width, dropped) = self.layout();
-        let bits = if at == 3 { word >> 3 & !3 | word >> 29 & 3 } else { word >> at };
+        let bits = if self.is_split() { word >> 3 & !3 | word >> 29 & 3 } else { word >> at };
         (((bits << (32 - width)) as i32 >> (32 - width)) as i64) << dropped
     }
 }

@@ -22,6 +22,18 @@ pub struct Decoded {
     pub(super) has_displacement: bool,
 }
 
+impl Decoded {
+    /// Whether a prefix makes addresses, and the count of `loop` and `jrcxz`, 32 bits wide.
+    pub fn has_narrow_addresses(&self) -> bool {
+        self.prefixes.address_size
+    }
+
+    /// Whether a prefix names `fs` or `gs`. That matters even where an address is implied.
+    pub fn has_segment(&self) -> bool {
+        self.prefixes.segment != Segment::None
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Prefixes {
     /// How many legacy prefixes start the instruction.

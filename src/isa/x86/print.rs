@@ -78,6 +78,7 @@ fn idle_prefixes(bytes: &[u8], decoded: &Decoded, out: &mut Vec<u8>) {
             _ if is_last && byte == form.prefix => "",
             0x66 if is_last && inst.size == 2 => "",
             0x64 | 0x65 | 0x67 if is_last && has_memory() => "",
+            0x67 if is_last && inst.mnemonic == Mnemonic::Jrcxz => "",
             0x66 => "data16 ",
             0x67 => "addr32 ",
             0xf0 => "lock ",
@@ -136,6 +137,7 @@ impl Printer<'_> {
             Cbw | Cwde | Cdqe | Cwd | Cdq | Cqo if att => {
                 return self.out.text(ATT_NAMES.iter().find(|entry| entry.0 == mnemonic).map_or("", |entry| entry.1));
             }
+            Jrcxz if self.dump.is_some_and(Decoded::has_narrow_addresses) => return self.out.text("jecxz"),
             Mov if form.has(form::ALIAS) => mnemonic = Movabs,
             _ if att && form.has(form::SWAPPED) => mnemonic = mnemonic.swapped(),
             _ => {}

@@ -102,13 +102,9 @@ impl Lifter<'_> {
                 }
             },
             Madd | Msub | Smaddl | Smsubl | Umaddl | Umsubl => {
-                let long = !matches!(mnemonic, Madd | Msub);
-                let [a, b] =
-                    [a, b].map(
-                        |factor| {
-                            if long { self.extend(factor, 4, matches!(mnemonic, Smaddl | Smsubl)) } else { factor }
-                        },
-                    );
+                let (factor_size, signed) =
+                    (if matches!(mnemonic, Madd | Msub) { 8 } else { 4 }, matches!(mnemonic, Smaddl | Smsubl));
+                let [a, b] = [a, b].map(|factor| self.extend(factor, factor_size, signed));
                 let product = self.op(Code::Mul, size, a, b);
                 match mnemonic {
                     Msub | Smsubl | Umsubl => self.op(Code::Sub, size, c, product),

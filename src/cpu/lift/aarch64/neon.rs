@@ -124,7 +124,8 @@ impl Lifter<'_> {
             "hsub" => lanes(LaneOp::HalvingSub, options, a, b),
             "max" => lanes(LaneOp::Max, options, a, b),
             "min" => lanes(LaneOp::Min, options, a, b),
-            "abd" | "aba" | "abs" => lanes(LaneOp::AbsoluteDifference, options | i64::from(stem == "abs"), a, b),
+            "abd" | "aba" => lanes(LaneOp::AbsoluteDifference, options, a, b),
+            "abs" => lanes(LaneOp::AbsoluteDifference, options | SIGNED, a, b),
             "neg" => lanes(LaneOp::Sub, options, ZERO, a),
             "cmeq" => lanes(LaneOp::Equal, 0, a, b),
             "cmgt" | "cmle" => lanes(LaneOp::Greater, SIGNED, a, b),
@@ -134,6 +135,7 @@ impl Lifter<'_> {
             "clz" => lanes(LaneOp::LeadingZeros, 0, a, b),
             "cls" => lanes(LaneOp::LeadingSignBits, 0, a, b),
             "cnt" => lanes(LaneOp::CountOnes, 0, a, b),
+            // `parse` takes the `r` of `urecpe` and `ursqrte` for a prefix.
             "ecpe" => lanes(LaneOp::ReciprocalEstimate, 0, a, b),
             "sqrte" => lanes(LaneOp::RootEstimate, 0, a, b),
             "shl" if !matches!(self.inst.operands[2], Operand::Imm(_)) => lanes(LaneOp::Shift, options, a, b),
@@ -182,7 +184,7 @@ impl Lifter<'_> {
     fn narrowing(&mut self, stem: &str, options: i64, a: Vector, b: Vector) -> Option<()> {
         let (size, count) = (self.size_of(1), self.immediate(2));
         let [low, high] = [0, 1].map(|half| match stem {
-            "addhn" | "subhn" | "ubhn" => {
+            "addhn" | "subhn" => {
                 let result =
                     self.lanes(if stem == "addhn" { LaneOp::Add } else { LaneOp::Sub }, size, 0, a[half], b[half]);
                 self.shift_lanes(size, options, result, -4 * i64::from(size))

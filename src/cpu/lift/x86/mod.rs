@@ -29,6 +29,8 @@ struct Lifter<'a> {
     inst: Inst,
     pc: u64,
     next: u64,
+    /// 4 or 8: the bytes in an address, and in the count of `loop` and `jrcxz`.
+    address_size: u8,
     /// The memory operand's address, once it has been worked out.
     address: Option<Source>,
 }
@@ -49,11 +51,17 @@ impl DerefMut for Lifter<'_> {
 
 pub fn lift(builder: &mut Builder, bytes: &[u8], pc: u64) -> Lifted {
     let decoded = decode(bytes, pc).map_err(|error| (error == DecodeError::Invalid).then(|| illegal(bytes)))?;
-    let mut lifter = Lifter { builder, inst: decoded.inst, pc, next: pc + u64::from(decoded.length), address: None };
-    if decoded.inst.mnemonic == Mnemonic::Ud2 {
+    let (inst, is_narrow) = (decoded.inst, decoded.has_narrow_addresses());
+    if inst.mnemonic == Mnemonic::Ud2 {
         return Err(Some(illegal(&bytes[..2])));
     }
-    Ok((decoded.length, lifter.instruction()?))
+    if (is_narrow || decoded.has_segment())
+        && (inst.mnemonic.is_string() || matches!(inst.mnemonic, Mnemonic::Xlat | Mnemonic::Maskmovdqu))
+    {
+        return Err(Some(Fault::Unsupported("with fs, gs or addr32 on an implied address")));
+    }
+    let (next, address_size) = (pc + u64::from(decoded.length), if is_narrow { 4 } else { 8 });
+    Ok((decoded.length, Lifter { builder, inst, pc, next, address_size, address: None }.instruction()?))
 }
 
 impl Lifter<'_> {
@@ -74,10 +82,7 @@ impl Lifter<'_> {
             (Some(base), Some(index)) => self.add(base, index),
             (base, index) => base.or(index).unwrap_or(Slot::ZERO),
         };
-        match memory.base.or(memory.index) {
-            Some(Reg { class: RegClass::Dword, .. }) => self.op(Code::Add, 4, slot, imm).into(),
-            _ => Source { slot, imm },
-        }
+        if self.address_size == 4 { self.op(Code::Add, 4, slot, imm).into() } else { Source { slot, imm } }
     }
 
     fn address(&mut self, memory: Mem) -> Source {
@@ -229,11 +234,11 @@ impl Lifter<'_> {
                 self.branch(met)
             }
             Jrcxz => {
-                let met = self.compare(Cond::E, 8, RCX, 0);
+                let met = self.builder.compare(Cond::E, self.address_size, RCX, 0);
                 self.branch(met)
             }
             Loop | Loope | Loopne => {
-                self.set(RCX, Source::from(RCX).plus(-1));
+                self.write_register(RCX, self.address_size, Source::from(RCX).plus(-1));
                 let mut met = self.compare(Cond::Ne, 8, RCX, 0);
                 if mnemonic != Loop {
                     let flag = self.condition(if mnemonic == Loope { Cond::E } else { Cond::Ne });

@@ -6,6 +6,11 @@ use crate::float::{X87Op, X87Operand};
 const MEMORY: u8 = X87Operand::MEMORY;
 const NOTHING: [Slot; 2] = [Slot::ZERO; 2];
 
+/// The words that `ReadWord` and `WriteWord` reach. The short tags have one bit for each register.
+const CONTROL: u8 = 0;
+const STATUS: u8 = 1;
+const SHORT_TAGS: u8 = 3;
+
 impl Lifter<'_> {
     fn unit(&mut self, op: X87Op, size: u8, [i, j]: [u8; 2], [a, b]: [Slot; 2]) -> Slot {
         self.ternary(Code::X87(op), size, [a, b, Slot::ZERO], i64::from(i) | i64::from(j) << 8)
@@ -93,7 +98,8 @@ impl Lifter<'_> {
         }
         let pops = match mnemonic {
             Fcompp | Fucompp => 2,
-            _ => mnemonic.name().ends_with('p') as u8 - (mnemonic == Fincstp || mnemonic == Fdecstp) as u8,
+            Fincstp | Fdecstp => 0,
+            _ => mnemonic.name().ends_with('p').into(),
         };
         (0..pops).for_each(|_| _ = self.perform(Do::Pop, 0, 0));
         Some(())
@@ -124,23 +130,23 @@ impl Lifter<'_> {
                 self.unit(X87Op::Copy, 10, [0, source], [met, Slot::ZERO]);
             }
             Fnstcw | Fnstsw => {
-                let word = self.perform(X87Op::ReadWord, (mnemonic == Fnstsw).into(), 0);
+                let word = self.perform(X87Op::ReadWord, if mnemonic == Fnstsw { STATUS } else { CONTROL }, 0);
                 self.write(0, word);
             }
             Fldcw => {
                 let word = self.read(0);
-                self.write_word(0, word);
+                self.write_word(CONTROL, word);
             }
             Fnclex => {
-                let status = self.perform(X87Op::ReadWord, 1, 0);
+                let status = self.perform(X87Op::ReadWord, STATUS, 0);
                 let cleared = self.and(status, 0x7f00);
-                self.write_word(1, cleared);
+                self.write_word(STATUS, cleared);
             }
             Emms => {
-                let status = self.perform(X87Op::ReadWord, 1, 0);
+                let status = self.perform(X87Op::ReadWord, STATUS, 0);
                 let at_bottom = self.and(status, !0x3800);
-                self.write_word(1, at_bottom);
-                self.write_word(3, Slot::ZERO);
+                self.write_word(STATUS, at_bottom);
+                self.write_word(SHORT_TAGS, Slot::ZERO);
             }
             Fnstenv | Fnsave => self.save_environment(address, mnemonic == Fnsave),
             Fldenv | Frstor => {
@@ -204,15 +210,15 @@ impl Lifter<'_> {
             self.save_registers(address.plus(28), 10);
             self.perform(X87Op::Initialise, 0, 0);
         } else {
-            let control = self.perform(X87Op::ReadWord, 0, 0);
+            let control = self.perform(X87Op::ReadWord, CONTROL, 0);
             let masked = self.or(control, 0x3f);
-            self.write_word(0, masked);
+            self.write_word(CONTROL, masked);
         }
     }
 
     fn save_all(&mut self, address: Source) {
         self.check_alignment(16, address);
-        for (offset, size, which) in [(0, 2, 0), (2, 2, 1), (4, 4, 3)] {
+        for (offset, size, which) in [(0, 2, CONTROL), (2, 2, STATUS), (4, 4, SHORT_TAGS)] {
             let word = self.perform(X87Op::ReadWord, which, 0);
             self.store(size, address.plus(offset), word);
         }
@@ -233,7 +239,7 @@ impl Lifter<'_> {
         let (words, state) =
             ([0, 2, 4].map(|offset| self.load(2, address.plus(offset))), self.load(4, address.plus(24)));
         self.load(8, address.plus(408));
-        [0, 1, 3].into_iter().zip(words).for_each(|(which, word)| self.write_word(which, word));
+        [CONTROL, STATUS, SHORT_TAGS].into_iter().zip(words).for_each(|(which, word)| self.write_word(which, word));
         self.routine(Routine::WriteFloatState, 4, [state, Slot::ZERO, Slot::ZERO], 0);
         self.restore_registers(address.plus(32), 16);
         for (index, half) in (0..).zip((0..16).flat_map(Slot::vector)) {

@@ -9,6 +9,11 @@ use crate::lift::builder::Vector;
 
 const ZERO: Slot = Slot::ZERO;
 
+/// The bytes in a lane, from the letter that a name has for it.
+fn size_of_letter(letter: u8) -> Option<u8> {
+    b"bwdq".iter().position(|&known| known == letter).map(|log| 1 << log)
+}
+
 impl Lifter<'_> {
     /// A memory operand of fewer than 16 bytes is extended with zeros.
     fn vector(&mut self, index: usize) -> Vector {
@@ -84,8 +89,7 @@ impl Lifter<'_> {
     fn shuffle(&mut self, old: Vector, source: Vector) -> Option<Vector> {
         use Mnemonic::*;
         let (mnemonic, control) = (self.inst.mnemonic, self.immediate(2));
-        let lane_size = |suffix: u8| 1 << b"bwdq".iter().position(|&letter| letter == suffix).unwrap_or(2);
-        let size = lane_size(*mnemonic.name_bytes().last()?);
+        let size = size_of_letter(*mnemonic.name_bytes().last()?).unwrap_or(4);
         let mut interleave = |half: usize, size: u8| {
             [LaneOp::ZipLow, LaneOp::ZipHigh].map(|op| self.lanes(op, size, 0, old[half], source[half]))
         };

@@ -33,10 +33,6 @@ const STEMS: &[(&str, LaneOp, i64)] = &[
     ("psra", LaneOp::Shift, SIGNED),
 ];
 
-fn size_of_letter(letter: u8) -> Option<u8> {
-    b"bwdq".iter().position(|&known| known == letter).map(|log| 1 << log)
-}
-
 impl Lifter<'_> {
     pub(super) fn packed(&mut self, old: Vector, source: Vector) -> Option<Vector> {
         let name = self.inst.mnemonic.name();
