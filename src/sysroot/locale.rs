@@ -78,23 +78,35 @@ fn bitmap(test: fn(char) -> bool, codes: std::ops::Range<u32>) -> Vec<u8> {
     words(codes.step_by(32).map(|first| (first..first + 32).map(member).sum()))
 }
 
-pub fn character_types() -> Vec<u8> {
+/// The items that open the file, each at the index that glibc's `<langinfo.h>` gives it. The empty ones are gaps.
+fn first_items() -> Vec<Vec<u8>> {
     // The tables for `char` run from -128 to 255, and only ASCII is in any class.
     let bytes = || (-128..256).map(|value: i32| if value == -1 { u32::MAX } else { value as u32 & 255 });
     let byte_case = |upper: bool| words(bytes().map(|code| if code < 128 { change_case(code, upper) } else { code }));
     let width = |code: u32| {
         char::from_u32(code).and_then(|c| if c == '\0' { Some(0) } else { c.width() }).map_or(0xff, |n| n as u8)
     };
-    let mut items: Vec<Vec<u8>> = vec![Vec::new(); 19];
-    items[0] = bytes().flat_map(|code| if code < 128 { class_bits(code) as u16 } else { 0 }.to_be_bytes()).collect();
-    (items[1], items[3]) = (byte_case(true), byte_case(false));
-    items[5] = words((0..256).map(|code| class_bits(code).swap_bytes()));
-    items[10] = (CLASSES.map(|class| class.0).join("\0") + "\0\0").into();
-    items[11] = b"toupper\0tolower\0\0".into();
-    items[12] = table(7, 128, |codes| codes.map(width).collect());
-    (items[13], items[14]) = (words([6]), b"UTF-8\0".into());
-    [items[15], items[16]] = [true, false].map(|upper| words((0..256).map(|code| change_case(code, upper))));
-    (items[17], items[18]) = (words([FIRST_CLASS]), words([FIRST_CLASS + CLASSES.len() as u32]));
+    let wide_case = |upper: bool| words((0..256).map(|code| change_case(code, upper)));
+    let byte_classes = bytes().flat_map(|code| if code < 128 { class_bits(code) as u16 } else { 0 }.to_be_bytes());
+    let wide_classes = words((0..256).map(|code| class_bits(code).swap_bytes()));
+    let class_names = CLASSES.map(|class| class.0).join("\0") + "\0\0";
+    let (longest_character, first_case_table) = (6, FIRST_CLASS + CLASSES.len() as u32);
+    let mut items =
+        vec![byte_classes.collect(), byte_case(true), Vec::new(), byte_case(false), Vec::new(), wide_classes];
+    items.resize(10, Vec::new());
+    items.extend([
+        class_names.into(),
+        b"toupper\0tolower\0\0".into(),
+        table(7, 128, |codes| codes.map(width).collect()),
+    ]);
+    items.extend([words([longest_character]), b"UTF-8\0".into(), wide_case(true), wide_case(false)]);
+    items.extend([words([FIRST_CLASS]), words([first_case_table])]);
+    items
+}
+
+/// The whole file: a magic number, a count, the offset of each item, and the items.
+pub fn character_types() -> Vec<u8> {
+    let mut items = first_items();
     // The digits that are read, as bytes and as wide characters, and then those that are written.
     let digits = || (b'0'..=b'9').map(|digit| words([digit.into()]));
     items.extend([words([1])].into_iter().chain(digits()).chain([words([1])]).chain(digits()));
