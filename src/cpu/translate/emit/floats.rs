@@ -166,6 +166,10 @@ impl Emitter<'_> {
                     float,
                 );
                 sized!(self, size, f32_gt, f64_gt);
+                self.expect(true);
+                self.wasm().if_(BlockType::Result(ValType::I32)).i32_const(1).else_();
+                self.test_for_exact_zero(op);
+                self.wasm().end();
                 insist(self);
             }
             Proviso::Within(bound, unsigned) => {
@@ -193,6 +197,22 @@ impl Emitter<'_> {
         self.expect(true);
         self.wasm().br_if(1);
         self.close();
+    }
+
+    /// Pushes whether a tiny result is a zero that came from a zero operand, and so has not underflowed.
+    fn test_for_exact_zero(&mut self, op: &Op) {
+        let operands: &[Slot] = match op.code {
+            Code::Float(FloatOp::Mul) => &[op.a, op.b],
+            Code::Float(FloatOp::Div | FloatOp::Resize) => &[op.a],
+            _ => &[],
+        };
+        self.wasm().i32_const(0);
+        for &slot in operands {
+            self.peek(slot, Form::float(op.size));
+            self.push_constant(0, Form::float(op.size));
+            sized!(self, op.size, f32_eq, f64_eq);
+            self.wasm().i32_or();
+        }
     }
 
     /// Pushes the host's result, if it can compute one.
@@ -296,7 +316,11 @@ impl Emitter<'_> {
         for error in [sum_error, product_error] {
             wasm.local_get(error).f64_const(0.0.into()).f64_eq().i32_or();
         }
-        wasm.local_get(product).f64_abs().f64_const(1e-200.into()).f64_gt().i32_and().select();
+        wasm.local_get(product).f64_abs().f64_const(1e-200.into()).f64_gt();
+        for factor in [a, b] {
+            wasm.local_get(factor).f64_const(0.0.into()).f64_eq().i32_or();
+        }
+        wasm.i32_and().select();
     }
 
     fn convert_on_host(&mut self, code: FloatOp, op: &Op, conversion: Conversion) -> Option<(Form, Proviso)> {
