@@ -69,6 +69,30 @@ impl Checker {
         Ok(found?.unwrap_or(limit))
     }
 
+    /// As `strcmp`, or with `length` as `memcmp`. The bytes up to the first difference must be permitted and defined.
+    pub(crate) fn compare(&mut self, machine: &mut Machine, sides: [u64; 2], length: Option<u64>) -> Served {
+        let (mut count, mut outcome) = (0, Ok(0));
+        while Some(count) != length && outcome == Ok(0) {
+            let [left, right] = sides.map(|start| machine.memory.load(start.wrapping_add(count), 1));
+            outcome = left.and_then(|left| Ok(left.wrapping_sub(right?) as u32 as u64));
+            count += u64::from(outcome.is_ok());
+            if length.is_none() && left == Ok(0) {
+                break;
+            }
+        }
+        for start in sides {
+            if length.is_none() {
+                self.scan(machine, start, count, [0; 2])?;
+            } else if self.permit(machine, start, count, Access::Read)?
+                && let Some(address) = machine.memory.first_flaw(start, count, Access::Read, u8::MAX)?
+            {
+                let origin = machine.origin_at(address);
+                self.report_undefined(machine, Use::Argument, origin);
+            }
+        }
+        outcome
+    }
+
     /// As `stpcpy`, or with `room` as `stpncpy`.
     pub(crate) fn copy_string(&mut self, machine: &mut Machine, to: u64, from: u64, room: Option<u64>) -> Served {
         let errors = self.errors;

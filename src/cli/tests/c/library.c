@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include "check.h"
@@ -20,6 +21,25 @@ static void moves(void) {
             CHECK(!memcmp(actual, wanted, size + 200));
         }
     }
+}
+
+/* One string ends where its memory does. */
+static void comparisons(void) {
+    char *pages = mmap(0, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    munmap(pages + 2 * 4096, 4096);
+    for (int length = 0; length < 30; length++)
+        for (int shift = 0; shift < 20; shift++) {
+            char *left = pages + 2 * 4096 - length - 1, *right = pages + 4096 - shift;
+            memset(pages, 1, 2 * 4096);
+            memset(left, 0x81, length), memset(right, 0x81, length), left[length] = right[length] = 0;
+            CHECK(!strcmp(left, right) && !strcmp(right, left) && !memcmp(left, right, length + 1));
+            for (int at = length; at >= 0; at--) {
+                right[at] = at % 3 ? 0xf0 : 1;
+                int wanted = (unsigned char)left[at] - (unsigned char)right[at];
+                CHECK(strcmp(left, right) == wanted && strcmp(right, left) == -wanted);
+                CHECK(memcmp(left, right, length + 1) == wanted && !memcmp(left, right, at));
+            }
+        }
 }
 
 static void heap(void) {
@@ -76,6 +96,7 @@ int main(void) {
     CHECK(!strcmp(text, "(nil)   (nil) 0x1234"));
     double_free(24), double_free(5000);
     moves();
+    comparisons();
     heap();
     double_free(24), double_free(5000);
     stable_sort(2), stable_sort(33), stable_sort(1000);

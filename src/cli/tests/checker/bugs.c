@@ -198,6 +198,18 @@ CASE(unset_string) {
     strcat(hide(line), ""); /* use-of-uninitialized-value; strcat reads a string with a value that was never set, from 'line'; valgrind */
 }
 
+CASE(unset_compared) {
+    struct pair pairs[2];
+    pairs[0].tag = pairs[1].tag = pairs[0].count = pairs[1].count = 1;
+    sink = memcmp(hide(pairs), pairs + 1, sizeof *pairs); /* use-of-uninitialized-value; memcmp uses a value that was never set; valgrind */
+}
+
+CASE(unterminated_compared) {
+    char *word = memcpy(hide(malloc(3)), "cat", 3);
+    sink = strcmp(word, "cats"); /* heap-buffer-overflow; heap block of 3 bytes; valgrind */
+    free(word);
+}
+
 CASE(unset_written) {
     struct pair pair;
     pair.tag = 1, pair.count = 2;
