@@ -1,7 +1,10 @@
 /** What a terminal would show of a program's output. It follows colours and moves within a line, and drops the rest. */
 
-// eslint-disable-next-line no-control-regex -- a control sequence, another escape, a control character, or plain text
-const TOKEN = /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]?|[\r\n\b]|[^\x1b\r\n\b]+/g;
+/** Nearly all of a flood is these, which need not be taken a letter at a time. */
+const PLAIN_LINES = String.raw`(?<=^|\n)((?:[^\x1b\r\n\b]*\r?\n)+)`;
+const CONTROL_SEQUENCE = String.raw`\x1b\[([0-?]*)[ -/]*([@-~])`;
+const OTHER_ESCAPE = String.raw`\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b[ -/]*[0-~]?`;
+const TOKEN = new RegExp(String.raw`${PLAIN_LINES}|${CONTROL_SEQUENCE}|${OTHER_ESCAPE}|[\r\n\b]|[^\x1b\r\n\b]+`, 'g');
 const COLOURS = ['quiet', 'error', 'success', 'warning', 'accent', 'keyword', 'name', 'text'];
 const PLAIN: Style = {};
 
@@ -38,9 +41,9 @@ export function asShown(output: string): Styled[] {
     [line, column] = [[], 0];
   }
 
-  for (const [token, parameters = '', action] of output.matchAll(TOKEN)) {
-    if (token === '\n') {
-      line.push({ text: token, style });
+  for (const [token, plainLines, parameters = '', action] of output.matchAll(TOKEN)) {
+    if (plainLines || token === '\n') {
+      line.push({ text: token.replaceAll('\r', ''), style });
       finishLine();
     } else if (token === '\r') column = 0;
     else if (token === '\b') column = Math.max(0, column - 1);
