@@ -30,6 +30,14 @@ test('a seed repeats a run, with its count of instructions', async () => {
   assert.notEqual(first.stdout, other.stdout);
 });
 
+test('make sees changes in order, though each seeded command starts its clock afresh', async () => {
+  const toolchain = await createToolchain({ seed: 1 });
+  await toolchain.writeFile('a.c', 'int main(void) { return 1; }');
+  assert.match((await toolchain.shell('make -s a; make a')).stdout, /up to date/);
+  assert.equal((await toolchain.shell('echo "int main(void) { return 2; }" > a.c; make a; ./a')).exitCode, 2);
+  assert.match((await toolchain.shell('touch a.c; make a')).stdout, /^cc /);
+});
+
 test("a course's headers and libraries are found as the system's are, and a corrected header is seen", async () => {
   const [builder, libraries] = [await createToolchain(), {}];
   await builder.writeFile('course.c', 'int twice(int n) { return 2 * n; }');

@@ -30,6 +30,10 @@ use tabcc_platform::Target;
 impl Kernel<'_> {
     /// Starts the call that the registers describe, or tries a blocked one again.
     pub fn system_call(&mut self) {
+        if self.job.clock.seeded {
+            // Otherwise the times of files would depend on when the host last ran out of fuel.
+            self.now();
+        }
         let (target, registers) = (self.target(), &mut self.machine.registers);
         let (number, slots) = match target {
             Target::X86_64 => {

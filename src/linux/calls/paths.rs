@@ -237,7 +237,9 @@ impl Kernel<'_> {
         const NOW: u64 = (1 << 30) - 1;
         const OMIT: u64 = (1 << 30) - 2;
         let node = if path == 0 { self.start_of(at, "")? } else { self.node_at(at, path, flags)? };
-        let (given, now) = (if times == 0 { [0, NOW, 0, NOW] } else { self.read_words(times)? }, self.clock_time(0)?);
+        let given = if times == 0 { [0, NOW, 0, NOW] } else { self.read_words(times)? };
+        self.now();
+        let now = self.system.tree.stamp();
         let choose = |[seconds, nanoseconds]: [u64; 2], old: u64| match nanoseconds {
             NOW => Ok(now),
             OMIT => Ok(old),

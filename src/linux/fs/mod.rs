@@ -40,8 +40,9 @@ const ETC: [(&str, &str); 3] = [
 pub struct Tree {
     pub root: Node,
     last_number: u64,
-    /// The time that changes are stamped with.
+    /// The wall-clock time of whoever is using the tree.
     pub now: u64,
+    last_stamp: u64,
     unsaved: Vec<Weak<Inode>>,
     /// When to save even if the program is still busy, so that killing tabcc loses little.
     save_due: u64,
@@ -90,7 +91,7 @@ impl Tree {
     pub fn new(now: u64) -> Tree {
         let root = new_node(1, Kind::directory(), 0o755, now);
         root.names.borrow_mut().push((Weak::new(), String::new()));
-        let mut tree = Tree { root, last_number: 1, now, unsaved: Vec::new(), save_due: u64::MAX };
+        let mut tree = Tree { root, last_number: 1, now, last_stamp: 0, unsaved: Vec::new(), save_due: u64::MAX };
         let devices = [
             ("null", Device::Null),
             ("zero", Device::Zero),
@@ -274,6 +275,7 @@ impl Tree {
             tell_host(place.directory.origin_of_child(&place.name), change)?;
         }
         let node = self.anonymous(kind, permissions);
+        node.modified.set(self.stamp());
         attach(&place.directory, &place.name, &node)?;
         if on_host && let Some(mount) = place.directory.mount.borrow().clone() {
             node.mount.replace(Some(mount));
@@ -357,9 +359,15 @@ impl Tree {
         attach(&to.directory, &to.name, node)
     }
 
+    /// The time for a change to a file. Each seeded job's clock starts afresh, but `make` must see changes in order.
+    pub fn stamp(&mut self) -> u64 {
+        self.last_stamp = self.now.max(self.last_stamp + 1);
+        self.last_stamp
+    }
+
     /// Records that a file's contents have changed.
     pub fn touch(&mut self, node: &Node) {
-        node.modified.set(self.now);
+        node.modified.set(self.stamp());
         self.keep_saving(node);
     }
 
