@@ -46,8 +46,9 @@ fn a_shell_sees_what_is_changed_outside_it() {
 fn runs_that_append_to_one_file_keep_every_line() {
     let folder = scratch("appending");
     let script = "exec >> log; i=0; while [ $i -lt 300 ]; do echo $i; echo $i >> log; i=$((i + 1)); done";
-    for mut run in [(); 3].map(|()| start(&folder, &["sh", "-c", script])) {
-        assert!(run.wait().unwrap().success());
+    for run in [(); 3].map(|()| start(&folder, &["sh", "-c", script])) {
+        let output = run.wait_with_output().unwrap();
+        assert!(output.status.success(), "{output:?}");
     }
     assert_eq!(fs::read_to_string(folder.join("log")).unwrap().lines().count(), 1800);
 }

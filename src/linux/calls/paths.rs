@@ -74,7 +74,11 @@ impl Kernel<'_> {
             Err(ENOENT) if flags & CREATE != 0 => {
                 require(!path.ends_with('/'), EISDIR)?;
                 let place = self.locate(at, &path, follow)?;
-                self.create(&place, Kind::file(Default::default()), mode)?
+                // Another program may have made it since.
+                match place.node.clone().filter(|_| !must_create) {
+                    Some(node) => self.check_opening(node, flags)?,
+                    None => self.create(&place, Kind::file(Default::default()), mode)?,
+                }
             }
             Err(errno) => return fail(errno),
         };
