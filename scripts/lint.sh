@@ -4,7 +4,7 @@ set -eu
 cd "$(dirname "$0")/.."
 
 cargo fmt --all --check
-cargo clippy --quiet --workspace --all-targets -- -D warnings
+sh scripts/clippy.sh
 cargo clippy --quiet --package tabcc-wasm --target wasm32-unknown-unknown --all-targets -- -D warnings
 npx prettier --check --log-level warn www/package www/element www/playground www/views benches/*.ts scripts/*.ts pkg-tests/*.js pkg-tests/slow eslint.config.js
 npx eslint .
