@@ -67,20 +67,23 @@ impl Kernel<'_> {
         self.process().descriptors.lowest_free(0, limit)?;
         let must_create = flags & (CREATE | EXCLUSIVE) == CREATE | EXCLUSIVE;
         let follow = flags & NO_FOLLOW == 0 && !must_create;
-        let node = match self.find(at, &path, follow) {
+        // The name is looked up once, since another program may make it between two looks.
+        let found = match self.process_file(&path, follow)? {
+            Some(node) => Ok(node),
+            None => {
+                let place = self.locate(at, &path, follow)?;
+                place.node.clone().ok_or(place)
+            }
+        };
+        let node = match found {
             Ok(_) if must_create => return fail(EEXIST),
             Ok(_) if flags & TEMPORARY != 0 => return self.open_anonymous(flags, mode),
             Ok(node) => self.check_opening(node, flags)?,
-            Err(ENOENT) if flags & CREATE != 0 => {
+            Err(vacancy) => {
+                require(flags & CREATE != 0, ENOENT)?;
                 require(!path.ends_with('/'), EISDIR)?;
-                let place = self.locate(at, &path, follow)?;
-                // Another program may have made it since.
-                match place.node.clone().filter(|_| !must_create) {
-                    Some(node) => self.check_opening(node, flags)?,
-                    None => self.create(&place, Kind::file(Default::default()), mode)?,
-                }
+                self.create(&vacancy, Kind::file(Default::default()), mode)?
             }
-            Err(errno) => return fail(errno),
         };
         let kept = flags & !(CREATE | EXCLUSIVE | NO_TERMINAL | TRUNCATE | CLOSE_ON_EXEC) | LARGE_FILE;
         let object = match node.kind {
