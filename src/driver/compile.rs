@@ -101,7 +101,7 @@ impl Driver<'_, '_> {
         let (tree, mut sources) = self.parse(path, text, language)?;
         watch(Progress::Parsed(&tree, &sources));
         let options = &self.options;
-        assembler.source_name(path.rsplit('/').next().unwrap_or(path));
+        assembler.source_name(tabcc_platform::base_name(path));
         let mut generator = Generator::new(assembler, &options.codegen);
         let mut observe = |module: &Module, function: &Function, pass: &str| {
             watch(Progress::Pass(module, function, pass));

@@ -116,7 +116,7 @@ impl Options {
 
 /// `dir/name.c` gives `name.EXTENSION`, in the working directory.
 pub fn derived_name(path: &str, extension: &str) -> String {
-    with_extension(path.rsplit('/').next().unwrap_or(path), extension)
+    with_extension(tabcc_platform::base_name(path), extension)
 }
 
 pub fn with_extension(path: &str, extension: &str) -> String {

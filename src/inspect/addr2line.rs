@@ -1,8 +1,9 @@
 //! `addr2line`: the function and source line of each address.
 
-use crate::command::{Command, Outcome, Tool, base_name, parse_number};
+use crate::command::{Command, Outcome, Tool, parse_number};
 use crate::{NamedSymbol, symbols};
 use tabcc_elf::{LineTable, abi};
+use tabcc_platform::base_name;
 
 pub const TOOL: Tool = Tool {
     name: "addr2line",

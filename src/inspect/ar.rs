@@ -1,7 +1,8 @@
 //! `ar` and `ranlib`: make, list and unpack static libraries.
 
-use crate::command::{Command, Outcome, Tool, base_name};
+use crate::command::{Command, Outcome, Tool};
 use tabcc_elf::archive::{self, Member};
+use tabcc_platform::base_name;
 
 pub const TOOL: Tool = Tool {
     name: "ar",

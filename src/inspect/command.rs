@@ -25,10 +25,6 @@ pub fn parse_number(text: &str) -> Option<u64> {
     .ok()
 }
 
-pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
 pub type Outcome = Result<(), String>;
 
 pub struct Tool {

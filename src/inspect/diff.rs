@@ -1,11 +1,12 @@
 //! `diff`: the lines in which two files differ, in GNU's normal and unified formats.
 
-use crate::command::{Command, Outcome, Tool, base_name, parse_number};
+use crate::command::{Command, Outcome, Tool};
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 use tabcc_platform::Bytes;
+use tabcc_platform::base_name;
 
 pub const TOOL: Tool = Tool {
     name: "diff",
@@ -138,8 +139,7 @@ fn changes(command: &Command, lines: &[Vec<Cow<[u8]>>; 2]) -> Vec<Change> {
 fn context(command: &Command) -> Result<Option<u64>, String> {
     let of_unified = match command.value('u') {
         Some("") => Some(3),
-        Some(count) => Some(parse_number(count).ok_or_else(|| format!("bad number: {count}"))?),
-        None => None,
+        _ => command.number('u')?,
     };
     Ok(command.number('U')?.or(of_unified))
 }

@@ -94,7 +94,7 @@ impl<'a> Link<'a> {
             };
             if !file.input.as_needed || self.symbols.iter().any(is_needed) {
                 let is_searched = matches!(file.input.name, InputName::Library(_));
-                let name = file.name.rsplit('/').next().filter(|_| is_searched).unwrap_or(&file.name);
+                let name = if is_searched { tabcc_platform::base_name(&file.name) } else { &file.name };
                 add_text(
                     DT_NEEDED,
                     self[library].object.elf.dynamic_strings(DT_SONAME).next().unwrap_or(name.as_bytes()),

@@ -229,8 +229,7 @@ impl Link<'_> {
 
     /// Looks through the working folder for a source, object or library that has the definition.
     fn omitted_file(&self, name: &str, files: &mut dyn Files) -> Option<String> {
-        let stem =
-            |path: &str| path.rsplit('/').next().and_then(|name| name.split('.').next()).unwrap_or("").to_string();
+        let stem = |path: &str| tabcc_platform::base_name(path).split('.').next().unwrap_or("").to_string();
         let given: Vec<String> = self.inputs.files.iter().map(|file| stem(&file.name)).collect();
         let mut candidates = files.list(".").ok()?;
         candidates.retain(|path| {

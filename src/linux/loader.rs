@@ -219,10 +219,7 @@ impl Kernel<'_> {
         self.job.threads.retain(|_, thread| thread.process != pid);
         let mut thread = crate::process::Thread::new(pid);
         (thread.mask, thread.pending) = old.map(|old| (old.mask, old.pending)).unwrap_or_default();
-        thread.name[..15]
-            .iter_mut()
-            .zip(path.rsplit('/').next().unwrap_or(path).bytes())
-            .for_each(|(to, from)| *to = from);
+        thread.name[..15].iter_mut().zip(tabcc_platform::base_name(path).bytes()).for_each(|(to, from)| *to = from);
         self.job.threads.insert(pid, thread);
         (self.tid, self.job.turn.0) = (pid, pid);
         let process = self.process();

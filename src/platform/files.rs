@@ -27,6 +27,11 @@ pub trait Files {
     }
 }
 
+/// What follows the last `/`.
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// Whether a file that comes with no mode is taken to be executable: an ELF file, or a script.
 pub fn is_executable(contents: &[u8]) -> bool {
     contents.starts_with(b"\x7fELF") || contents.starts_with(b"#!")

@@ -9,7 +9,7 @@ mod target;
 mod text;
 
 pub use bytes::Bytes;
-pub use files::{Files, MemoryFiles, describe_error, is_executable, normalize_path};
+pub use files::{Files, MemoryFiles, base_name, describe_error, is_executable, normalize_path};
 pub use invocation::Invocation;
 pub use sort::{sort_by, sort_by_key};
 pub use target::Target;

@@ -448,7 +448,7 @@ impl Preprocessor<'_> {
         let file = position.map_or("", |position| position.file);
         let text = match special {
             Special::File => literal::quote(file),
-            Special::FileName => literal::quote(file.rsplit('/').next().unwrap_or(file)),
+            Special::FileName => literal::quote(tabcc_platform::base_name(file)),
             Special::BaseFile => literal::quote(&self.main_path),
             Special::Line => position.map_or(0, |position| position.line).to_string(),
             Special::IncludeLevel => self.outer_frames.len().to_string(),

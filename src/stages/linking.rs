@@ -126,8 +126,7 @@ pub fn file_offset(elf: &ElfFile, address: u64) -> Option<u64> {
 
 /// `object_name` turns a source file's name into its object's.
 fn files(report: &Report, index: &FxHashMap<&str, usize>, object_name: &dyn Fn(String) -> String) -> Vec<File> {
-    let short =
-        |path: &str| if path.starts_with(SYSROOT) { path.rsplit('/').next().unwrap_or(path) } else { path }.to_owned();
+    let short = |path: &str| if path.starts_with(SYSROOT) { tabcc_platform::base_name(path) } else { path }.to_owned();
     let file = |path: &String| {
         let member = path.strip_suffix(')').and_then(|rest| rest.rsplit_once('('));
         File {

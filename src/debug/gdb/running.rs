@@ -231,7 +231,7 @@ impl Console<'_> {
 
     fn announce(&mut self, reason: &Reason, origin: Option<(Pid, u64, Option<u64>)>) -> Result<()> {
         let here = self.whereabouts()?;
-        let name = self.settings.program.rsplit('/').next().unwrap_or_default().to_owned();
+        let name = tabcc_platform::base_name(&self.settings.program).to_owned();
         let threads = &self.debugger()?.state.timeline.recorder.threads_seen;
         let number = threads.iter().position(|&tid| tid == here.0).filter(|_| threads.len() > 1);
         let thread = number.map(|index| format!("Thread {} \"{name}\"", index + 1));

@@ -1,12 +1,12 @@
 //! Prints a disassembly, with relocations and source lines among the instructions.
 
 use super::tables::relocation_target;
-use crate::command::{Command, Outcome, base_name, printable, text};
+use crate::command::{Command, Outcome, printable, text};
 use crate::{Disassembler, Instruction, Item};
 use std::ops::Range;
 use tabcc_elf::{ElfFile, LineTable, abi, relocation_name};
 use tabcc_isa::{Syntax, Text};
-use tabcc_platform::{Files, Invocation, Target};
+use tabcc_platform::{Files, Invocation, Target, base_name};
 
 /// How many lines before its first a function's source is shown with.
 const CONTEXT: u32 = 5;

@@ -82,7 +82,8 @@ fn dump(command: &mut Command, subject: &Subject) -> Outcome {
             tables::symbol_table(elf, dynamic, (!named.is_empty()).then_some(&sections[..]), command.out());
         }
     }
-    if command.has("RT") && elf.dynamic().next().is_none() {
+    let is_dynamic = elf.dynamic().next().is_some();
+    if command.has("RT") && !is_dynamic {
         command.fail(format!("{}: not a dynamic object", subject.name));
     }
     let range = command.number('3')?.unwrap_or(0)..command.number('4')?.unwrap_or(u64::MAX);
@@ -90,7 +91,7 @@ fn dump(command: &mut Command, subject: &Subject) -> Outcome {
     if command.has("rx") && !disassembles {
         sections.iter().for_each(|&section| tables::relocations(elf, section, &range, command.out()));
     }
-    if command.has("R") && !disassembles && elf.dynamic().next().is_some() {
+    if command.has("R") && !disassembles && is_dynamic {
         tables::dynamic_relocations(elf, &range, command.out());
     }
     if command.has("s") {

@@ -58,7 +58,7 @@ impl Kernel<'_> {
                 };
                 let size = space.regions().map(|(start, region)| region.end - start).sum::<u64>();
                 let (name, threads) = (
-                    image.executable.rsplit('/').next().unwrap_or(""),
+                    tabcc_platform::base_name(&image.executable),
                     self.job.threads.values().filter(|thread| thread.process == pid).count(),
                 );
                 let text = format!(
