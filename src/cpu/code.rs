@@ -3,7 +3,7 @@
 
 use crate::lift::{Block, LONGEST_BLOCK};
 use crate::op::{Exit, Op};
-use crate::translate::{Translated, Translations};
+use crate::translate::Translations;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -20,7 +20,6 @@ pub const MOST_BLOCKS: usize = 200_000;
 /// Where translated code can be entered at the start of a block.
 #[derive(Clone, Copy)]
 pub struct Entry {
-    pub function: Translated,
     /// Its place in the table of translated functions.
     pub place: u32,
     pub label: u32,

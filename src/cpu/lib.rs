@@ -24,5 +24,5 @@ pub use float::{FloatUnit, X87};
 pub use machine::{AddressSpace, Fault, Machine, Stop, Tiering};
 pub use op::{Request, Slot};
 pub use registers::{Registers, argument_slots, frame_pointer, stack_pointer};
-pub use translate::{Jit, Library, Translated};
+pub use translate::{Jit, Library, Trampoline};
 pub use traps::{Trapped, Traps, Watch};

@@ -34,6 +34,6 @@ pub use process::{Image, Pid};
 pub use supervisor::{Pause, Supervisor, Surroundings};
 pub use system::{SpawnError, System};
 pub use tabcc_check::{Options as CheckOptions, parse_valgrind};
-pub use tabcc_cpu::{Fault, Jit, Library, Tiering, Translated};
+pub use tabcc_cpu::{Fault, Jit, Library, Tiering, Trampoline};
 pub use tabcc_symbols::Report;
 pub use trace::{HeldSignals, Tracer};

@@ -3,7 +3,7 @@
 use super::region::{self, Graph};
 use super::tiering::{HEAT_PER_INSTRUCTION_TRANSLATED, HOT, first_cost};
 use super::translations::Function;
-use super::{Translated, call_library, frames, layout, liveness, module};
+use super::{call_library, frames, layout, liveness, module};
 use crate::code::{Cache, Entry, FunctionId, Profile};
 use crate::float::can_observe;
 use crate::machine::{Machine, Tiering};
@@ -32,19 +32,20 @@ pub fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
     if graphs.is_empty() {
         return;
     }
-    jit.create_table(&module::table);
+    let Some(trampoline) = jit.create_table(&module::table) else { return machine.tiering = Tiering::Never };
+    cache.translations.trampoline = Some(trampoline);
     let old_place = |cache: &Cache, id: FunctionId| cache.translations.functions[id as usize].place.get();
     let place_for = |id| Some(old_place(cache, id)).filter(|&place| place != 0).unwrap_or_else(|| jit.allocate());
     let places: Vec<u32> = graphs.iter().map(|&(id, _)| place_for(id)).collect();
     let bytes = module::write(machine, &mut cache.translations, &graphs, &places);
     cache.translations.anchors.apply(&mut machine.memory);
-    let Some(installed) = jit.install(&bytes, &places, call_library) else {
+    if !jit.install(&bytes, call_library) {
         let unused = graphs.iter().zip(places).filter(|((id, _), _)| old_place(cache, *id) == 0);
         unused.for_each(|(_, place)| jit.release(place));
         return machine.tiering = Tiering::Never;
-    };
-    for (((id, graph), place), translated) in graphs.into_iter().zip(places).zip(installed) {
-        publish(cache, id, graph, place, translated);
+    }
+    for ((id, graph), place) in graphs.into_iter().zip(places) {
+        publish(cache, id, graph, place);
     }
 }
 
@@ -76,7 +77,7 @@ fn prepare(machine: &mut Machine, cache: &mut Cache, id: FunctionId, is_hot: boo
     Some(graph)
 }
 
-fn publish(cache: &mut Cache, id: FunctionId, graph: Graph, place: u32, translated: Translated) {
+fn publish(cache: &mut Cache, id: FunctionId, graph: Graph, place: u32) {
     let function = &mut cache.translations.functions[id as usize];
     function.place.set(place);
     for old in std::mem::replace(&mut function.entries, graph.entries.iter().map(|entry| entry.0).collect()) {
@@ -91,7 +92,7 @@ fn publish(cache: &mut Cache, id: FunctionId, graph: Graph, place: u32, translat
             translations.by_pc.get(&block.pc).is_some_and(|&id| translations.functions[id as usize].parent.is_some());
         // Callers learn of a function only by its start being entered as such.
         if entry.is_none_or(|entry| entry.label != 0 || starts_piece) {
-            translations.jump_targets.insert(block.pc, *entry.insert(Entry { function: translated, place, label }));
+            translations.jump_targets.insert(block.pc, *entry.insert(Entry { place, label }));
         }
     }
     for node in &graph.nodes {

@@ -1,8 +1,9 @@
 //! Entering translated code, and acting on the reason that it gives for leaving.
 
 use super::anchors::SpanId;
+use super::convention::{FUEL_SHIFT, MARGIN, NOWHERE, UNWINDING, passed_slots, popped_by_return};
+use super::pieces;
 use super::tiering::{HEAT_OF_LEAVING, blame};
-use super::{HOST_STACK, LABEL_BITS, MARGIN, UNWINDING, passed_slots, pieces};
 use crate::code::{BlockId, Cache, Entry, FunctionId, NO_BLOCK};
 use crate::machine::Machine;
 use crate::op::Slot;
@@ -15,15 +16,19 @@ const MANY_RETURNS: u32 = 1_000;
 #[derive(Default)]
 pub struct Handover {
     pub(super) site: u32,
-    pub(super) fuel: i32,
+    pub(super) fuel: i64,
     /// The value of `Slot::FRAME`.
     pub(super) frame: u64,
 }
 
 impl Handover {
     pub fn fuel_left(&self) -> u32 {
-        MARGIN.wrapping_add_signed(self.fuel)
+        fuel_in(self.fuel)
     }
+}
+
+fn fuel_in(word: i64) -> u32 {
+    MARGIN.wrapping_add((word >> FUEL_SHIFT) as u32)
 }
 
 /// A value that is known when the code is written, and so needs no local.
@@ -77,7 +82,6 @@ pub struct Site {
 /// Runs translated code until it unwinds. Gives the block that it came from, if that is worth recording, and
 /// whether the next instruction is one that it could not run.
 pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut u32) -> (BlockId, bool) {
-    const NOWHERE: u64 = 1 << 63 | 1;
     let pc = machine.registers.pc;
     if entry.label == 0 {
         cache.translations.call_targets.insert(pc, entry);
@@ -85,11 +89,16 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     cache.translations.jump_targets.insert(pc, entry);
     machine.registers[Slot::EXIT] = pc;
     std::hint::black_box(std::ptr::from_mut(machine).expose_provenance());
-    let [sp, first, second] = passed_slots(machine.registers.target).map(|slot| machine.registers[slot]);
-    let room = HOST_STACK << LABEL_BITS | entry.label as i32;
-    let left = (entry.function)((*fuel - MARGIN) as i32, room, sp, first, second, NOWHERE);
+    let (target, mut returned_to) = (machine.registers.target, NOWHERE);
+    let [first, second] = passed_slots(target).map(|slot| machine.registers[slot]);
+    let word = i64::from(*fuel - MARGIN) << FUEL_SHIFT | i64::from(entry.label);
+    let sp = if entry.label == 0 { machine.registers.sp() } else { NOWHERE };
+    let trampoline = cache.translations.trampoline.expect("an entry is in a table");
+    let left = trampoline(&mut returned_to, word, sp, first, second, entry.place);
     if left != UNWINDING {
-        (*fuel, machine.registers.pc) = (MARGIN.wrapping_add_signed(left), NOWHERE);
+        (*fuel, machine.registers.pc) = (fuel_in(left), returned_to);
+        machine.registers.set_sp(sp.wrapping_add_signed(popped_by_return(target).into()));
+        note_orphaned_return(machine, cache);
         return (NO_BLOCK, false);
     }
     let site = &cache.translations.sites[machine.handover.site as usize];

@@ -4,6 +4,7 @@
 //! accesses through it. The distances are only expectations, such as that a callee puts both pointers back: the code
 //! compares a pointer with its distance wherever that does not follow from the instructions.
 
+use super::convention::popped_by_return;
 use super::region::{End, Graph, Node, NodeId};
 use crate::code::Cache;
 use crate::memory::PAGE;
@@ -97,8 +98,8 @@ impl Known {
             self.step(op, fp);
         }
         self.slots.retain(|known| known.0 == sp || known.0 == fp);
-        if matches!(node.end, End::Call(..)) && target == Target::X86_64 {
-            self.set(sp, self.distance(sp).and_then(|distance| moved(distance, 8)));
+        if matches!(node.end, End::Call(..)) {
+            self.set(sp, self.distance(sp).and_then(|distance| moved(distance, popped_by_return(target).into())));
         }
     }
 

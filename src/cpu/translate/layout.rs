@@ -4,7 +4,7 @@
 //! outside to the other entries go through it, so the loops inside stay as they were. Entries from the host are
 //! such edges too. They cost the loops around them, so a short inner loop has none and is left to the interpreter.
 
-use super::LABEL_BITS;
+use super::convention::LABEL_BITS;
 use super::region::{End, Graph, LABEL, Node, NodeId};
 use crate::code::BlockId;
 use crate::op::{Code, Op, Slot};

@@ -7,14 +7,16 @@ use crate::code::FunctionId;
 use crate::machine::Machine;
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
-    BranchHints, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function, FunctionSection, HeapType,
-    ImportSection, MemoryType, Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection,
+    BranchHints, CodeSection, ConstExpr, ElementSection, Elements, EntityType, ExportKind, ExportSection, Function,
+    FunctionSection, HeapType, ImportSection, MemoryType, Module, NameMap, NameSection, RefType, TableSection,
+    TableType, TypeSection,
 };
 
 const WASM_PAGE: usize = 64 << 10;
 
 pub const TRANSLATED_TYPE: u32 = 0;
 const LIBRARY_TYPE: u32 = 1;
+const TRAMPOLINE_TYPE: u32 = 2;
 
 /// The imported function comes before the module's own.
 pub const LIBRARY: u32 = 0;
@@ -23,8 +25,9 @@ const TABLE_ELEMENT: RefType = RefType { nullable: false, heap_type: HeapType::C
 
 fn types() -> TypeSection {
     let mut types = TypeSection::new();
-    types.ty().function([I32, I32, I64, I64, I64, I64], [I32]);
+    types.ty().function([I64; 4], [I64; 2]);
     types.ty().function([I32, I32, I64, I64, I64], [I64]);
+    types.ty().function([I32, I64, I64, I64, I64, I32], [I64]);
     types
 }
 
@@ -32,16 +35,33 @@ fn table_type(minimum: u32) -> TableType {
     TableType { element_type: TABLE_ELEMENT, table64: false, minimum: minimum.into(), maximum: None, shared: false }
 }
 
+fn memory_type(minimum: u64) -> MemoryType {
+    MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None }
+}
+
+/// Rust cannot take two results from a function.
+fn trampoline() -> Function {
+    const ADDRESS: u32 = 2;
+    let mut function = Function::new([]);
+    let mut wasm = function.instructions();
+    (1..=5).for_each(|parameter| _ = wasm.local_get(parameter));
+    wasm.call_indirect(0, TRANSLATED_TYPE).local_set(ADDRESS);
+    wasm.local_get(0).local_get(ADDRESS).i64_store(emit::at(0)).end();
+    function
+}
+
 /// Only a module can make a table whose elements have one type, which spares each call through it a check.
 pub fn table() -> Vec<u8> {
-    let (mut functions, mut tables) = (FunctionSection::new(), TableSection::new());
+    let (mut imports, mut functions, mut tables) = (ImportSection::new(), FunctionSection::new(), TableSection::new());
     let (mut exports, mut code, mut vacant) = (ExportSection::new(), CodeSection::new(), Function::new([]));
     vacant.instructions().unreachable().end();
     let mut module = Module::new();
-    module.section(&types()).section(functions.function(TRANSLATED_TYPE));
+    module.section(&types()).section(imports.import("env", "memory", memory_type(0)));
+    module.section(functions.function(TRANSLATED_TYPE).function(TRAMPOLINE_TYPE));
     module.section(tables.table_with_init(table_type(1), &ConstExpr::ref_func(0)));
-    module.section(exports.export("table", ExportKind::Table, 0).export("vacant", ExportKind::Func, 0));
-    module.section(code.function(&vacant));
+    exports.export("table", ExportKind::Table, 0).export("vacant", ExportKind::Func, 0);
+    module.section(exports.export("trampoline", ExportKind::Func, 1));
+    module.section(code.function(&vacant).function(&trampoline()));
     module.finish()
 }
 
@@ -55,28 +75,26 @@ pub fn write(
     let minimum = (std::ptr::from_ref(machine).addr() + size_of::<Machine>()).div_ceil(WASM_PAGE) as u64;
     let mut imports = ImportSection::new();
     imports.import("env", "library", EntityType::Function(LIBRARY_TYPE));
-    imports.import(
-        "env",
-        "memory",
-        MemoryType { minimum, maximum: None, memory64: false, shared: false, page_size_log2: None },
-    );
+    imports.import("env", "memory", memory_type(minimum));
     let older = translations.functions.iter().map(|function| function.place.get());
     imports.import("env", "table", table_type(older.chain(places.iter().copied()).max().unwrap_or(0) + 1));
     let batch: Vec<Linkage> = (LIBRARY + 1..)
         .zip(graphs.iter().zip(places))
         .map(|(index, ((_, graph), &place))| Linkage { pc: graph.pc, index, place })
         .collect();
-    let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
+    let (mut functions, mut elements) = (FunctionSection::new(), ElementSection::new());
     let (mut hints, mut code) = (BranchHints::new(), CodeSection::new());
     for (number, (id, graph)) in graphs.iter().enumerate() {
         let (function, function_hints) = emit::function(machine, translations, *id, graph, &batch);
         functions.function(TRANSLATED_TYPE);
-        exports.export(&number.to_string(), ExportKind::Func, batch[number].index);
-        hints.function_hints(batch[number].index, function_hints);
+        let Linkage { index, place, .. } = batch[number];
+        let element = Elements::Expressions(TABLE_ELEMENT, vec![ConstExpr::ref_func(index)].into());
+        elements.active(Some(0), &ConstExpr::i32_const(place as i32), element);
+        hints.function_hints(index, function_hints);
         code.function(&function);
     }
     let mut module = Module::new();
-    module.section(&types()).section(&imports).section(&functions).section(&exports).section(&hints).section(&code);
+    module.section(&types()).section(&imports).section(&functions).section(&elements).section(&hints).section(&code);
     // Profilers show these.
     let (mut names, mut section) = (NameMap::new(), NameSection::new());
     batch.iter().for_each(|linkage| names.append(linkage.index, &format!("guest_{:x}", linkage.pc)));

@@ -202,8 +202,10 @@ pub fn gather(machine: &mut Machine, cache: &mut Cache, pc: u64, piece: Option<u
     let start = gatherer.instantiate(&body, None, 0);
     let mut graph = gatherer.graph;
     graph.add_entry(start);
+    // A piece starts in the middle of a call.
+    let label = if piece.is_some() { graph.add_entry(start) } else { 0 };
     graph.infer_runs();
-    (graph.entries, graph.covered) = (vec![(body.blocks[&pc], 0)], body.blocks.into_values().collect());
+    (graph.entries, graph.covered) = (vec![(body.blocks[&pc], label)], body.blocks.into_values().collect());
     graph.is_divisible = piece.is_some() || graph.size() >= super::pieces::SMALLEST_PARENT;
     Some(graph)
 }

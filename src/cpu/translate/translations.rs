@@ -4,7 +4,7 @@ use super::anchors::Anchors;
 use super::exits::{Fixed, Site};
 use super::targets::Targets;
 use super::tiering::{HOT, first_cost};
-use super::{Errand, Jit};
+use super::{Errand, Jit, Trampoline};
 use crate::check::Tainted;
 use crate::code::{BlockId, FunctionId, Profile};
 use crate::float::FloatUnit;
@@ -52,6 +52,7 @@ pub struct Translations {
     window: (usize, usize),
     pub(super) anchors: Anchors,
     pub(super) jit: Option<Rc<dyn Jit>>,
+    pub(super) trampoline: Option<Trampoline>,
     /// Whether the program carries flags through a return.
     pub(super) flags_travel: bool,
     /// Whether translated code must keep the floating-point flags and obey the rounding mode, once that is known.

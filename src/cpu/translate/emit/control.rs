@@ -1,19 +1,9 @@
-//! Blocks, branches, calls and returns.
+//! Blocks and branches.
 
 use super::*;
 use crate::translate::MARGIN;
 use crate::translate::layout::Item;
 use crate::translate::region::{Callee, End, Node};
-use crate::translate::targets::{Target, Targets};
-use std::mem::offset_of;
-
-/// Where a function is in the table.
-enum Place {
-    Fixed(u32),
-    InLocal(u32),
-    /// Not needed, because it has this index in the module.
-    Direct(u32),
-}
 
 impl<'a> Emitter<'a> {
     /// Every item but the first starts where a block ends, so any earlier one can branch to it.
@@ -53,11 +43,7 @@ impl<'a> Emitter<'a> {
             self.open_frame(id, start);
         }
         if let Some(pc) = node.stopping_place().filter(|_| node.checks_fuel || self.state.unchecked + length > MARGIN) {
-            self.settle_fuel(0);
-            self.leave_if(pc, node.live, Reason::Continue, |emitter| {
-                _ = emitter.wasm().local_get(FUEL).i32_const(0).i32_lt_s()
-            });
-            self.state.unchecked = 0;
+            self.check_fuel(pc, node.live);
         }
         for (position, op) in node.ops.iter().enumerate() {
             self.position = position;
@@ -71,6 +57,12 @@ impl<'a> Emitter<'a> {
         self.state.uncounted += length;
         self.state.unchecked += length;
         self.end(node);
+    }
+
+    pub(super) fn check_fuel(&mut self, pc: Option<u64>, live: u128) {
+        self.settle_fuel(0);
+        self.leave_if(pc, live, Reason::Continue, |emitter| _ = emitter.wasm().local_get(FUEL).i64_const(0).i64_lt_s());
+        self.state.unchecked = 0;
     }
 
     fn end(&mut self, node: &'a Node) {
@@ -91,13 +83,7 @@ impl<'a> Emitter<'a> {
             }
             End::Switch(cases) => self.switch(cases, next),
             &End::Call(callee, return_address) => {
-                self.call(callee, live, Some(return_address));
-                self.wasm().local_set(FUEL);
-                // Nothing takes a page back while translated code runs.
-                self.state.pages = std::mem::take(&mut self.state).pages;
-                self.leave_if(Some(return_address), 0, Reason::Continue, |emitter| {
-                    emitter.wasm().local_get(FUEL).i32_const(0).i32_lt_s();
-                });
+                self.call(callee, live, return_address);
                 self.go_to(next[0]);
             }
             &End::TailCall(Callee { pc: None, caller, .. }) if self.graph.is_divisible => {
@@ -107,27 +93,8 @@ impl<'a> Emitter<'a> {
                 self.set_constant(Slot::EXIT, *pc);
                 self.pass_on(live, reason.clone());
             }
-            &End::TailCall(callee) => {
-                self.call(callee, live, None);
-                self.wasm().return_();
-            }
-            End::Return => {
-                self.store_dirty(live & GUEST);
-                self.settle_fuel(0);
-                let is_unexpected = |emitter: &mut Self| {
-                    emitter.get(Slot::EXIT, Form::I64);
-                    emitter.wasm().local_get(EXPECTED).i64_ne();
-                };
-                if self.graph.resumes_calls {
-                    is_unexpected(self);
-                    self.open_if();
-                    self.pass_on(0, Reason::Returned);
-                    self.close();
-                } else {
-                    self.leave_if(None, 0, Reason::Returned, is_unexpected);
-                }
-                self.wasm().local_get(FUEL).return_();
-            }
+            &End::TailCall(callee) => self.tail_call(callee, live),
+            End::Return => self.return_to_caller(live),
             End::Leave(pc, reason) => self.leave(*pc, live, reason.clone()),
         }
     }
@@ -189,91 +156,5 @@ impl<'a> Emitter<'a> {
             .i32_load16_u(at(address_of(&table[0])));
         self.translations.jump_tables.push(table);
         self.branch_by_table(targets);
-    }
-
-    /// Goes on in whichever function has an entry for the address in `Slot::EXIT`, or else leaves.
-    fn pass_on(&mut self, live: u128, reason: Reason) {
-        self.store_dirty(live & GUEST | bit(Slot::EXIT));
-        self.settle_fuel(0);
-        self.push_site(None, 0, reason);
-        let depth = self.depth(Label::Onward);
-        self.wasm().br(depth);
-    }
-
-    /// Pushes whether a table lacks the address in `Slot::EXIT`, and leaves its offset there in a local.
-    fn look_up(&mut self, table: usize, offset: u32) {
-        let (unused_bits, size) = (32 - Targets::COUNT.ilog2() as i32, size_of::<Target>() as i32);
-        self.get(Slot::EXIT, Form::I32);
-        self.wasm().i32_const(Targets::SCATTER as i32).i32_mul().i32_const(unused_bits).i32_shr_u();
-        self.wasm().i32_const(size).i32_mul().local_tee(offset).i64_load(at(table));
-        self.get(Slot::EXIT, Form::I64);
-        self.wasm().i64_ne();
-    }
-
-    /// What follows `Label::Onward`. An entry other than a function's start must be given enough fuel and stack.
-    pub(super) fn go_onward(&mut self) {
-        const LARGEST_FRAME: i32 = 8 << 10;
-        let (table, offset) = (address_of(&self.translations.jump_targets.0[0]), self.scratch(0, Form::I32));
-        self.state = State::default();
-        self.look_up(table, offset);
-        let (exit, frame_size) = (self.depth(Label::Exit), self.frame_size());
-        let mut wasm = self.wasm();
-        wasm.br_if(exit).local_get(STACK).i32_const(LARGEST_FRAME << LABEL_BITS).i32_sub();
-        wasm.local_get(FUEL).i32_or().i32_const(0).i32_lt_s().br_if(exit);
-        wasm.local_get(FUEL).local_get(STACK).i32_const(frame_size).i32_add();
-        wasm.local_get(offset).i32_load(at(table + offset_of!(Target, label))).i32_add();
-        self.pass_registers();
-        let mut wasm = self.wasm();
-        wasm.local_get(EXPECTED).local_get(offset).i32_load(at(table + offset_of!(Target, place)));
-        wasm.return_call_indirect(0, module::TRANSLATED_TYPE);
-    }
-
-    /// Leaves if the callee has no translation.
-    fn find_callee(&mut self, callee: Callee) -> Place {
-        let (place, sp) = (self.scratch(0, Form::I32), bit(self.stack_pointer()));
-        let Some(pc) = callee.pc else {
-            let table = address_of(&self.translations.call_targets.0[0]);
-            let reason = if callee.jumped { Reason::Missing(callee.caller) } else { Reason::Calling(callee.caller) };
-            self.leave_if(None, sp, reason, |emitter| emitter.look_up(table, place));
-            self.wasm().local_get(place).i32_load(at(table + offset_of!(Target, place))).local_set(place);
-            return Place::InLocal(place);
-        };
-        if let Some(linkage) = self.batch.iter().find(|linkage| linkage.pc == pc) {
-            // Any other may be replaced by a later version.
-            return if pc == self.graph.pc { Place::Direct(linkage.index) } else { Place::Fixed(linkage.place) };
-        }
-        let id = self.translations.function_at(pc);
-        let cell = &*self.translations.functions[id as usize].place;
-        if cell.get() != 0 {
-            return Place::Fixed(cell.get());
-        }
-        let cell = address_of(cell);
-        self.leave_if(Some(pc), sp, Reason::Calling(callee.caller), |emitter| {
-            emitter.wasm().i32_const(0).i32_load(at(cell)).local_tee(place).i32_eqz();
-        });
-        Place::InLocal(place)
-    }
-
-    fn pass_registers(&mut self) {
-        passed_slots(self.machine.registers.target).into_iter().for_each(|slot| self.peek(slot, Form::I64));
-    }
-
-    /// Without a return address of its own, the callee returns to our caller's.
-    fn call(&mut self, callee: Callee, live: u128, return_address: Option<u64>) {
-        self.store_dirty(live & GUEST & !bit(self.stack_pointer()));
-        self.settle_fuel(0);
-        let place = self.find_callee(callee);
-        self.wasm().local_get(FUEL).local_get(STACK);
-        self.pass_registers();
-        let mut wasm = self.wasm();
-        match return_address {
-            Some(address) => wasm.i64_const(address as i64),
-            None => wasm.local_get(EXPECTED),
-        };
-        match place {
-            Place::Direct(index) => wasm.call(index),
-            Place::Fixed(place) => wasm.i32_const(place as i32).call_indirect(0, module::TRANSLATED_TYPE),
-            Place::InLocal(local) => wasm.local_get(local).call_indirect(0, module::TRANSLATED_TYPE),
-        };
     }
 }

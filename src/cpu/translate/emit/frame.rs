@@ -1,5 +1,6 @@
 //! Setting up `Slot::FRAME` on the way in, and holding the stack's pointers to the distances that `frames` expects.
 
+use super::values::Known;
 use super::*;
 use crate::registers::stack_pointer;
 
@@ -16,12 +17,15 @@ impl Emitter<'_> {
         all.filter_map(move |(slot, distance)| Some((slot, distance.filter(|_| wanted & bit(slot) != 0)?)))
     }
 
-    /// Starts an entry. On arrival the parameter `FRAME` is the stack pointer.
+    /// Starts an entry. On arrival `FRAME` is the stack pointer that the call began with.
     pub(super) fn open_frame(&mut self, entry: NodeId, start: NodeId) {
         let (is_first, sp) = (entry == self.graph.nodes[0].successors[0], self.stack_pointer());
         let distances = if is_first { [Some(0), None] } else { self.graph.nodes[start].distances };
         if !is_first {
-            self.wasm().local_get(STACK).i32_const(!LABEL_MASK).i32_and().local_set(STACK);
+            self.wasm().local_get(FUEL).i64_const(!LABEL_MASK).i64_and().local_set(FUEL);
+            self.state[sp] = Known::default();
+            self.peek(sp, Form::I64);
+            self.wasm().local_set(FRAME);
         }
         match distances {
             [Some(distance), _] => {

@@ -106,7 +106,7 @@ impl Emitter<'_> {
     pub(super) fn settle_fuel(&mut self, uncounted: u32) {
         let difference = std::mem::replace(&mut self.state.uncounted, uncounted).wrapping_sub(uncounted) as i32;
         if difference != 0 {
-            self.wasm().local_get(FUEL).i32_const(difference).i32_sub().local_set(FUEL);
+            self.wasm().local_get(FUEL).i64_const(i64::from(difference) << FUEL_SHIFT).i64_sub().local_set(FUEL);
         }
     }
 

@@ -4,6 +4,7 @@
 //! outside might look: at a call, on the way out, and where paths meet outside a tight loop.
 
 mod access;
+mod calls;
 mod cells;
 mod chains;
 mod checks;
@@ -18,11 +19,12 @@ mod shadows;
 mod values;
 mod x87;
 
+use super::convention::{FUEL_SHIFT, LABEL_MASK, NOWHERE, UNWINDING};
 use super::exits::{Fixed, Reason, Site};
 use super::liveness::GUEST;
 use super::region::{Graph, LABEL, NodeId};
 use super::translations::Translations;
-use super::{Errand, LABEL_BITS, UNWINDING, frames, module, passed_slots};
+use super::{Errand, frames, module};
 use crate::code::FunctionId;
 use crate::machine::Machine;
 use crate::op::{Code, Op, Slot, Source, bit};
@@ -32,16 +34,14 @@ use std::rc::Rc;
 use values::{Form, State, members};
 use wasm_encoder::{BlockType, BranchHint, Function, InstructionSink, MemArg, ValType};
 
-/// The parameters.
+/// The parameters, of which the last two are registers, and then the locals that every function has.
 const FUEL: u32 = 0;
-const STACK: u32 = 1;
-const FRAME: u32 = 2;
-const EXPECTED: u32 = 5;
+const FIRST_SP: u32 = 1;
+const FRAME: u32 = 4;
+const STACK_USE: u32 = 5;
 
 /// The rows of `locals` are the slots, two for scratch, and the cells.
 const FIRST_CELL: usize = Slot::COUNT + 2;
-
-const LABEL_MASK: i32 = (1 << LABEL_BITS) - 1;
 
 /// How to call a function of the same module.
 pub struct Linkage {
@@ -95,7 +95,7 @@ fn address_of<T>(place: &T) -> usize {
     std::ptr::from_ref(place).expose_provenance()
 }
 
-fn at(address: usize) -> MemArg {
+pub fn at(address: usize) -> MemArg {
     MemArg { offset: address as u64, align: 0, target: Default::default(), ordering: Default::default() }
 }
 
@@ -129,7 +129,7 @@ pub fn function(
         code: Vec::new(),
         hints: Vec::new(),
         labels: Vec::new(),
-        local_types: Vec::new(),
+        local_types: vec![ValType::I64; 2],
         locals: vec![[0; 5]; FIRST_CELL + graph.frame.cells.len()],
         state: State::default(),
         predecessors,
@@ -137,10 +137,10 @@ pub fn function(
         position: 0,
     };
     emitter.body();
-    let frame_size = emitter.frame_size();
+    let stack_use = emitter.stack_use();
     let Emitter { code, mut hints, local_types, .. } = emitter;
     let mut function = Function::new_with_locals_types(local_types);
-    function.instructions().local_get(STACK).i32_const(frame_size).i32_sub().local_set(STACK);
+    function.instructions().i64_const(stack_use).local_set(STACK_USE);
     hints.iter_mut().for_each(|hint| hint.branch_func_offset += function.byte_len() as u32);
     function.raw(code);
     (function, hints)
@@ -151,27 +151,10 @@ impl<'a> Emitter<'a> {
         InstructionSink::new(&mut self.code)
     }
 
-    /// What the function takes from `STACK`. An unoptimised frame has room for every local.
-    fn frame_size(&self) -> i32 {
-        (128 + 8 * self.local_types.len() as i32) << LABEL_BITS
-    }
-
     fn body(&mut self) {
-        let [sp, arguments @ ..] = passed_slots(self.machine.registers.target);
-        self.set_in_frame(sp, 0);
-        for (slot, parameter) in arguments.into_iter().zip(FRAME + 1..) {
-            self.locals[slot.index()][Form::I64 as usize] = parameter;
-            self.state[slot].forms = Form::I64.bit();
-        }
         self.wasm().block(BlockType::Result(ValType::I32));
         self.labels.push(Label::Exit);
-        self.leave_if(Some(self.graph.pc), GUEST, Reason::Continue, |emitter| {
-            emitter.wasm().local_get(FUEL).local_get(STACK).i32_or().i32_const(0).i32_lt_s();
-        });
-        if self.graph.nodes[0].successors.len() > 1 {
-            self.wasm().local_get(STACK).i32_const(LABEL_MASK).i32_and();
-            self.set(LABEL, Form::I32);
-        }
+        self.prologue();
         self.arrivals[0] = Some(Box::new(self.state.clone()));
         if self.graph.is_divisible || self.graph.resumes_calls {
             self.wasm().block(BlockType::Result(ValType::I32));
@@ -192,11 +175,11 @@ impl<'a> Emitter<'a> {
     fn unwind(&mut self) {
         let (site, handover) = (self.scratch(0, Form::I32), &self.machine.handover);
         let mut wasm = self.wasm();
-        wasm.local_set(site).local_get(FUEL).i32_const(UNWINDING).i32_ne().if_(BlockType::Empty);
+        wasm.local_set(site).local_get(FUEL).i64_const(UNWINDING).i64_ne().if_(BlockType::Empty);
         wasm.i32_const(0).local_get(site).i32_store(at(address_of(&handover.site)));
-        wasm.i32_const(0).local_get(FUEL).i32_store(at(address_of(&handover.fuel)));
+        wasm.i32_const(0).local_get(FUEL).i64_store(at(address_of(&handover.fuel)));
         wasm.i32_const(0).local_get(FRAME).i64_store(at(address_of(&handover.frame)));
-        wasm.end().i32_const(UNWINDING).end();
+        wasm.end().i64_const(UNWINDING).i64_const(NOWHERE as i64).end();
     }
 
     /// Says how the branch that is written next will usually go.

@@ -101,7 +101,12 @@ impl Emitter<'_> {
         self.store_dirty(op.reads());
         self.state.cells = 0;
         let (fuel, uncounted) = (address_of(&self.machine.handover.fuel), self.state.uncounted);
-        self.wasm().i32_const(0).local_get(FUEL).i32_const(uncounted as i32).i32_sub().i32_store(at(fuel));
+        self.wasm()
+            .i32_const(0)
+            .local_get(FUEL)
+            .i64_const(i64::from(uncounted) << FUEL_SHIFT)
+            .i64_sub()
+            .i64_store(at(fuel));
         let result = self.assist(op, pc);
         self.wasm().local_get(result);
         self.set(op.d, Form::I64);

@@ -136,7 +136,7 @@ impl Emitter<'_> {
     pub(super) fn local_at(&mut self, row: usize, column: usize) -> u32 {
         if self.locals[row][column] == 0 {
             self.local_types.push([ValType::I64, ValType::F64, ValType::I32, ValType::F32, ValType::I32][column]);
-            self.locals[row][column] = EXPECTED + self.local_types.len() as u32;
+            self.locals[row][column] = FRAME - 1 + self.local_types.len() as u32;
         }
         self.locals[row][column]
     }
