@@ -195,6 +195,14 @@ pub const fn bit(slot: Slot) -> u128 {
     BITS[slot.index()]
 }
 
+pub fn members(mut set: u128) -> impl Iterator<Item = Slot> {
+    std::iter::from_fn(move || {
+        let slot = (set != 0).then(|| Slot(set.trailing_zeros() as u8))?;
+        set &= set - 1;
+        Some(slot)
+    })
+}
+
 pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B) | bit(Slot::CARRY);
 
 /// A second operand or an address: a slot plus a constant.

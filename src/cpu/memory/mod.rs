@@ -102,10 +102,11 @@ impl Memory {
 
     /// Replaces whatever the range held.
     pub fn map(&mut self, start: u64, region: Region) {
-        self.unmap(start..region.end);
-        self.code_changed |= region.protection.executable();
+        let range = start..region.end;
+        self.unmap(range.clone());
         self.log(|| Edit::Map(start, region.clone()));
         self.space.insert(start, region);
+        self.code_changed |= self.space.affects_code(range);
     }
 
     pub fn unmap(&mut self, range: Range<u64>) {
@@ -121,7 +122,7 @@ impl Memory {
     }
 
     fn take_frames(&mut self, range: Range<u64>) -> Vec<(u64, Rc<Frame>)> {
-        self.code_changed |= self.space.overlapping(range.clone()).any(|(_, region)| region.protection.executable());
+        self.code_changed |= self.space.affects_code(range.clone());
         let frames: Vec<_> = self.space.frames.extract_if(range, |_, _| true).collect();
         frames.iter().for_each(|&(page, _)| self.window.revoke(page));
         frames
@@ -130,10 +131,11 @@ impl Memory {
     pub fn protect(&mut self, range: Range<u64>, protection: Protection) {
         self.log(|| Edit::Protect(range.clone(), protection));
         self.space.frames.range(range.clone()).for_each(|(&page, _)| self.window.revoke(page));
-        for (start, region) in self.space.extract(range) {
-            self.code_changed |= region.protection.executable() || protection.executable();
+        self.code_changed |= self.space.affects_code(range.clone());
+        for (start, region) in self.space.extract(range.clone()) {
             self.space.insert(start, Region { protection, ..region });
         }
+        self.code_changed |= self.space.affects_code(range);
     }
 
     /// Moves mappings with their contents to a free range.
@@ -146,6 +148,7 @@ impl Memory {
         for (start, region) in self.space.extract(range.clone()) {
             self.space.insert(moved(start), Region { end: moved(region.end), ..region });
         }
+        self.code_changed |= self.space.affects_code(destination..moved(range.end));
     }
 
     /// Checks an access to one page and gives its frame, which is ours alone if it is private and to be written.

@@ -114,6 +114,26 @@ impl Space {
         below.map(|(&start, region)| (start, region)).take_while(move |(_, region)| region.end > range.start)
     }
 
+    /// Whether a region holds code, or is read-only and comes just after one that does, as a program's constants do.
+    fn goes_with_code(&self, start: u64, region: &Region) -> bool {
+        let is_code = |(_, region): (u64, &Region)| region.protection.executable();
+        let is_data = region.protection == Protection::READ && !region.is_shared();
+        region.protection.executable() || is_data && self.region_at(start.wrapping_sub(1)).is_some_and(is_code)
+    }
+
+    /// Whether a change to the mappings of a range outdates what is known about the code.
+    pub(super) fn affects_code(&self, range: Range<u64>) -> bool {
+        self.overlapping(range).any(|(start, region)| self.goes_with_code(start, region))
+    }
+
+    /// Whether some bytes can change only by a change that `affects_code`.
+    pub(crate) fn is_constant(&self, address: u64, length: u64) -> bool {
+        self.region_at(address).is_some_and(|(start, region)| {
+            let is_fixed = !region.protection.writable() && !region.is_shared();
+            is_fixed && length <= region.end - address && self.goes_with_code(start, region)
+        })
+    }
+
     pub fn is_free(&self, range: Range<u64>) -> bool {
         self.overlapping(range).next().is_none()
     }

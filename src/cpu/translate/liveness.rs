@@ -83,7 +83,7 @@ fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
         |pc: Option<u64>| pc.map_or((bit(Slot::EXIT), live_after_return(cache)), |pc| (0, live_outside(cache, pc, 3)));
     match node.end {
         End::Goto => (0, 0),
-        End::Branch(slot) | End::Table(slot) => (bit(slot), 0),
+        End::Branch(slot) | End::Table(slot) | End::Indexed(slot, ..) => (bit(slot), 0),
         End::Switch(_) => (bit(Slot::EXIT), 0),
         End::Call(Callee { pc: None, .. }, _) | End::TailCall(Callee { pc: None, .. }) => (bit(Slot::EXIT), GUEST),
         End::Call(callee, _) | End::TailCall(callee) => leaving(callee.pc),

@@ -5,8 +5,9 @@
 
 use super::exits::Reason;
 use super::frames::{Distances, Frame};
+use super::jump_tables::{self, JumpTable};
 use super::layout::{Item, Loop};
-use crate::code::{BlockId, Cache, NO_BLOCK, Reaches};
+use crate::code::{BlockId, Cache, NO_BLOCK, Profile, Reaches};
 use crate::flags::Cond;
 use crate::lift::Block;
 use crate::machine::{Machine, Tiering};
@@ -42,6 +43,8 @@ pub enum End {
     Branch(Slot),
     /// To the successor that the slot numbers.
     Table(Slot),
+    /// To the successor that is listed at the index in the slot, or else to the last. Each starts at the address.
+    Indexed(Slot, Vec<usize>, u64),
     /// To the successor for the address in `Slot::EXIT`, or else to the last.
     Switch(Vec<u64>),
     /// The callee is expected to return to this address, which is the successor.
@@ -82,7 +85,8 @@ pub struct Node {
 impl Node {
     /// Where the interpreter could take over from its start, if anywhere: at an address, or else at `Slot::EXIT`.
     pub fn stopping_place(&self) -> Option<Option<u64>> {
-        let pc = self.addresses.first().copied();
+        let next = if let End::Indexed(.., pc) = self.end { Some(pc) } else { None };
+        let pc = self.addresses.first().copied().or(next);
         (pc.is_some() || matches!(self.end, End::Switch(_))).then_some(pc)
     }
 }
@@ -352,7 +356,10 @@ impl Gatherer<'_> {
                 (self.graph.nodes[node].end, self.graph.nodes[node].successors) = (End::Branch(Slot::EXIT), successors);
                 return;
             }
-            Exit::JumpIndirect => self.switch(copy, id),
+            Exit::JumpIndirect => match self.read_table(copy.body, id) {
+                Some(table) => return self.branch_on_index(copy, node, id, table),
+                None => self.switch(copy, id),
+            },
             Exit::Call(_) | Exit::CallIndirect => self.call(copy, id, end),
             Exit::Return => match copy.continuation {
                 Some((pc, next)) => {
@@ -370,6 +377,54 @@ impl Gatherer<'_> {
             }
         };
         self.graph.nodes[node].successors = vec![successor];
+    }
+
+    /// Gives nothing if the jump goes anywhere else, or if another shares its table.
+    fn read_table(&mut self, body: &Body, id: BlockId) -> Option<JumpTable> {
+        if self.machine.is_checked() || self.cache.translations.reads_are_watched {
+            return None;
+        }
+        let Profile { block, destinations, .. } = &self.cache.blocks[id as usize];
+        let table = jump_tables::read(self.machine, block, &|pc| pc.abs_diff(body.pc) < WIDEST_SWITCH)?;
+        let is_case = |pc: &u64| table.cases.iter().any(|case| case.1 == *pc);
+        let mut others = body.blocks.values().map(|&id| &self.cache.blocks[id as usize]);
+        let is_shared = others.any(|other| other.block.end() != block.end() && other.destinations.iter().any(is_case));
+        (destinations.iter().all(is_case) && !is_shared).then_some(table)
+    }
+
+    /// Moves the end of a node into a copy for each case, where the element is a constant, and one for any other index.
+    fn branch_on_index(&mut self, copy: &mut Copy, id: NodeId, block: BlockId, table: JumpTable) {
+        let node = &mut self.graph.nodes[id];
+        let (load, runs) = (node.ops[table.load], node.runs);
+        let (kept, split) = (node.ops.partition_point(|op| op.instruction < load.instruction), load.instruction.into());
+        let (mut ops, addresses, reaches) =
+            (node.ops.split_off(kept), node.addresses.split_off(split), node.reaches.split_off(split));
+        ops.iter_mut().for_each(|op| op.instruction -= load.instruction);
+        let add_tail = |graph: &mut Graph, next: NodeId, runs: u32| {
+            let id = graph.detour(next);
+            let tail = &mut graph.nodes[id];
+            (tail.ops, tail.addresses, tail.reaches, tail.runs) =
+                (ops.clone(), addresses.clone(), reaches.clone(), runs);
+            id
+        };
+        let (mut taken, mut successors) = (Vec::new(), Vec::new());
+        for &(element, pc) in &table.cases {
+            if let Some(&case) = copy.body.blocks.get(&pc).filter(|_| !taken.contains(&(element, pc))) {
+                let next = self.node_at(copy, pc, block);
+                let tail = add_tail(&mut self.graph, next, runs.min(self.cache.blocks[case as usize].runs));
+                self.graph.nodes[tail].ops[table.load - kept] =
+                    Op::new(Code::Add, 8, load.d, Slot::ZERO, element as i64);
+                taken.push((element, pc));
+                successors.push(tail);
+            }
+        }
+        let elsewhere = self.tail_call(copy, Callee { pc: None, caller: block, jumped: true });
+        successors.push(add_tail(&mut self.graph, elsewhere, 0));
+        let number = |case: &(u64, u64)| taken.iter().position(|other| other == case).unwrap_or(taken.len());
+        let mut numbers: Vec<usize> = table.cases.iter().map(number).collect();
+        while numbers.pop_if(|number| *number == taken.len()).is_some() {}
+        (self.graph.nodes[id].end, self.graph.nodes[id].successors) =
+            (End::Indexed(table.index, numbers, addresses[0]), successors);
     }
 
     /// Jumps with a destination in common share one table, as the many jumps of a threaded interpreter do.

@@ -57,6 +57,8 @@ pub struct Translations {
     pub(super) flags_travel: bool,
     /// Whether translated code must keep the floating-point flags and obey the rounding mode, once that is known.
     pub(super) floats_are_observed: Option<bool>,
+    /// Whether a debugger has watched for reads, so that none may be done ahead of time.
+    pub(super) reads_are_watched: bool,
     pub tainted: Tainted,
 }
 
@@ -99,10 +101,12 @@ impl Translations {
         function.heat > function.threshold
     }
 
-    /// Drops all translations if the window has moved.
+    /// Drops all translations if the window has moved, or if they may skip a read that is now watched.
     pub fn follow_window(&mut self, memory: &mut Memory, blocks: &mut [Profile]) {
         let now = (memory.window.base.addr(), memory.window.mask);
-        if std::mem::replace(&mut self.window, now) != now {
+        let is_watched = memory.traps.watches.iter().any(|watch| watch.includes_reads);
+        let is_first_watch = is_watched && !std::mem::replace(&mut self.reads_are_watched, true);
+        if std::mem::replace(&mut self.window, now) != now || is_first_watch {
             self.forget(blocks);
         }
         self.anchors.apply(memory);

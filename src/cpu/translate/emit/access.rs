@@ -10,7 +10,7 @@ impl Emitter<'_> {
         match later.find(|op| op.reads() & bit(slot) != 0) {
             Some(&Op { code: Code::Float(code), size: used, .. }) => code != FloatOp::FromInteger && used == size,
             Some(op) if op.code != Code::Store && !op.is_move() => false,
-            _ => slot.is_vector() && (size == 4 || self.has_doubles),
+            _ => slot.is_vector() && (size == 4 || self.has_floats),
         }
     }
 

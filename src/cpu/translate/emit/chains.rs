@@ -1,9 +1,10 @@
 //! Chains of floating-point arithmetic, in a program where only a NaN can differ from the host's result.
 //!
 //! A NaN passes through arithmetic, so only the last result of a chain is tested. A chain changes no memory, and the
-//! homes of the registers that it writes keep their earlier values. If it has to give up, the interpreter can therefore
-//! start again from its first instruction.
+//! earlier values of the registers that it writes are kept, at home or in spare locals. If it has to give up, the
+//! interpreter can therefore start again from its first instruction.
 
+use super::values::Known;
 use super::*;
 use crate::float::FloatOp;
 use std::ops::Range;
@@ -14,6 +15,8 @@ pub struct Chain {
     /// Those whose results are tested only through a later one.
     pub deferred: Vec<usize>,
     pub written: u128,
+    /// Those of them that were dirty at the start, with what was known then.
+    earlier: Vec<(Slot, Known)>,
 }
 
 pub fn passes_nans(op: &Op) -> bool {
@@ -52,7 +55,12 @@ pub fn find(ops: &[Op]) -> Vec<Chain> {
                 chain.positions.end = chain.positions.end.max(last + 1);
                 chain.deferred.push(position);
             }
-            None => chains.push(Chain { positions: start..last + 1, deferred: vec![position], written: 0 }),
+            None => chains.push(Chain {
+                positions: start..last + 1,
+                deferred: vec![position],
+                written: 0,
+                earlier: Vec::new(),
+            }),
         }
     }
     for chain in &mut chains {
@@ -78,7 +86,32 @@ impl Emitter<'_> {
         }
         self.chains.pop_if(|chain| chain.positions.end == position);
         if let Some(chain) = self.chain().filter(|chain| chain.positions.start == position) {
-            self.store_dirty(chain.written & node.live_at[usize::from(node.ops[position].instruction)] & GUEST);
+            let unsaved = self.state.dirty & chain.written & node.live_at[usize::from(node.ops[position].instruction)];
+            let earlier = members(unsaved & GUEST).map(|slot| (slot, self.set_aside(slot))).collect();
+            self.chains.last_mut().expect("it has just been found").earlier = earlier;
         }
+    }
+
+    fn set_aside(&mut self, slot: Slot) -> Known {
+        let known = self.state[slot];
+        for form in Form::ALL.into_iter().filter(|&form| known.has(form)) {
+            let (source, spare) = (self.local(slot, form), self.local_at(FIRST_SPARE + slot.index(), form as usize));
+            self.wasm().local_get(source).local_set(spare);
+        }
+        known
+    }
+
+    /// Leaves with the registers as they were at the start of the current chain.
+    pub(super) fn leave_chain(&mut self, pc: u64, live: u128, reason: Reason) {
+        let Chain { written, earlier, .. } = self.chain().expect("there is one");
+        let (written, earlier, state) = (*written, earlier.clone(), self.state.clone());
+        self.state.dirty &= !written;
+        for &(slot, known) in &earlier {
+            (self.state[slot], self.state.dirty) = (known, self.state.dirty | bit(slot));
+            self.locals.swap(slot.index(), FIRST_SPARE + slot.index());
+        }
+        self.leave(Some(pc), live, reason);
+        earlier.iter().for_each(|(slot, _)| self.locals.swap(slot.index(), FIRST_SPARE + slot.index()));
+        self.state = state;
     }
 }

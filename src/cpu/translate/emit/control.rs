@@ -76,11 +76,12 @@ impl<'a> Emitter<'a> {
                     self.expect(false);
                     self.open_if();
                     self.get(slot, Form::I32);
-                    self.branch_by_table(next);
+                    self.branch_by_table(next, 0..next.len() - 1);
                     self.close();
                 }
                 self.go_to(next[0]);
             }
+            End::Indexed(slot, numbers, _) => self.branch_on_index(*slot, numbers, next),
             End::Switch(cases) => self.switch(cases, next),
             &End::Call(callee, return_address) => {
                 self.call(callee, live, return_address);
@@ -129,11 +130,22 @@ impl<'a> Emitter<'a> {
     }
 
     /// Each target has no other predecessor. The last is the default.
-    fn branch_by_table(&mut self, targets: &[NodeId]) {
-        let mut depths: Vec<u32> = targets.iter().map(|&target| self.depth(Label::Forward(target))).collect();
+    fn branch_by_table(&mut self, targets: &[NodeId], numbers: impl Iterator<Item = usize>) {
+        let depths: Vec<u32> = targets.iter().map(|&target| self.depth(Label::Forward(target))).collect();
         targets.iter().for_each(|&target| self.arrivals[target] = Some(Box::new(self.state.clone())));
-        let default = depths.pop().unwrap_or(0);
-        self.wasm().br_table(depths, default);
+        self.wasm().br_table(Vec::from_iter(numbers.map(|number| depths[number])), depths[depths.len() - 1]);
+    }
+
+    fn branch_on_index(&mut self, index: Slot, numbers: &[usize], targets: &[NodeId]) {
+        if !self.state[index].narrow {
+            let default = self.depth(Label::Forward(targets[targets.len() - 1]));
+            self.get(index, Form::I64);
+            self.wasm().i64_const(numbers.len() as i64).i64_ge_u();
+            self.expect(false);
+            self.wasm().br_if(default);
+        }
+        self.get(index, Form::I32);
+        self.branch_by_table(targets, numbers.iter().copied());
     }
 
     /// Looks the address up in a table that has an element for every place that an instruction could start.
@@ -155,6 +167,6 @@ impl<'a> Emitter<'a> {
             .i32_shl()
             .i32_load16_u(at(address_of(&table[0])));
         self.translations.jump_tables.push(table);
-        self.branch_by_table(targets);
+        self.branch_by_table(targets, 0..cases.len());
     }
 }

@@ -108,16 +108,15 @@ impl Emitter<'_> {
         self.wasm().local_set(result);
         if self.chain().is_some() {
             self.give_up_if(Reason::NotANumber, |emitter| {
-                emitter.wasm().local_get(result).local_get(result);
-                sized!(emitter, op.size, f32_ne, f64_ne);
+                emitter.test_for_number(result, form);
+                emitter.wasm().i32_eqz();
             });
             self.wasm().local_get(result);
             return self.set(op.d, form);
         }
         self.open_block();
         if matches!(proviso, Proviso::Number) {
-            self.wasm().local_get(result).local_get(result);
-            sized!(self, if form.is_wide() { 8 } else { 4 }, f32_eq, f64_eq);
+            self.test_for_number(result, form);
             self.expect(true);
             self.wasm().br_if(0);
         } else {
@@ -129,6 +128,12 @@ impl Emitter<'_> {
         self.close();
         self.wasm().local_get(result);
         self.set(op.d, form);
+    }
+
+    /// Pushes whether a local is not a NaN. On x86-64 a test for equality would take two branches.
+    fn test_for_number(&mut self, local: u32, form: Form) {
+        self.wasm().local_get(local).local_get(local);
+        sized!(self, if form.is_wide() { 8 } else { 4 }, f32_le, f64_le);
     }
 
     /// Branches out of the open block if the host's result stands.

@@ -167,10 +167,9 @@ impl Emitter<'_> {
     }
 
     fn merge(&mut self, op: &Op) {
-        let single = op.size == 4 && op.imm == 0 && self.state[op.b].has(Form::F32);
         let form = if self.state[op.a].narrow { Form::I32 } else { Form::I64 };
-        if form == Form::I32 && op.size == 4 && op.imm == 0 {
-            return self.copy(op.d, op.b, 4);
+        if op.size == 4 && op.imm == 0 {
+            return if form == Form::I32 { self.copy(op.d, op.b, 4) } else { self.merge_halves(op) };
         }
         self.get(op.a, form);
         self.push_constant(!mask(op.size), form);
@@ -179,12 +178,16 @@ impl Emitter<'_> {
         self.extend_top(op.size, false);
         self.convert(Form::I32, form);
         either!(self, form.is_wide(), i32_or, i64_or);
-        if single {
-            let (source, destination) = (self.local(op.b, Form::F32), self.local(op.d, Form::F32));
-            self.wasm().local_get(source).local_set(destination);
-        }
         self.set(op.d, form);
-        self.state[op.d].forms |= if single { Form::F32.bit() } else { 0 };
+    }
+
+    fn merge_halves(&mut self, op: &Op) {
+        self.peek(op.a, Form::High);
+        self.copy(op.d, op.b, 4);
+        let high = self.local(op.d, Form::High);
+        self.wasm().local_set(high);
+        self.state[op.d].forms |= Form::High.bit();
+        self.state[op.d].narrow = false;
     }
 
     /// WebAssembly can only do this to a vector.

@@ -1,7 +1,7 @@
 //! What holds where paths meet. The first path to arrive sets the terms, and later ones are brought into line.
 
 use super::cells::cell_numbers;
-use super::values::{Known, members};
+use super::values::Known;
 use super::*;
 use crate::registers::stack_pointer;
 use crate::translate::region::End;
@@ -23,11 +23,20 @@ pub struct Habits {
     /// The slots that are worth a host register from one iteration to the next.
     favourites: u128,
     written: u128,
-    read_as_singles: u128,
+    /// The vector slots that it uses for one float each.
+    singles: u128,
     /// The cells of the frame that are worth a host register.
     cells: u64,
     /// The slots that it uses as addresses.
     pub bases: u128,
+}
+
+const LOW_VECTOR_SLOTS: u128 = 0x5555_5555_5555_5555 << Slot::vector(0)[0].0;
+
+/// The slots of which an operation works on more than a float.
+fn read_whole(op: &Op) -> u128 {
+    let is_wide = op.size == 8 && !op.is_move() || matches!(op.code, Code::FloatPair(_) | Code::Lanes(_));
+    if is_wide { op.reads() } else { 0 }
 }
 
 impl Habits {
@@ -63,12 +72,14 @@ impl Habits {
         let mut cells: Vec<usize> =
             cell_numbers(candidates).filter(|number| 2 * loads(number) >= iterations.max(1)).collect();
         tabcc_platform::sort_by_key(&mut cells, |number| !loads(number));
+        let has_singles =
+            nodes().flat_map(|node| &node.ops).any(|op| matches!(op.code, Code::Float(_)) && op.size == 4);
         Habits {
             cells: cells.into_iter().take(MOST_CARRIED_CELLS).map(|number| 1 << number).sum(),
             favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]) | passed_on,
             tight,
             written: union(Op::writes),
-            read_as_singles: union(|op| if matches!(op.code, Code::Float(_)) && op.size == 4 { op.reads() } else { 0 }),
+            singles: if has_singles { LOW_VECTOR_SLOTS & !union(read_whole) } else { 0 },
             bases: union(|op| if op.is_access() { bit(op.a) } else { 0 }),
         }
     }
@@ -110,10 +121,24 @@ impl Emitter<'_> {
         }
     }
 
+    /// Holds a slot as every path to a node is to, and gives the forms.
+    fn hold_for(&mut self, node: NodeId, slot: Slot) -> u8 {
+        let forms = self.forms_at(node, slot);
+        Form::ALL.into_iter().filter(|form| forms & form.bit() != 0).for_each(|form| self.hold(slot, form));
+        forms
+    }
+
+    fn forms_at(&self, node: NodeId, slot: Slot) -> u8 {
+        match self.graph.nodes[node].innermost_loop {
+            Some(index) if self.habits[index].singles & bit(slot) != 0 => Form::F32.bit() | Form::High.bit(),
+            _ => self.usual_form(slot).bit(),
+        }
+    }
+
     /// Stores what may not stay dirty, and puts what may in its usual local unless every path has it in the frame.
-    fn conform(&mut self, dirty: u128, framed: u128, uncounted: u32) {
+    fn conform(&mut self, to: NodeId, dirty: u128, framed: u128, uncounted: u32) {
         self.store_dirty(!dirty);
-        members(dirty & !framed).for_each(|slot| self.hold(slot, self.usual_form(slot)));
+        members(dirty & !framed).for_each(|slot| _ = self.hold_for(to, slot));
         self.settle_fuel(uncounted);
     }
 
@@ -135,11 +160,12 @@ impl Emitter<'_> {
                 (self.state.dirty & carried & !framed | sp | node.live & !GUEST, self.state.uncounted)
             }
         };
-        self.conform(dirty, framed, uncounted);
+        self.conform(to, dirty, framed, uncounted);
         for slot in members(node.needed & !framed) {
-            let form = self.usual_form(slot);
-            if self.state[slot].is_at_hand() && earlier.as_ref().is_none_or(|terms| terms[slot].has(form)) {
-                self.hold(slot, form);
+            let forms = self.forms_at(to, slot);
+            if self.state[slot].is_at_hand() && earlier.as_ref().is_none_or(|terms| terms[slot].forms & forms == forms)
+            {
+                self.hold_for(to, slot);
             }
         }
         let mut terms = earlier.unwrap_or_else(|| Box::new(self.state.clone()));
@@ -169,22 +195,14 @@ impl Emitter<'_> {
         let temporaries = node.live & !GUEST;
         let held = temporaries | habits.favourites;
         let changing = if habits.tight { held & habits.written } else { 0 };
-        let (dirty, singles) =
-            (temporaries | changing | framed & bit(self.stack_pointer()), held & habits.read_as_singles);
+        let dirty = temporaries | changing | framed & bit(self.stack_pointer());
         let fixed_bases = if node.addresses.is_empty() { 0 } else { held & habits.bases & !habits.written };
         let mut terms = State::default();
         (terms.dirty, terms.unchecked, terms.cells) = (dirty, self.state.unchecked, habits.cells);
         cell_numbers(terms.cells).for_each(|number| self.hold_cell(number));
         self.expected_at(header).for_each(|(slot, distance)| terms[slot].fixed = Some(Fixed::InFrame(distance)));
-        self.conform(dirty, framed, 0);
-        for slot in members(held) {
-            let forms =
-                [Some(self.usual_form(slot)), (singles & bit(slot) != 0 && slot.is_vector()).then_some(Form::F32)];
-            for form in forms.into_iter().flatten() {
-                self.hold(slot, form);
-                terms[slot].forms |= form.bit();
-            }
-        }
+        self.conform(header, dirty, framed, 0);
+        members(held).for_each(|slot| terms[slot].forms = self.hold_for(header, slot));
         self.state.dirty &= dirty;
         members(fixed_bases).for_each(|slot| self.check_before_loop(slot, header, &mut terms[slot]));
         // Nothing takes a page back, so what holds on every way in holds on the way round.

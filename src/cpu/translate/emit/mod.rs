@@ -27,11 +27,11 @@ use super::translations::Translations;
 use super::{Errand, frames, module};
 use crate::code::FunctionId;
 use crate::machine::Machine;
-use crate::op::{Code, Op, Slot, Source, bit};
+use crate::op::{Code, Op, Slot, Source, bit, members};
 use checks::Checked;
 use joins::Habits;
 use std::rc::Rc;
-use values::{Form, State, members};
+use values::{Form, State};
 use wasm_encoder::{BlockType, BranchHint, Function, InstructionSink, MemArg, ValType};
 
 /// The parameters, of which the last two are registers, and then the locals that every function has.
@@ -40,8 +40,9 @@ const FIRST_SP: u32 = 1;
 const FRAME: u32 = 4;
 const STACK_USE: u32 = 5;
 
-/// The rows of `locals` are the slots, two for scratch, and the cells.
-const FIRST_CELL: usize = Slot::COUNT + 2;
+/// The rows of `locals` are the slots, two for scratch, a spare for each register, and the cells.
+const FIRST_SPARE: usize = Slot::COUNT + 2;
+const FIRST_CELL: usize = FIRST_SPARE + Slot::ZERO.index();
 
 /// How to call a function of the same module.
 pub struct Linkage {
@@ -73,7 +74,7 @@ struct Emitter<'a> {
     labels: Vec<Label>,
     local_types: Vec<ValType>,
     /// By slot and form, with a last column for the host address. Zero is not made yet.
-    locals: Vec<[u32; 5]>,
+    locals: Vec<[u32; Form::ALL.len() + 1]>,
     state: State,
     /// What holds on arriving at each node that has been branched to.
     arrivals: Vec<Option<Box<State>>>,
@@ -83,7 +84,7 @@ struct Emitter<'a> {
     frame: Option<Checked>,
     /// The start of the span that they have tested it against.
     stack_span: Option<u64>,
-    has_doubles: bool,
+    has_floats: bool,
     /// Those of the current node that have not ended, last first.
     chains: Vec<chains::Chain>,
     /// The node and the index of the operation that are being written.
@@ -114,11 +115,7 @@ pub fn function(
         frame: None,
         stack_span: None,
         chains: Vec::new(),
-        has_doubles: graph
-            .nodes
-            .iter()
-            .flat_map(|node| &node.ops)
-            .any(|op| matches!(op.code, Code::Float(_)) && op.size == 8),
+        has_floats: graph.nodes.iter().flat_map(|node| &node.ops).any(|op| matches!(op.code, Code::Float(_))),
         habits: (0..graph.loops.len()).map(|index| Habits::of(graph, index, machine.registers.target)).collect(),
         arrivals: graph.nodes.iter().map(|_| None).collect(),
         machine,
@@ -130,7 +127,7 @@ pub fn function(
         hints: Vec::new(),
         labels: Vec::new(),
         local_types: vec![ValType::I64; 2],
-        locals: vec![[0; 5]; FIRST_CELL + graph.frame.cells.len()],
+        locals: vec![[0; _]; FIRST_CELL + graph.frame.cells.len()],
         state: State::default(),
         predecessors,
         node: 0,
@@ -261,7 +258,16 @@ impl<'a> Emitter<'a> {
             self.store_dirty(lasting & !self.fixed(lasting));
         }
         self.state.uncounted += instruction as u32;
-        self.leave_if(Some(node.addresses[instruction]), node.live_at[instruction] & !undone, reason, condition);
+        let (pc, live) = (node.addresses[instruction], node.live_at[instruction]);
+        if self.chain().is_some() {
+            condition(self);
+            self.expect(false);
+            self.open_if();
+            self.leave_chain(pc, live, reason);
+            self.close();
+        } else {
+            self.leave_if(Some(pc), live, reason, condition);
+        }
         self.state.uncounted -= instruction as u32;
     }
 

@@ -3,7 +3,6 @@
 //! Taints always live in memory. An instruction that has never met one gives up if it does, so its results are known
 //! to be defined, and most need no code at all. Any other has `check::assist` called when a taint is there.
 
-use super::values::members;
 use super::*;
 use crate::check::{TAINTABLE, operands};
 use crate::library::REFUSED;

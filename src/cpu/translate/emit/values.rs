@@ -9,10 +9,12 @@ pub enum Form {
     /// These two hold only the low half.
     I32,
     F32,
+    /// A double of which only the high half is right. Arithmetic on a float leaves that half alone.
+    High,
 }
 
 impl Form {
-    pub const ALL: [Form; 4] = [Form::I64, Form::F64, Form::I32, Form::F32];
+    pub const ALL: [Form; 5] = [Form::I64, Form::F64, Form::I32, Form::F32, Form::High];
 
     pub fn integer(size: u8) -> Form {
         if size == 8 { Form::I64 } else { Form::I32 }
@@ -27,7 +29,7 @@ impl Form {
     }
 
     pub fn is_wide(self) -> bool {
-        matches!(self, Form::I64 | Form::F64)
+        !matches!(self, Form::I32 | Form::F32)
     }
 }
 
@@ -62,8 +64,12 @@ impl Known {
         candidates.into_iter().find(|&form| self.has(form) && (form.is_wide() || !wanted.is_wide() || self.narrow))
     }
 
+    fn is_in_halves(&self) -> bool {
+        self.has(Form::High) && self.origin(Form::I32).is_some()
+    }
+
     pub fn is_at_hand(&self) -> bool {
-        self.fixed.is_some() || self.origin(Form::I64).is_some()
+        self.fixed.is_some() || self.is_in_halves() || self.origin(Form::I64).is_some()
     }
 }
 
@@ -124,18 +130,11 @@ impl std::ops::IndexMut<Slot> for State {
     }
 }
 
-pub fn members(mut set: u128) -> impl Iterator<Item = Slot> {
-    std::iter::from_fn(move || {
-        let slot = (set != 0).then(|| Slot(set.trailing_zeros() as u8))?;
-        set &= set - 1;
-        Some(slot)
-    })
-}
-
 impl Emitter<'_> {
     pub(super) fn local_at(&mut self, row: usize, column: usize) -> u32 {
         if self.locals[row][column] == 0 {
-            self.local_types.push([ValType::I64, ValType::F64, ValType::I32, ValType::F32, ValType::I32][column]);
+            use ValType::*;
+            self.local_types.push([I64, F64, I32, F32, F64, I32][column]);
             self.locals[row][column] = FRAME - 1 + self.local_types.len() as u32;
         }
         self.locals[row][column]
@@ -147,7 +146,7 @@ impl Emitter<'_> {
 
     /// The local that goes with `Known::checked`.
     pub(super) fn host_local(&mut self, slot: Slot) -> u32 {
-        self.local_at(slot.index(), 4)
+        self.local_at(slot.index(), Form::ALL.len())
     }
 
     /// One of two locals of each form that hold nothing between operations.
@@ -163,13 +162,14 @@ impl Emitter<'_> {
         match form {
             Form::I64 => self.wasm().i64_const(value as i64),
             Form::I32 => self.wasm().i32_const(value as i32),
-            Form::F64 => self.wasm().f64_const(wasm_encoder::Ieee64::new(value)),
+            Form::F64 | Form::High => self.wasm().f64_const(wasm_encoder::Ieee64::new(value)),
             Form::F32 => self.wasm().f32_const(wasm_encoder::Ieee32::new(value as u32)),
         };
     }
 
     /// Reinterprets the top of the stack, cutting it or extending it with zeros.
     pub(super) fn convert(&mut self, from: Form, to: Form) {
+        let [from, to] = [from, to].map(|form| if form == Form::High { Form::F64 } else { form });
         let mut wasm = self.wasm();
         match from {
             _ if from == to => return,
@@ -193,7 +193,7 @@ impl Emitter<'_> {
         match form {
             Form::I64 => self.wasm().i64_load(place),
             Form::I32 => self.wasm().i32_load(place),
-            Form::F64 => self.wasm().f64_load(place),
+            Form::F64 | Form::High => self.wasm().f64_load(place),
             Form::F32 => self.wasm().f32_load(place),
         };
     }
@@ -207,6 +207,8 @@ impl Emitter<'_> {
                 self.wasm().local_get(FRAME).i64_const(distance.into()).i64_add();
                 return self.convert(Form::I64, form);
             }
+            None if form == Form::High && known.narrow => return self.push_constant(0, form),
+            None if known.origin(form).is_none() && known.is_in_halves() => return self.join_halves(slot, form),
             None => {}
         }
         let Some(origin) = known.origin(form) else {
@@ -216,6 +218,14 @@ impl Emitter<'_> {
         let local = self.local(slot, origin);
         self.wasm().local_get(local);
         self.convert(origin, form);
+    }
+
+    fn join_halves(&mut self, slot: Slot, form: Form) {
+        self.peek(slot, Form::High);
+        self.wasm().i64_reinterpret_f64().i64_const(-1 << 32).i64_and();
+        self.peek(slot, Form::I32);
+        self.wasm().i64_extend_i32_u().i64_or();
+        self.convert(Form::I64, form);
     }
 
     /// Pushes a slot's value, and keeps it in a local if it had to be loaded.
@@ -283,7 +293,7 @@ impl Emitter<'_> {
     pub(super) fn usual_form(&self, slot: Slot) -> Form {
         match slot {
             LABEL => Form::I32,
-            _ if slot.is_vector() && self.has_doubles => Form::F64,
+            _ if slot.is_vector() && self.has_floats => Form::F64,
             _ => Form::I64,
         }
     }
