@@ -18,7 +18,7 @@ setPartSource((part) => compile(parts[part]));
 function newWorkspace() {
   let asked = 0;
   const load = () => (asked++ ? Buffer.from('#define N 7\n') : undefined);
-  return new Workspace(Buffer.from('@headers\n644 12 /usr/lib/tabcc/include/n.h\n'), { load });
+  return new Workspace(Buffer.from('@headers\n644 12 /usr/lib/tabcc/include/n.h\n'), { load, hasCompiler: () => true });
 }
 
 const spawn = (workspace, command) => workspace.spawn(new Launch(command.split(' '), '.', [], undefined));

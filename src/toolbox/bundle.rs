@@ -15,6 +15,11 @@ pub const INDEX_NAME: &str = "index";
 pub trait Assets {
     /// A pack, by name. `ErrorKind::WouldBlock` means that the host has started to fetch it.
     fn load(&self, name: &str) -> io::Result<Bytes>;
+
+    /// Whether the code of the compiler, assembler and linker is at hand. If not, the host starts to fetch it.
+    fn has_compiler(&self) -> bool {
+        true
+    }
 }
 
 enum Item {
@@ -69,6 +74,10 @@ impl Bundle {
     /// The view of an absolute folder.
     pub fn at(&self, root: &str) -> Bundle {
         Bundle { contents: self.contents.clone(), root: root.into() }
+    }
+
+    pub fn has_compiler(&self) -> bool {
+        self.contents.assets.has_compiler()
     }
 
     /// Whether a read has had to wait for a pack since the last call.

@@ -98,6 +98,9 @@ impl Tool for Process {
             return Step::ReadInput;
         }
         invocation.stdin = self.input.get_or_insert_with(|| std::mem::take(&mut invocation.stdin)).clone();
+        if TOOLS.iter().any(|tool| tool.0 == self.name) && !self.bundle.has_compiler() {
+            return Step::Loading;
+        }
         self.bundle.take_waiting();
         let status =
             self.toolbox.run(&self.name, &self.arguments, invocation).expect("only installed tools are started");

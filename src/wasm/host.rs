@@ -11,6 +11,8 @@ const ASSETS: &str = "
 export interface Assets {
   /** A pack's bytes, or undefined while they are being fetched. */
   load(name: string): Uint8Array | undefined;
+  /** False while the compiler's code is being fetched. */
+  hasCompiler(): boolean;
 }";
 
 #[wasm_bindgen]
@@ -20,6 +22,9 @@ extern "C" {
 
     #[wasm_bindgen(method, catch, js_name = load)]
     fn load_pack(this: &JsAssets, name: &str) -> Result<Option<Vec<u8>>, JsValue>;
+
+    #[wasm_bindgen(method, js_name = hasCompiler)]
+    fn has_compiler_code(this: &JsAssets) -> bool;
 
     #[wasm_bindgen(js_namespace = performance, js_name = now)]
     fn milliseconds_running() -> f64;
@@ -51,6 +56,10 @@ pub fn io_error(exception: JsValue) -> io::Error {
 impl Assets for JsAssets {
     fn load(&self, name: &str) -> io::Result<Bytes> {
         self.load_pack(name).map_err(io_error)?.map(Bytes::from).ok_or(ErrorKind::WouldBlock.into())
+    }
+
+    fn has_compiler(&self) -> bool {
+        self.has_compiler_code()
     }
 }
 

@@ -17,6 +17,14 @@ pub fn set_part_source(
     SOURCE.with(|known| known.set(source).ok());
 }
 
+/// A browser has no way to do this at once, and a script that has not warmed up takes several times as long.
+#[wasm_bindgen]
+pub fn gunzip(bytes: &[u8]) -> Option<Vec<u8>> {
+    // The build writes no optional fields.
+    const HEADER: usize = 10;
+    miniz_oxide::inflate::decompress_to_vec(bytes.get(HEADER..)?).ok()
+}
+
 /// A part installs its own functions as it is instantiated. Nothing can go on without them, so a failure unwinds.
 #[unsafe(no_mangle)]
 extern "C" fn load_part(part: u32) {

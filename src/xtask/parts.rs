@@ -64,6 +64,18 @@ pub const PARTS: &[(&str, &[&str])] = &[
     ),
     ("x86_64-linux", &["tabcc_isa::x86", "tabcc_codegen::emit::x86", "tabcc_cpu::lift::x86"]),
     ("aarch64-linux", &["tabcc_isa::aarch64", "tabcc_codegen::emit::aarch64", "tabcc_cpu::lift::aarch64"]),
+    (
+        "compile",
+        &[
+            "tabcc_assemble",
+            "tabcc_codegen",
+            "tabcc_driver",
+            "tabcc_link",
+            "tabcc_lower",
+            "tabcc_parse",
+            "tabcc_preprocess",
+        ],
+    ),
 ];
 
 /// The path at which a function is written, from its mangled name. For a method, that is where its `impl` block

@@ -2,7 +2,7 @@
 
 import { type FileRecord, Workspace } from './generated/core.js';
 import type { Connect, Reply, Request, ToolchainEvent } from './protocol.ts';
-import { type Runtime, Unwound, isFault, messageOf } from './runtime.ts';
+import { COMPILER, type Runtime, Unwound, isFault, messageOf } from './runtime.ts';
 import type { Context } from './services/context.ts';
 import { services } from './services/index.ts';
 import type { Target } from './types.ts';
@@ -77,7 +77,7 @@ export class Engine {
     try {
       this.#index ??= this.runtime.start();
       // Nearly every program includes one of the compiler's own headers, and their pack is tiny.
-      for (const name of preload ? [preload, 'include'] : ['include']) this.runtime.prefetch(name);
+      for (const name of preload ? [COMPILER, preload, 'include'] : ['include']) this.runtime.prefetch(name);
       const index = await this.#index;
       this.#template ??= { index, workspace: new Workspace(index, this.runtime.packs) };
     } catch (error) {

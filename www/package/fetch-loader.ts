@@ -1,6 +1,6 @@
 /** Loads assets over the network, in a worker, whatever types the server gives them. */
 
-import { gunzipSync } from 'fflate';
+import { gunzip } from './generated/core.js';
 import type { Asset } from './protocol.ts';
 import type { Loader } from './runtime.ts';
 
@@ -37,7 +37,9 @@ function unpackNow({ url }: Asset): Uint8Array<ArrayBuffer> {
     request.responseType = 'arraybuffer';
     request.send();
     if (request.status !== 200) throw request.status;
-    return gunzipSync(new Uint8Array(request.response as ArrayBuffer)) as Uint8Array<ArrayBuffer>;
+    const bytes = gunzip(new Uint8Array(request.response as ArrayBuffer));
+    if (!bytes) throw 'it is damaged';
+    return bytes as Uint8Array<ArrayBuffer>;
   } catch (reason) {
     throw failure(url, reason);
   }

@@ -7,10 +7,13 @@ import type { Progress } from './types.ts';
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
+/** The part of the module that has the compiler, the assembler and the linker. */
+export const COMPILER = 'code-compile';
+
 /** Fetches and decompresses an asset. This is all that differs between a browser and Node. */
 export interface Loader {
   unpack(asset: Asset, count: (bytes: number) => void): Promise<Bytes>;
-  /** The same for the core of the module. */
+  /** The same for code. */
   compile(asset: Asset, count: (bytes: number) => void): Promise<WebAssembly.Module>;
   /** For a part of the code, which is needed in the middle of a call. */
   unpackNow(asset: Asset): Bytes;
@@ -33,7 +36,7 @@ export class Runtime {
   onProgress: ((progress: Progress) => void) | undefined;
   readonly #progress = { loaded: 0, total: 0 };
   readonly #fetching = new Map<string, Promise<unknown>>();
-  /** Assets that have come, until the module takes its copy. */
+  /** Packs that have come, until the module takes its copy. */
   readonly #fetched = new Map<string, Bytes>();
   readonly #parts = new Map<string, WebAssembly.Module>();
   readonly #taken = new Set<string>();
@@ -50,6 +53,10 @@ export class Runtime {
       if (this.#fetched.delete(name)) this.#taken.add(name);
       else this.#fetch(name);
       return pack;
+    },
+    hasCompiler: () => {
+      this.#fetch(COMPILER);
+      return this.#parts.has(COMPILER);
     },
   };
 
@@ -116,9 +123,9 @@ export class Runtime {
 
   #fetch(name: string): void {
     if (this.#fetching.has(name) || this.#fetched.has(name) || this.#parts.has(name)) return;
-    const arrival = this.#load(name, this.loader.unpack).then(
-      (bytes) => this.#parts.has(name) || this.#fetched.set(name, bytes),
-    );
+    const arrival = parts.includes(name)
+      ? this.#load(name, this.loader.compile).then((module) => this.#parts.set(name, module))
+      : this.#load(name, this.loader.unpack).then((bytes) => this.#fetched.set(name, bytes));
     this.#fetching.set(name, arrival);
     // A failure is reported to whoever waits for it, and the next use tries again.
     const forget = (): boolean => this.#fetching.delete(name);
@@ -130,9 +137,8 @@ export class Runtime {
   #part(number: number): WebAssembly.Module {
     const name = parts[number] ?? '';
     try {
-      const module = this.#parts.get(name) ?? new WebAssembly.Module(this.#fetched.get(name) ?? this.unpackNow(name));
+      const module = this.#parts.get(name) ?? new WebAssembly.Module(this.unpackNow(name));
       this.#parts.set(name, module);
-      this.#fetched.delete(name);
       return module;
     } catch (error) {
       throw new Unwound(messageOf(error));

@@ -111,7 +111,7 @@ impl Writer<'_> {
     fn code(
         &self,
         functions: &[u32],
-        is_core: bool,
+        part: Option<usize>,
         numbers: &mut Renumbering,
     ) -> Result<(FunctionSection, CodeSection)> {
         let (mut signatures, mut code) = (FunctionSection::new(), CodeSection::new());
@@ -119,7 +119,7 @@ impl Writer<'_> {
             let function = &self.module.functions[index as usize];
             let Some(body) = &function.body else { continue };
             signatures.function(function.signature);
-            match self.plan.stubs.get(&index).filter(|_| is_core) {
+            match self.plan.stubs.get(&index).filter(|(owner, _)| Some(*owner) != part) {
                 Some(&place) => drop(code.function(&self.stub(index, place, numbers))),
                 None => numbers.parse_function_body(&mut code, body.clone())?,
             }
@@ -137,9 +137,11 @@ impl Writer<'_> {
         output.finish()
     }
 
-    fn imports_of(&self, part: &Piece) -> BTreeSet<u32> {
+    /// What a part calls and lacks: first the stubs, which it copies to save a step, and then what it imports.
+    fn outsiders(&self, part: &Piece) -> (BTreeSet<u32>, BTreeSet<u32>) {
         let callees = part.functions.iter().flat_map(|&function| &self.module.functions[function as usize].callees);
-        callees.copied().filter(|callee| !part.functions.contains(callee)).collect()
+        let callees = callees.chain([&self.module.loader]).copied().filter(|callee| !part.functions.contains(callee));
+        callees.partition(|callee| self.plan.stubs.contains_key(callee))
     }
 
     /// Fills the places that function pointers index, for the functions that a piece has.
@@ -183,7 +185,7 @@ impl Writer<'_> {
     pub fn core(&self) -> Result<Vec<u8>> {
         let functions = self.ordered(&self.plan.core.functions);
         let (mut output, mut numbers) = (wasm_encoder::Module::new(), Renumbering::new(&functions));
-        let (signatures, code) = self.code(&functions, true, &mut numbers)?;
+        let (signatures, code) = self.code(&functions, None, &mut numbers)?;
         // Copies a section into a new one of its kind, to which more may be added.
         macro_rules! copy {
             ($kind:ty, $parse:ident, $reader:expr) => {{
@@ -215,7 +217,7 @@ impl Writer<'_> {
                     for (name, kind, index, _) in self.shared_items()? {
                         exports.export(&name, kind, index);
                     }
-                    let wanted: BTreeSet<_> = self.plan.parts.iter().flat_map(|part| self.imports_of(part)).collect();
+                    let wanted: BTreeSet<_> = self.plan.parts.iter().flat_map(|part| self.outsiders(part).1).collect();
                     for function in wanted {
                         exports.export(&format!("f{function:x}"), ExportKind::Func, numbers.0[&function]);
                     }
@@ -235,8 +237,8 @@ impl Writer<'_> {
 
     pub fn part(&self, number: usize) -> Result<Vec<u8>> {
         let part = self.plan.parts.get(number).context("there is no such part")?;
-        let functions = self.ordered(&part.functions);
-        let imported = self.imports_of(part);
+        let (copied_stubs, imported) = self.outsiders(part);
+        let functions = self.ordered(&(&part.functions | &copied_stubs));
         let mut numbers = Renumbering::new(imported.iter().chain(&functions));
         let mut imports = ImportSection::new();
         for function in &imported {
@@ -247,7 +249,7 @@ impl Writer<'_> {
             imports.import("core", &name, item);
         }
 
-        let (mut signatures, mut code) = self.code(&functions, false, &mut numbers)?;
+        let (mut signatures, mut code) = self.code(&functions, Some(number), &mut numbers)?;
         let mut start = Function::new([]);
         start.instructions().i32_const(1).global_set(self.flag(number)).end();
         signatures.function(self.module.signatures.len() as u32);

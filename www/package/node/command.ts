@@ -14,11 +14,12 @@ if (process.argv[2] === 'check-docs') {
 }
 
 const load = (name: string): Uint8Array<ArrayBuffer> => runtime.unpackNow(name);
+const assets = { load, hasCompiler: (): boolean => true };
 runtime.instantiate(load('code'));
 const args = process.argv.slice(2);
 
 if (args[0] === 'grade' && !args.includes('--help')) {
-  await gradeBatch(() => new Batch(args.slice(1), computer, load('index'), { load }), new URL(import.meta.url));
+  await gradeBatch(() => new Batch(args.slice(1), computer, load('index'), assets), new URL(import.meta.url));
 } else {
-  await runToExit(startCommand(args, computer, load('index'), { load }));
+  await runToExit(startCommand(args, computer, load('index'), assets));
 }

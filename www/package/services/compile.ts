@@ -1,6 +1,7 @@
 /** The stages of a build, and ELF files, as data. */
 
 import { inspectElf } from '../generated/core.js';
+import { COMPILER } from '../runtime.ts';
 import type { Context } from './context.ts';
 
 export interface CompileRequest {
@@ -18,7 +19,7 @@ export async function compile(
 ): Promise<[string, ...Uint8Array<ArrayBuffer>[]]> {
   const { flags, cwd, files, products, only } = request;
   const [paths, contents] = [files.map((file) => file[0]), files.map((file) => file[1])];
-  context.prefetch('code-stages');
+  for (const name of [COMPILER, 'code-stages']) context.prefetch(name);
   for (;;) {
     await context.loaded();
     const answer = context.workspace.compile(flags, cwd, paths, contents, products, only);
