@@ -108,10 +108,30 @@ static void numbers(void) {
     printf("%lx\n", hash);
 }
 
+/* Each case is first taken late, after the others are hot. */
+APART static long switched(int rounds) {
+    float single = 0;
+    long total = 1;
+    for (int i = 0; i < rounds; i++) {
+        switch (i % (1 + i / 4000)) {
+        case 0: total += i; break;
+        case 1: total ^= __builtin_bswap32(i); break;
+        case 2: total -= __builtin_bswap16(total); break;
+        case 4: single = single * 0.5f + (float)total; /* fall through */
+        case 5: total += (total < i) - (total > 3 * i); break;
+        case 6: total = __builtin_bswap64(total) >> 20; break;
+        case 7: total += single > i; break;
+        default: total /= 3;
+        }
+    }
+    return total;
+}
+
 int main(void) {
     long totals[2] = {0};
     pthread_t thread;
     numbers();
+    printf("%ld\n", switched(44000));
     all(&totals[0]);
     pthread_create(&thread, 0, all, &totals[1]);
     pthread_join(thread, 0);

@@ -120,7 +120,71 @@ static void rewritten_code(void) {
     printf("rewritten code: %d times as much\n", results[1] / results[0]);
 }
 
+/* `choose` gives 10, 20 or 30 through a table, and checks no bounds. `skip` returns past the instruction after its
+   call, and `drop` leaves the stack pointer higher, each only if its argument is not zero. */
+long choose(long index), call_skip(long does), call_drop(long does);
+extern int choices[];
+/* Adds the low float of `step` to that of `start`, so many times. */
+unsigned long add_floats(unsigned long start, unsigned long step, long count);
+__asm__(".globl choose, choices, call_skip, call_drop, add_floats\n.section .rodata\n.balign 4\n"
+        "choices: .long 1f - choices, 2f - choices, 3f - choices\n.text\n"
+#ifdef __x86_64__
+        "choose: lea choices(%rip), %rdx; movslq (%rdx,%rdi,4), %rax; add %rdx, %rax; jmp *%rax\n"
+        "1: mov $10, %eax; ret\n2: mov $20, %eax; ret\n3: mov $30, %eax; ret\n"
+        "skip: .rept 200; nop; .endr; test %rdi, %rdi; jz 4f; addq $2, (%rsp)\n4: ret\n"
+        "call_skip: mov $1, %eax; call skip; xor %eax, %eax; ret\n"
+        "drop: .rept 200; nop; .endr; test %rdi, %rdi; jz 4b; ret $16\n"
+        "call_drop: mov %rsp, %rdx; sub $32, %rsp; call drop; mov %rdx, %rax; sub %rsp, %rax; mov %rdx, %rsp; ret\n"
+        "add_floats: movq %rdi, %xmm0; movq %rsi, %xmm1\n"
+        "5: movaps %xmm0, %xmm2; addss %xmm1, %xmm2; subss %xmm1, %xmm2; addss %xmm1, %xmm2; movaps %xmm2, %xmm0\n"
+        "dec %rdx; jnz 5b; movq %xmm0, %rax; ret"
+#else
+        "choose: adrp x1, choices; add x1, x1, :lo12:choices; ldrsw x2, [x1, x0, lsl 2]; add x1, x1, x2; br x1\n"
+        "1: mov x0, 10; ret\n2: mov x0, 20; ret\n3: mov x0, 30; ret\n"
+        "skip: .rept 200; nop; .endr; cbz x1, 4f; add x30, x30, 4\n4: ret\n"
+        "call_skip: mov x2, x30; mov x1, x0; mov x0, 1; bl skip; mov x0, 0; ret x2\n"
+        "drop: .rept 200; nop; .endr; cbz x0, 4b; add sp, sp, 16; ret\n"
+        "call_drop: mov x2, x30; mov x3, sp; sub sp, sp, 32; bl drop; mov x0, sp; sub x0, x3, x0; mov sp, x3; ret x2\n"
+        "add_floats: fmov s0, w0; fmov s1, w1\n"
+        "5: fadd s2, s0, s1; fsub s2, s2, s1; fadd s0, s2, s1; subs x2, x2, 1; b.ne 5b\n"
+        "fmov w1, s0; bfxil x0, x1, 0, 32; ret"
+#endif
+);
+
+APART static long choose_often(void) {
+    long total = 0;
+    for (long i = 0; i < 90000; i++) total += choose(i % 3);
+    return total;
+}
+
+static void rewritten_table(void) {
+    char *page = (char *)((long)choices & -PAGE);
+    printf("table: %ld", choose_often());
+    if (sigsetjmp(recovery, 1)) printf(", a wild index faults at %lx", (long)(culprit - (char *)choices));
+    else printf(", %ld", choose(1L << 32));
+    mprotect(page, 2 * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC);
+    choices[0] = choices[2];
+    printf(", %ld", choose_often());
+    choices[1] = choices[2];
+    printf(", %ld\n", choose_often());
+}
+
+APART static long twice(long number) { return 2 * number; }
+APART static long square(long number) { return number * number; }
+
+static void odd_calls(void) {
+    long skipped = 0, dropped = 0, total = 0, (*volatile function)(long) = twice;
+    for (long i = 20000; i > 0; i--) skipped += call_skip(i < 4), dropped += 32 - call_drop(i < 4);
+    for (long i = 100000; i > 0; i--) total += function(i), function = i < 9 ? square : twice;
+    printf("calls: %ld %ld %ld\n", skipped, dropped, total);
+}
+
+static void half_registers(void) {
+    printf("halves: %lx", add_floats(0x1234567800000000, 0x777777773f800000, 100000));
+    printf(" %lx\n", add_floats(0x8765432100000000, 0x777777777fc00123, 1000));
+}
+
 int main(void) {
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = recover, .sa_flags = SA_SIGINFO}, 0);
-    stacks(), floats(), flags(), memory(), rewritten_code();
+    stacks(), floats(), flags(), memory(), odd_calls(), half_registers(), rewritten_table(), rewritten_code();
 }

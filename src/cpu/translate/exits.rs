@@ -63,6 +63,8 @@ pub enum Reason {
     Missing(BlockId),
     /// A callee that was copied in lacks a block.
     MissingFromCopy,
+    /// This block calls a function other than the one that was copied in.
+    NewCallee(BlockId),
     /// This block calls a function that has no translation yet.
     Calling(BlockId),
 }
@@ -112,7 +114,7 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     *fuel = machine.handover.fuel_left() - site.uncounted;
     let (id, reason) = (site.function, site.reason.clone());
     let outcome = match reason {
-        Reason::Missing(block) | Reason::Calling(block) => (block, false),
+        Reason::Missing(block) | Reason::NewCallee(block) | Reason::Calling(block) => (block, false),
         Reason::Continue | Reason::Returned | Reason::MissingFromCopy => (NO_BLOCK, false),
         _ => (NO_BLOCK, true),
     };
@@ -154,7 +156,7 @@ fn learn(machine: &mut Machine, cache: &mut Cache, id: FunctionId, reason: Reaso
             blame(machine, cache, id);
         }
         Reason::Missing(_) => pieces::miss(machine, cache, id, pc),
-        Reason::MissingFromCopy => blame(machine, cache, id),
+        Reason::MissingFromCopy | Reason::NewCallee(_) => blame(machine, cache, id),
         Reason::Calling(_) => {
             if let Some(&callee) = cache.translations.by_pc.get(&pc) {
                 cache.translations.warm(callee, HEAT_OF_LEAVING);

@@ -6,6 +6,7 @@
 //! No compiler passes flags through a return, so they count as dead there until the program is seen to do so:
 //! see `watch_flags`.
 
+use super::exits::Reason;
 use super::region::{Callee, End, Graph, Node};
 use crate::code::{BlockId, Cache, NO_BLOCK};
 use crate::flags::FlagKind;
@@ -86,6 +87,7 @@ fn ending(cache: &Cache, node: &Node) -> (u128, u128) {
         End::Branch(slot) | End::Table(slot) | End::Indexed(slot, ..) => (bit(slot), 0),
         End::Switch(_) => (bit(Slot::EXIT), 0),
         End::Call(Callee { pc: None, .. }, _) | End::TailCall(Callee { pc: None, .. }) => (bit(Slot::EXIT), GUEST),
+        End::Leave(None, Reason::NewCallee(_)) => (bit(Slot::EXIT), GUEST),
         End::Call(callee, _) | End::TailCall(callee) => leaving(callee.pc),
         End::Return => leaving(None),
         End::Leave(pc, _) => leaving(pc),

@@ -486,12 +486,18 @@ impl Gatherer<'_> {
             self.inlined += body.size;
             (body.pc, self.instantiate(&body, Some((return_address, next)), copy.depth + 1))
         });
-        if let (Some((_, start)), Some(_)) = (inlined, direct) {
-            return start;
+        match inlined {
+            Some((_, start)) if direct.is_some() => start,
+            Some((pc, start)) => {
+                let elsewhere = self.graph.add(End::Leave(None, Reason::NewCallee(id)), Vec::new());
+                self.guard(pc, start, elsewhere)
+            }
+            None => {
+                let callee = Callee { pc: direct, caller: id, jumped: false };
+                let call = self.graph.add(End::Call(callee, return_address), vec![next]);
+                self.graph.nodes[call].runs = runs;
+                call
+            }
         }
-        let call =
-            self.graph.add(End::Call(Callee { pc: direct, caller: id, jumped: false }, return_address), vec![next]);
-        self.graph.nodes[call].runs = if inlined.is_some() { 0 } else { runs };
-        inlined.map_or(call, |(pc, start)| self.guard(pc, start, call))
     }
 }

@@ -47,5 +47,6 @@ impl Emitter<'_> {
             _ => self.load(form, place),
         }
         self.set(op.d, form);
+        self.state[op.d].is_byte = (op.size, signed) == (1, false);
     }
 }

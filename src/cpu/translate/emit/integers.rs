@@ -46,7 +46,8 @@ impl Emitter<'_> {
         {
             self.hold(from, self.handiest_form(from, size));
         }
-        let mut known = Known { narrow: size == 4 || self.state[from].narrow, ..Known::default() };
+        let Known { narrow, is_byte, .. } = self.state[from];
+        let mut known = Known { narrow: size == 4 || narrow, is_byte, ..Known::default() };
         for form in Form::ALL.into_iter().filter(wanted) {
             if self.state[from].has(form) {
                 let (source, destination) = (self.local(from, form), self.local(to, form));
@@ -87,6 +88,7 @@ impl Emitter<'_> {
         match (op.code, self.second_constant(op)) {
             (Code::Add, Some(distance)) if wide => return self.offset(op, distance as i64),
             (Code::Add, Some(0)) => return self.copy(op.d, op.a, 4),
+            (Code::And, Some(0xff)) if self.state[op.a].is_byte => return self.copy(op.d, op.a, 4),
             (Code::And | Code::Xor, Some(bits)) if self.change_sign(op, bits).is_some() => return,
             (Code::Compare(cond), _) => return self.compare(cond, op),
             (Code::Select, _) => return self.select(op),
@@ -154,6 +156,7 @@ impl Emitter<'_> {
             _ => either!(self, wide, i32_gt_s, i64_gt_s),
         }
         self.set(op.d, Form::I32);
+        self.state[op.d].is_byte = true;
     }
 
     fn select(&mut self, op: &Op) {
@@ -168,6 +171,10 @@ impl Emitter<'_> {
 
     fn merge(&mut self, op: &Op) {
         let form = if self.state[op.a].narrow { Form::I32 } else { Form::I64 };
+        let is_byte = |slot: Slot| self.state[slot].is_byte || self.state[slot].constant() == Some(0);
+        if op.imm == 0 && is_byte(op.a) && self.state[op.b].is_byte {
+            return self.copy(op.d, op.b, 4);
+        }
         if op.size == 4 && op.imm == 0 {
             return if form == Form::I32 { self.copy(op.d, op.b, 4) } else { self.merge_halves(op) };
         }
@@ -190,16 +197,19 @@ impl Emitter<'_> {
         self.state[op.d].narrow = false;
     }
 
-    /// WebAssembly can only do this to a vector.
+    /// WebAssembly can only do this to a vector, which is worth the trip for eight bytes.
     fn swap_bytes(&mut self, op: &Op) {
         let form = Form::integer(op.size);
         self.get(op.a, form);
-        either!(self, form.is_wide(), i32x4_splat, i64x2_splat);
-        const ZERO_BYTE: u8 = 16;
-        let order = std::array::from_fn(|byte| op.size.checked_sub(byte as u8 + 1).unwrap_or(ZERO_BYTE));
-        let mut wasm = self.wasm();
-        wasm.v128_const(0).i8x16_shuffle(order);
-        _ = if form.is_wide() { wasm.i64x2_extract_lane(0) } else { wasm.i32x4_extract_lane(0) };
+        if op.size < 8 {
+            self.wasm().i32_const(0x00ff_00ff).i32_and().i32_const(8).i32_rotr();
+            self.get(op.a, form);
+            self.wasm().i32_const(8).i32_rotl().i32_const(0x00ff_00ff).i32_and().i32_or();
+            self.wasm().i32_const(32 - 8 * i32::from(op.size)).i32_shr_u();
+            return self.set(op.d, form);
+        }
+        let order = std::array::from_fn(|byte| 7 - byte as u8 % 8);
+        self.wasm().i64x2_splat().v128_const(0).i8x16_shuffle(order).i64x2_extract_lane(0);
         self.set(op.d, form);
     }
 

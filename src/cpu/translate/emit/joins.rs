@@ -177,6 +177,7 @@ impl Emitter<'_> {
             terms[slot] = Known {
                 forms: ours.forms & theirs.forms,
                 narrow: ours.narrow && theirs.narrow,
+                is_byte: ours.is_byte && theirs.is_byte,
                 aligned: ours.aligned && theirs.aligned,
                 fixed: ours.fixed.filter(|_| ours.fixed == theirs.fixed),
                 checked,

@@ -39,6 +39,8 @@ pub struct Known {
     pub forms: u8,
     /// Whether the high half is zero.
     pub narrow: bool,
+    /// Whether it is less than 256.
+    pub is_byte: bool,
     /// Whether it is a multiple of 16.
     pub aligned: bool,
     pub fixed: Option<Fixed>,
