@@ -120,8 +120,9 @@ static void rewritten_code(void) {
     printf("rewritten code: %d times as much\n", results[1] / results[0]);
 }
 
-/* `choose` gives 10, 20 or 30 through a table, and checks no bounds. `skip` returns past the instruction after its
-   call, and `drop` leaves the stack pointer higher, each only if its argument is not zero. */
+/* `choose` gives 10, 20 or 30 through a table, and checks no bounds. It is just so long that fuel can run out at the
+   load. `skip` returns past the instruction after its call, and `drop` leaves the stack pointer higher, each only if its
+   argument is not zero. */
 long choose(long index), call_skip(long does), call_drop(long does);
 extern int choices[];
 /* Adds the low float of `step` to that of `start`, so many times. */
@@ -129,7 +130,8 @@ unsigned long add_floats(unsigned long start, unsigned long step, long count);
 __asm__(".globl choose, choices, call_skip, call_drop, add_floats\n.section .rodata\n.balign 4\n"
         "choices: .long 1f - choices, 2f - choices, 3f - choices\n.text\n"
 #ifdef __x86_64__
-        "choose: lea choices(%rip), %rdx; movslq (%rdx,%rdi,4), %rax; add %rdx, %rax; jmp *%rax\n"
+        "choose: .rept 10; nop; .endr; jmp 6f\n6: .rept 242; nop; .endr\n"
+        "mov %rdi, %rax; lea choices(%rip), %rdx; movslq (%rdx,%rax,4), %rax; add %rdx, %rax; jmp *%rax\n"
         "1: mov $10, %eax; ret\n2: mov $20, %eax; ret\n3: mov $30, %eax; ret\n"
         "skip: .rept 200; nop; .endr; test %rdi, %rdi; jz 4f; addq $2, (%rsp)\n4: ret\n"
         "call_skip: mov $1, %eax; call skip; xor %eax, %eax; ret\n"
@@ -139,7 +141,8 @@ __asm__(".globl choose, choices, call_skip, call_drop, add_floats\n.section .rod
         "5: movaps %xmm0, %xmm2; addss %xmm1, %xmm2; subss %xmm1, %xmm2; addss %xmm1, %xmm2; movaps %xmm2, %xmm0\n"
         "dec %rdx; jnz 5b; movq %xmm0, %rax; ret"
 #else
-        "choose: adrp x1, choices; add x1, x1, :lo12:choices; ldrsw x2, [x1, x0, lsl 2]; add x1, x1, x2; br x1\n"
+        "choose: .rept 10; nop; .endr; b 6f\n6: .rept 241; nop; .endr\n"
+        "mov x2, x0; adrp x1, choices; add x1, x1, :lo12:choices; ldrsw x2, [x1, x2, lsl 2]; add x1, x1, x2; br x1\n"
         "1: mov x0, 10; ret\n2: mov x0, 20; ret\n3: mov x0, 30; ret\n"
         "skip: .rept 200; nop; .endr; cbz x1, 4f; add x30, x30, 4\n4: ret\n"
         "call_skip: mov x2, x30; mov x1, x0; mov x0, 1; bl skip; mov x0, 0; ret x2\n"
@@ -153,7 +156,7 @@ __asm__(".globl choose, choices, call_skip, call_drop, add_floats\n.section .rod
 
 APART static long choose_often(void) {
     long total = 0;
-    for (long i = 0; i < 90000; i++) total += choose(i % 3);
+    for (long i = 0; i < 60000; i++) total += choose(i % 3);
     return total;
 }
 

@@ -75,6 +75,19 @@ pub struct Profile {
     pub is_lingered_in: bool,
 }
 
+impl Profile {
+    /// Where its own function may go on after it.
+    pub fn following(&self) -> Vec<u64> {
+        match self.block.exit {
+            Exit::Jump(target) => vec![target],
+            Exit::Branch(target) => vec![self.block.end(), target],
+            Exit::Call(_) | Exit::CallIndirect | Exit::Request(_) => vec![self.block.end()],
+            Exit::JumpIndirect => self.destinations.clone(),
+            Exit::Return => Vec::new(),
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Cache {
     pub blocks: Vec<Profile>,
@@ -183,9 +196,22 @@ impl Cache {
         {
             destinations.insert(place, pc);
         }
-        if matches!(exit, Exit::Call(_) | Exit::CallIndirect) {
-            let callee = &mut self.blocks[to as usize];
-            (callee.owner, callee.is_called) = (self.translations.function_at(pc), true);
+        if matches!(exit, Exit::Call(_) | Exit::CallIndirect)
+            && !std::mem::replace(&mut self.blocks[to as usize].is_called, true)
+        {
+            let function = self.translations.function_at(pc);
+            self.give_blocks(to, function);
+        }
+    }
+
+    /// A function that was first reached by a tail call has had its blocks counted as those of its caller.
+    fn give_blocks(&mut self, start: BlockId, function: FunctionId) {
+        let mut pending = vec![start];
+        while let Some(id) = pending.pop() {
+            let profile = &mut self.blocks[id as usize];
+            if (id == start || !profile.is_called) && std::mem::replace(&mut profile.owner, function) != function {
+                pending.extend(profile.following().iter().filter_map(|pc| self.by_pc.get(pc)));
+            }
         }
     }
 }

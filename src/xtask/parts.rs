@@ -30,7 +30,6 @@ pub const PARTS: &[(&str, &[&str])] = &[
             "tabcc_cpu::translate::batch",
             "tabcc_cpu::translate::emit",
             "tabcc_cpu::translate::frames",
-            "tabcc_cpu::translate::jump_tables",
             "tabcc_cpu::translate::layout",
             "tabcc_cpu::translate::module",
             "tabcc_cpu::translate::region",

@@ -6,6 +6,9 @@ use crate::op::{Code, Op, repeated};
 /// Below this many bytes, a loop is quicker than calling the engine's own copy.
 const SHORT: usize = 256;
 
+#[repr(C, packed)]
+struct Unaligned(u64);
+
 /// How many elements one step moves. It does not depend on what the window holds, so instruction counts do not.
 #[inline]
 pub fn step_length(op: &Op, [destination, source, most]: [u64; 3]) -> u64 {
@@ -36,7 +39,7 @@ pub fn move_granted(window: &Window, op: &Op, operands: [u64; 3]) -> Option<u64>
             _ => {
                 for at in (0..length & !7).step_by(8) {
                     let value = from.map_or(word, |from| from.add(at).cast::<u64>().read_unaligned());
-                    to.add(at).cast::<u64>().write_unaligned(std::hint::black_box(value));
+                    to.add(at).cast::<Unaligned>().write_volatile(Unaligned(value));
                 }
                 for at in length & !7..length {
                     to.add(at).write_volatile(from.map_or((word >> (at % 8 * 8)) as u8, |from| from.add(at).read()));

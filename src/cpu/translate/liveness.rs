@@ -127,6 +127,10 @@ pub fn analyse(graph: &mut Graph, cache: &Cache, target: Target) {
     }
     for id in order {
         let mut live = live_at_end(graph, id);
+        if matches!(graph.nodes[id].end, End::Indexed(..)) {
+            // A case has dropped the load from the table, which the interpreter would make if it took over there.
+            graph.nodes[id].successors.clone().into_iter().for_each(|case| graph.nodes[case].live |= live);
+        }
         let node = &mut graph.nodes[id];
         node.live_at = vec![live; node.addresses.len().max(1) + 1];
         let mut kept = Vec::with_capacity(node.ops.len());

@@ -13,7 +13,6 @@ mod convention;
 mod emit;
 mod exits;
 mod frames;
-mod jump_tables;
 mod layout;
 mod liveness;
 mod module;

@@ -3,11 +3,13 @@
 //! It takes the blocks that have run and a few that have not. Copying a callee in needs no bookkeeping, because
 //! all state is in the guest's own registers and stack: a return is only a jump whose destination is checked.
 
+mod jump_tables;
+mod switches;
+
 use super::exits::Reason;
 use super::frames::{Distances, Frame};
-use super::jump_tables::{self, JumpTable};
 use super::layout::{Item, Loop};
-use crate::code::{BlockId, Cache, NO_BLOCK, Profile, Reaches};
+use crate::code::{BlockId, Cache, NO_BLOCK, Reaches};
 use crate::flags::Cond;
 use crate::lift::Block;
 use crate::machine::{Machine, Tiering};
@@ -261,16 +263,8 @@ impl Gatherer<'_> {
             }
             body.blocks.insert(next, id);
             body.size += length;
-            let following = match block.exit {
-                Exit::Jump(target) => vec![target],
-                Exit::Branch(target) => vec![block.end(), target],
-                Exit::Call(_) | Exit::CallIndirect | Exit::Request(_) => vec![block.end()],
-                Exit::JumpIndirect => {
-                    profile.destinations.iter().copied().filter(|to| to.abs_diff(pc) < WIDEST_SWITCH).collect()
-                }
-                Exit::Return => Vec::new(),
-            };
-            queue.extend(following.into_iter().map(|target| (target, id)));
+            let is_near = |to: &u64| block.exit != Exit::JumpIndirect || to.abs_diff(pc) < WIDEST_SWITCH;
+            queue.extend(profile.following().into_iter().filter(is_near).map(|target| (target, id)));
         }
         (!body.blocks.is_empty()).then_some(body)
     }
@@ -292,14 +286,7 @@ impl Gatherer<'_> {
             }
             cases.into_iter().for_each(|pc| _ = self.node_at(&mut copy, pc, NO_BLOCK));
         }
-        for (node, cases, caller) in std::mem::take(&mut copy.switches) {
-            let mut successors: Vec<NodeId> = cases.iter().map(|pc| self.graph.detour(copy.nodes[pc])).collect();
-            successors.push(self.tail_call(&copy, Callee { pc: None, caller, jumped: true }));
-            if continuation.is_none() {
-                self.graph.resumptions.push((node, cases.iter().map(|pc| body.blocks[pc]).collect()));
-            }
-            (self.graph.nodes[node].end, self.graph.nodes[node].successors) = (End::Switch(cases), successors);
-        }
+        self.finish_switches(&mut copy);
         start
     }
 
@@ -377,81 +364,6 @@ impl Gatherer<'_> {
             }
         };
         self.graph.nodes[node].successors = vec![successor];
-    }
-
-    /// Gives nothing if the jump goes anywhere else, or if another shares its table.
-    fn read_table(&mut self, body: &Body, id: BlockId) -> Option<JumpTable> {
-        if self.machine.is_checked() || self.cache.translations.reads_are_watched {
-            return None;
-        }
-        let Profile { block, destinations, .. } = &self.cache.blocks[id as usize];
-        let table = jump_tables::read(self.machine, block, &|pc| pc.abs_diff(body.pc) < WIDEST_SWITCH)?;
-        let is_case = |pc: &u64| table.cases.iter().any(|case| case.1 == *pc);
-        let mut others = body.blocks.values().map(|&id| &self.cache.blocks[id as usize]);
-        let is_shared = others.any(|other| other.block.end() != block.end() && other.destinations.iter().any(is_case));
-        (destinations.iter().all(is_case) && !is_shared).then_some(table)
-    }
-
-    /// Moves the end of a node into a copy for each case, where the element is a constant, and one for any other index.
-    fn branch_on_index(&mut self, copy: &mut Copy, id: NodeId, block: BlockId, table: JumpTable) {
-        let node = &mut self.graph.nodes[id];
-        let (load, runs) = (node.ops[table.load], node.runs);
-        let (kept, split) = (node.ops.partition_point(|op| op.instruction < load.instruction), load.instruction.into());
-        let (mut ops, addresses, reaches) =
-            (node.ops.split_off(kept), node.addresses.split_off(split), node.reaches.split_off(split));
-        ops.iter_mut().for_each(|op| op.instruction -= load.instruction);
-        let add_tail = |graph: &mut Graph, next: NodeId, runs: u32| {
-            let id = graph.detour(next);
-            let tail = &mut graph.nodes[id];
-            (tail.ops, tail.addresses, tail.reaches, tail.runs) =
-                (ops.clone(), addresses.clone(), reaches.clone(), runs);
-            id
-        };
-        let (mut taken, mut successors) = (Vec::new(), Vec::new());
-        for &(element, pc) in &table.cases {
-            if let Some(&case) = copy.body.blocks.get(&pc).filter(|_| !taken.contains(&(element, pc))) {
-                let next = self.node_at(copy, pc, block);
-                let tail = add_tail(&mut self.graph, next, runs.min(self.cache.blocks[case as usize].runs));
-                self.graph.nodes[tail].ops[table.load - kept] =
-                    Op::new(Code::Add, 8, load.d, Slot::ZERO, element as i64);
-                taken.push((element, pc));
-                successors.push(tail);
-            }
-        }
-        let elsewhere = self.tail_call(copy, Callee { pc: None, caller: block, jumped: true });
-        successors.push(add_tail(&mut self.graph, elsewhere, 0));
-        let number = |case: &(u64, u64)| taken.iter().position(|other| other == case).unwrap_or(taken.len());
-        let mut numbers: Vec<usize> = table.cases.iter().map(number).collect();
-        while numbers.pop_if(|number| *number == taken.len()).is_some() {}
-        (self.graph.nodes[id].end, self.graph.nodes[id].successors) =
-            (End::Indexed(table.index, numbers, addresses[0]), successors);
-    }
-
-    /// Jumps with a destination in common share one table, as the many jumps of a threaded interpreter do.
-    fn switch(&mut self, copy: &mut Copy, id: BlockId) -> NodeId {
-        let profile = &self.cache.blocks[id as usize];
-        let is_case = |pc: &u64| copy.body.blocks.contains_key(pc) && pc.abs_diff(copy.body.pc) < WIDEST_SWITCH;
-        let (mut cases, runs): (Vec<u64>, _) =
-            (profile.destinations.iter().copied().filter(is_case).collect(), profile.runs);
-        let is_threaded =
-            |switch: &(NodeId, Vec<u64>, BlockId)| switch.1.iter().any(|&case| self.is_straight_line(case, id));
-        let shared = copy.switches.iter().position(|switch| cases.iter().any(|case| switch.1.contains(case)));
-        let index = shared.or_else(|| copy.switches.iter().position(is_threaded)).unwrap_or_else(|| {
-            copy.switches.push((self.graph.add(End::Goto, Vec::new()), Vec::new(), id));
-            copy.switches.len() - 1
-        });
-        let (node, all, _) = &mut copy.switches[index];
-        all.append(&mut cases);
-        all.sort_unstable();
-        all.dedup();
-        self.graph.nodes[*node].runs += runs;
-        *node
-    }
-
-    /// Whether a block is the same jump as the one that a case starts with, or ends in.
-    fn is_straight_line(&self, case: u64, id: BlockId) -> bool {
-        let end = |id: BlockId| self.cache.blocks[id as usize].block.end();
-        self.cache.by_pc.get(&case).is_some_and(|&first| end(first) == end(id))
     }
 
     /// A recursive function gains from one copy inside itself, and from none elsewhere.
