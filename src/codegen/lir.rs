@@ -5,7 +5,8 @@
 
 use tabcc_assemble::Symbol;
 use tabcc_ir::{self as ir, AtomicOp, BinaryOp, Block, Condition, Loc, Slot, Stored, SwitchId, Table, Type, UnaryOp};
-use tabcc_isa::{aarch64::Shift, x86::Mnemonic};
+use tabcc_isa::aarch64::{self, Shift};
+use tabcc_isa::x86::Mnemonic;
 
 ir::ids! {
     /// 0 to 31 are the integer registers as the target numbers them, 32 to 63 the vector ones, and the rest virtual.
@@ -161,6 +162,9 @@ pub enum Op {
         start: u8,
         width: u8,
     },
+    /// `a op b` on lanes, with an immediate that some instructions take as well. Without `b` it is `op a`.
+    Sse(Mnemonic, Option<u8>),
+    Neon(aarch64::Mnemonic, Stored),
     Set(Test),
     /// `test ? c : d`
     Select(Test),

@@ -85,6 +85,7 @@ macro_rules! each_operand {
             | Op::Switch(a, _)
             | Op::IndirectJump(a) => $visit(a),
             Op::Binary { left: a, right: b, .. }
+            | Op::Vector { left: a, right: b, .. }
             | Op::Compare(_, a, b)
             | Op::Store { address: a, value: b, .. }
             | Op::Copy { to: a, from: b, .. }

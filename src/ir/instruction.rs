@@ -1,6 +1,6 @@
 //! The instructions, and the types that they compute with.
 
-use crate::{AsmId, Block, CallId, ListId, Loc, PhiId, Slot, SwitchId, SymbolId, Value, WideId};
+use crate::{AsmId, Block, CallId, ListId, Loc, PhiId, Slot, SwitchId, SymbolId, Value, VectorOp, WideId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -13,8 +13,8 @@ pub enum Type {
     F64,
     /// x87 extended precision, on x86-64 only.
     F80,
-    /// 128 bits in a vector register: binary128, or a vector being passed. They are only ever moved,
-    /// so arithmetic on them is a call to the runtime.
+    /// 128 bits in a vector register: lanes for `Op::Vector`, a C vector being passed, or binary128, on which
+    /// arithmetic is a call to the runtime.
     V128,
 }
 
@@ -301,6 +301,12 @@ pub enum Op {
         then: Value,
         otherwise: Value,
     },
+    Vector {
+        op: VectorOp,
+        lane: Stored,
+        left: Value,
+        right: Value,
+    },
     Frame(FrameValue),
 
     Load {
@@ -414,7 +420,8 @@ impl Op {
     /// Whether its value depends on its operands alone.
     #[inline]
     pub fn is_pure(&self) -> bool {
-        matches!(self, Op::Unary(..) | Op::Binary { .. } | Op::Compare(..) | Op::Select { .. } | Op::Frame(_))
+        use Op::*;
+        matches!(self, Unary(..) | Binary { .. } | Compare(..) | Select { .. } | Vector { .. } | Frame(_))
     }
 
     /// Whether it may be dropped when nothing uses its value.

@@ -1,7 +1,7 @@
 //! The SSA form that lies between C and the machine.
 //! `lower` builds it, `optimize` rewrites it and `codegen` reads it, a `Function` at a time.
 //!
-//! - Values are scalars. Aggregates, complex numbers and vectors live in `Slot`s, and a 128-bit integer is two values.
+//! - Values are scalars or `V128`. Aggregates, complex numbers and C's vectors live in `Slot`s, and a 128-bit integer is two values.
 //! - Variables are slots too, until the optimiser promotes them. `Phi` joins the arms of `?:`, `&&` and `||`.
 //! - `char` and `short` exist only in memory: loads extend them to `I32` and stores truncate.
 //! - The calling convention is already applied: each argument and result names its `Place`.
@@ -19,6 +19,7 @@ mod ids;
 mod instruction;
 mod module;
 mod print;
+mod vector;
 mod verify;
 
 pub use asm::{AsmOperand, AsmPlace, InlineAsm};
@@ -32,4 +33,5 @@ pub use instruction::{
 pub use module::{Data, Datum, Linkage, Module, Symbol, SymbolKind, Visibility};
 pub use print::{print_function, printed_locations};
 pub use tabcc_source::Loc;
+pub use vector::VectorOp;
 pub use verify::verify;

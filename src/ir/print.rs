@@ -73,6 +73,7 @@ fn name(op: Op) -> String {
     match op {
         Op::Unary(op, _) => word(op),
         Op::Binary { op, .. } => word(op),
+        Op::Vector { op, lane, .. } => format!("{}.{}", word(op), word(lane)),
         Op::Compare(condition, ..) => word(condition),
         Op::Frame(value) => word(value),
         Op::Load { access, .. } | Op::Store { access, .. } => {

@@ -102,6 +102,15 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
         Op::Select { condition, then, otherwise } => {
             of(condition).is_integer() && ty.is_integer() && of(then) == ty && of(otherwise) == ty
         }
+        Op::Vector { op, lane, left, right } => {
+            let types = match op {
+                VectorOp::Splat => [Type::V128, lane.ty(), lane.ty()],
+                VectorOp::First => [lane.ty(), Type::V128, Type::V128],
+                _ if op.is_shift() => [Type::V128, Type::V128, Type::I32],
+                _ => [Type::V128; 3],
+            };
+            [ty, of(left), of(right)] == types && (!op.is_shift() || function.integer(right).is_some())
+        }
         Op::Load { access: Access { stored, .. }, address } | Op::AtomicLoad { stored, address } => {
             of(address) == Type::I64 && ty == stored.ty()
         }

@@ -139,6 +139,11 @@ impl<'a> Aliases<'a> {
         if a.base == b.base {
             return a.offset < b.offset + i64::from(b.size) && b.offset < a.offset + i64::from(a.size);
         }
+        self.may_meet(a, b)
+    }
+
+    /// Whether they may overlap when each is anywhere in its object.
+    pub fn may_meet(&self, a: &Location, b: &Location) -> bool {
         let are_apart = match (a.object, b.object) {
             (Base::Pointer(_), _) | (_, Base::Pointer(_)) => {
                 self.is_private(a) || self.is_private(b) || self.is_constant(a) || self.is_constant(b)

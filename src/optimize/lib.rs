@@ -45,6 +45,7 @@ pub struct Options {
     /// Another library may replace this unit's exported functions and objects.
     pub pic: bool,
     pub no_inlining: bool,
+    pub no_vectors: bool,
     /// `memcpy` and its kin are ordinary functions.
     pub no_builtins: bool,
     /// The program may set the rounding mode or test the exception flags, so floating-point arithmetic stays where it is.
@@ -174,6 +175,9 @@ impl Passes<'_, '_> {
             }
             if self.run("hoist", loops::hoist) {
                 self.promote();
+            }
+            if level >= Level::Speed && !self.unit.options.no_vectors && self.run("vectorize", loops::vectorize) {
+                self.tidy();
             }
             if self.run("widen", |_, function| loops::widen_counters(function)) {
                 self.simplify(false);

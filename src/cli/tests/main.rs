@@ -12,3 +12,4 @@ mod real_files;
 mod saved_forms;
 mod support;
 mod tools;
+mod vectors;

@@ -50,7 +50,7 @@ pub struct Liveness {
 fn reads_late(inst: &Inst, target: Target) -> bool {
     match inst.op {
         Op::Binary(op) => target == Target::X86_64 && (!op.is_commutative() || inst.b == Operand::Memory),
-        Op::AtomicStore(_) | Op::AtomicUpdate(..) | Op::CompareExchange(_) => true,
+        Op::Sse(..) | Op::AtomicStore(_) | Op::AtomicUpdate(..) | Op::CompareExchange(_) => true,
         _ => false,
     }
 }
@@ -150,6 +150,7 @@ impl Liveness {
             }
             // x86-64 overwrites its first operand.
             Op::Binary(_)
+            | Op::Sse(..)
             | Op::Unary(UnaryOp::Negate | UnaryOp::Not | UnaryOp::ByteSwap | UnaryOp::SignExtend32, _)
                 if target == Target::X86_64 =>
             {

@@ -10,6 +10,7 @@ mod call;
 mod constant;
 mod memory;
 mod test;
+mod vector;
 mod x87;
 
 use crate::lir::{self, Code, Fixed, Inst, Reg};
@@ -224,6 +225,7 @@ impl Selector<'_, '_> {
             Op::Binary { op, left, right, .. } => self.binary(op, ty, dst, left, right),
             Op::Compare(condition, left, right) => self.set(dst, condition, left, right),
             Op::Select { condition, then, otherwise } => self.select(ty, dst, condition, then, otherwise),
+            Op::Vector { op, lane, left, right } => self.vector(op, lane, dst, left, right),
             Op::Frame(kind) => self.frame_value(dst, kind),
             Op::Call(_) => self.call(value, following, false),
             Op::Asm(asm) => self.inline_assembly(asm, following),

@@ -10,7 +10,7 @@ use tabcc_preprocess::Phase;
 
 /// With or without `no-`, these choose among behaviours that are all allowed, or tune what another compiler does.
 const HARMLESS: &str = "unwind-tables exceptions ident plt pie PIE diagnostics-show-option diagnostics-show-caret \
-    unroll-loops tree-vectorize vectorize slp-vectorize lto use-linker-plugin stack-clash-protection cf-protection \
+    unroll-loops slp-vectorize lto use-linker-plugin stack-clash-protection cf-protection \
     math-errno signed-zeros strict-overflow merge-constants toplevel-reorder align-functions align-loops \
     align-jumps align-labels gcse crossjumping tree-loop-distribute-patterns semantic-interposition jump-tables \
     delete-null-pointer-checks builtin-function dwarf2-cfi-asm var-tracking eliminate-unused-debug-types \
@@ -40,6 +40,7 @@ impl Reader {
             "common" => options.lower.common = on,
             "strict-aliasing" => options.lower.no_strict_aliasing = !on,
             "inline" => options.optimize.no_inlining = !on,
+            "tree-vectorize" | "tree-loop-vectorize" | "vectorize" => options.optimize.no_vectors = !on,
             "rounding-math" | "trapping-math" => options.parse.float_environment |= on,
             "signed-char" => options.preprocess.signed_char = Some(on),
             "unsigned-char" => options.preprocess.signed_char = Some(!on),

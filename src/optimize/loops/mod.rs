@@ -3,10 +3,12 @@
 mod counters;
 mod hoist;
 mod reshape;
+mod vectorize;
 
 pub use counters::{reduce_strength, widen_counters};
 pub use hoist::hoist;
 pub use reshape::{rotate, unroll};
+pub use vectorize::vectorize;
 
 use smallvec::SmallVec;
 use tabcc_ir::flow::{Flow, LoopId};

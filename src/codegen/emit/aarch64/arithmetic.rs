@@ -2,9 +2,9 @@
 
 use super::{Aarch64, register, source};
 use crate::lir::{self, Op, Test};
-use tabcc_ir::{BinaryOp, Condition, Type, UnaryOp};
+use tabcc_ir::{BinaryOp, Condition, Stored, Type, UnaryOp};
 use tabcc_isa::aarch64::Mnemonic::{self, *};
-use tabcc_isa::aarch64::{Cond, Operand, Reg, Shift};
+use tabcc_isa::aarch64::{Arrangement, Cond, Operand, Reg, Shift};
 
 fn mnemonic(op: BinaryOp, ty: Type) -> Mnemonic {
     if !ty.is_integer() {
@@ -56,6 +56,7 @@ impl Aarch64<'_, '_> {
                 self.put(Ubfx, [dst.into(), a.into(), i32::from(start).into(), i32::from(width).into()])
             }
             Op::Unary(op, from) => self.unary(op, dst, source(inst.a, from.size())),
+            Op::Neon(mnemonic, lane) => self.neon(inst, mnemonic, lane),
             Op::Set(test) => {
                 let cond = self.compare(inst, test);
                 self.two(Cset, dst, cond);
@@ -66,6 +67,19 @@ impl Aarch64<'_, '_> {
             }
             op => unreachable!("{op:?} is not for AArch64"),
         }
+    }
+
+    fn neon(&mut self, inst: &lir::Inst, mnemonic: Mnemonic, lane: Stored) {
+        let lane_bytes = lane.size() as u8;
+        let shape = Arrangement { lanes: 16 / lane_bytes, lane_bytes };
+        let operand = |operand| match operand {
+            lir::Operand::Reg(reg) if !reg.is_vector() => register(reg, lane.size()).into(),
+            lir::Operand::Reg(reg) if mnemonic == Dup => Operand::Lane { number: reg.number(), lane_bytes, index: 0 },
+            lir::Operand::Reg(reg) => Operand::Vector(reg.number(), shape),
+            lir::Operand::Imm(count) => count.into(),
+            _ => Operand::None,
+        };
+        self.put(mnemonic, [Operand::Vector(inst.dst.number(), shape), operand(inst.a), operand(inst.b)]);
     }
 
     /// Sets the flags, and gives the condition under which the test holds.

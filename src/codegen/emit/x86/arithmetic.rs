@@ -49,6 +49,17 @@ impl X86<'_, '_> {
                 self.one(mnemonic(op, inst.ty), self.operand(inst, inst.b, inst.ty.size()));
             }
             Op::Unary(op, from) => self.unary(inst, op, from, dst),
+            Op::Sse(mnemonic, control) => {
+                let mut source = self.operand(inst, inst.a, 16);
+                if inst.b != lir::Operand::None {
+                    self.copy(dst, source);
+                    source = self.operand(inst, inst.b, 16);
+                }
+                match control {
+                    Some(control) => self.put(Inst::ternary(mnemonic, dst, source, i32::from(control))),
+                    None => self.two(mnemonic, dst, source),
+                }
+            }
             Op::Set(test) => {
                 let (cond, flag) = (self.compare(inst, test), dst.sized(1));
                 self.put(Inst::unary(Set, flag).when(cond));

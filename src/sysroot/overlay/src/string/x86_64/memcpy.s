@@ -41,6 +41,7 @@ __memcpy_fwd:
 .Lsixteen:
 	cmpq	$1024, %rdx
 	jae	.Llong
+.Lloop:
 	movups	-16(%rsi,%rdx), %xmm1
 	subq	$16, %rdx
 	xorl	%ecx, %ecx
@@ -52,6 +53,11 @@ __memcpy_fwd:
 	movups	%xmm1, (%rdi,%rdx)
 	ret
 .Llong:
+# Some processors run `rep movsb` ten times slower when the destination's place in its page is just past the source's.
+	leal	-1(%rdi), %ecx
+	subl	%esi, %ecx
+	testl	$0xfc0, %ecx
+	jz	.Lloop
 	movq	%rdx, %rcx
 	rep movsb
 	ret

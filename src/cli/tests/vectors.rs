@@ -1,0 +1,146 @@
+//! Random loops over arrays, of the kind that the optimiser puts in vectors, must compute what gcc's do.
+
+use crate::support::{TARGETS, gcc, program, scratch, seeds, succeed, tabcc};
+use fastrand::Rng;
+use std::fmt::Write;
+
+const KERNELS: usize = 60;
+const INTEGERS: [&str; 9] = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int", "int", "unsigned", "long", "uint64_t"];
+
+/// Each kernel gets arrays of every length up to 40, apart and then overlapping by every amount up to 20.
+const DRIVER: &str = r#"
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+static uint64_t state = 1, hash;
+static uint64_t next(void) { return state = state * 6364136223846793005 + 1442695040888963407; }
+#define FILL(T, p) T *p = malloc(128 * sizeof(T)); \
+    for (volatile int i = 0; i < 128; i++) p[i] = (T)0.5 != 0 ? (T)(next() >> 54) / 8 : (T)((long)next() >> next() % 60)
+#define DRAIN(p) for (volatile size_t i = 0; i < 128 * sizeof *p; i++) hash = hash * 31 + ((uint8_t *)p)[i]; free(p)
+#define TRY(f, A, B) for (int n = 0; n < 82; n++) { \
+        FILL(A, a); FILL(A, b); FILL(B, c); \
+        hash = hash * 31 + f(a + 32, n > 40 ? a + n - 29 : b + 32, c + 32, n > 40 ? 37 : n, next() >> 60); \
+        DRAIN(a); DRAIN(b); DRAIN(c); \
+    } \
+    printf(#f " %lx\n", hash), hash = 0
+"#;
+
+fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
+    choices[random.usize(..choices.len())]
+}
+
+fn element(random: &mut Rng) -> String {
+    format!("{}[i{}]", pick(random, &["a", "b", "c"]), pick(random, &["", "", "", "", " + 1", " + 4", " + k"]))
+}
+
+/// No operation can overflow: `wide` is the unsigned type that it is done in.
+fn integer(random: &mut Rng, wide: &str, depth: u32) -> String {
+    if depth == 0 {
+        let constant = random.i32(-40..300).to_string();
+        let (first, second) = (element(random), element(random));
+        return pick(random, &[&first, &first, &first, &second, &second, &constant, "k", "i", "b[3]"]).into();
+    }
+    let [x, y, z] = [(); 3].map(|()| {
+        let depth = random.u32(..depth);
+        integer(random, wide, depth)
+    });
+    let relation = pick(random, &["<", "<=", ">", ">=", "==", "!="]);
+    match random.u32(..12) {
+        0..4 => format!("(({wide}){x} {} {y})", pick(random, &["+", "+", "-", "*"])),
+        4 => format!("({x} {} {y})", pick(random, &["&", "|", "^"])),
+        5 => format!("({x} {} {})", pick(random, &[">>", "/"]), 1 << random.u32(..5)),
+        6 => format!("(({wide}){x} << {})", random.u32(1..18)),
+        7 => format!("({})({x})", pick(random, &INTEGERS)),
+        8 => format!("({x} {relation} {y})"),
+        9 => format!("({{ __auto_type p = {x}; __auto_type q = {y}; p {relation} q ? p : q; }})"),
+        10 => format!("({{ __auto_type p = {y}; __auto_type q = {z}; {x} {relation} 9 ? p : q; }})"),
+        _ => format!("({}({wide}){x})", pick(random, &["~", "-"])),
+    }
+}
+
+fn float(random: &mut Rng, depth: u32) -> String {
+    if depth == 0 {
+        let element = element(random);
+        return pick(random, &[&element, &element, &element, "1.5f", "(float)k", "(float)(int)i"]).into();
+    }
+    let (x, y) = (float(random, depth - 1), float(random, 0));
+    match random.u32(..6) {
+        0..3 => format!("({x} {} {y})", pick(random, &["+", "-"])),
+        3 => format!("({x} * 0.3f)"),
+        4 => format!("({x} / 7)"),
+        _ => format!("(-{x})"),
+    }
+}
+
+/// Gives the function, and the types of its arrays.
+fn kernel(random: &mut Rng, name: &str) -> (String, [&'static str; 2]) {
+    let is_float = random.u32(..5) == 0;
+    let first = pick(random, if is_float { &["float", "double"] } else { &INTEGERS });
+    let second = if is_float || random.bool() { first } else { pick(random, &INTEGERS) };
+    let wide = pick(random, &["unsigned", "unsigned", "unsigned", "uint64_t"]);
+    let (counter, total) = (pick(random, &["int", "unsigned", "long", "size_t"]), pick(random, &["int", wide]));
+    let gather = pick(random, &["+=", "-=", "^=", "|=", "&="]);
+    let mut body = String::new();
+    for _ in 0..random.u32(1..3) {
+        let (place, depth) = (element(random), random.u32(..4));
+        let value = if is_float { float(random, depth) } else { integer(random, wide, depth.min(2)) };
+        let relation = pick(random, &["<", ">", "<=", "!="]);
+        body += &match random.u32(..6) {
+            0 if is_float => format!("s += {value} {relation} {place};"),
+            0 | 1 if !is_float && total == "int" => format!("{{ int x = {value}; if (x {relation} s) s = x; }}"),
+            0 if !is_float => format!("{{ {total} x = {value}; if ({place} {relation} 5) s {gather} x; }}"),
+            1 | 2 if !is_float && total != "int" => format!("s {gather} {value};"),
+            _ => format!("{place} = {value};"),
+        };
+    }
+    let head = pick(
+        random,
+        &[
+            "i = 0; i < n; i++",
+            "i = 0; i < n; i++",
+            "i = 2; i <= n; i++",
+            "i = 0; i != n; i++",
+            "i = n; i > 0; i--",
+            "i = n; i-- != 0;",
+            "i = 0; i < 32; i++",
+            "i = 0; b != end; a++, b++, c++",
+        ],
+    );
+    let text = format!(
+        "__attribute__((noinline)) uint64_t {name}({first} *a, {first} *b, {second} *c, {counter} n, int k) {{
+            {total} s = 77 * k; {counter} i; {first} *end = b + n;
+            for ({head}) {{ {body} }}
+            return s * 3ul + {};
+        }}\n",
+        pick(random, &["0", "i", "(end - b)"])
+    );
+    (text, [first, second])
+}
+
+#[test]
+fn random_loops_agree_with_gcc() {
+    let folder = scratch("vectors");
+    let (source, executable) = (folder.join("loops.c"), folder.join("loops"));
+    for seed in seeds(1..4) {
+        let (mut random, mut text, mut calls) = (Rng::with_seed(seed), DRIVER.to_owned(), String::new());
+        for name in (0..KERNELS).map(|number| format!("f{number}")) {
+            let (function, [first, second]) = kernel(&mut random, &name);
+            text += &function;
+            writeln!(calls, "TRY({name}, {first}, {second});").unwrap();
+        }
+        std::fs::write(&source, format!("{text} int main(void) {{ {calls} }}")).unwrap();
+        succeed(gcc(std::env::consts::ARCH).args(["-w", "-ffp-contract=off", "-o"]).arg(&executable).arg(&source));
+        let expected = succeed(&mut program(std::env::consts::ARCH, &executable, 20));
+        for target in TARGETS {
+            succeed(tabcc(target).args(["-w", "-O2", "-o"]).arg(&executable).arg(&source));
+            let ours = succeed(&mut program(target, &executable, 20));
+            assert_eq!(ours.lines().count(), KERNELS);
+            ours.lines()
+                .zip(expected.lines())
+                .for_each(|(ours, theirs)| assert_eq!(ours, theirs, "seed {seed}, {target}"));
+        }
+        let listing = succeed(tabcc("aarch64").args(["-w", "-O2", "-S", "-o", "-"]).arg(&source));
+        let in_vectors = listing.split("%function").filter(|function| function.contains("\tq")).count();
+        assert!(in_vectors > KERNELS / 3, "seed {seed} has only {in_vectors} loops in vectors");
+    }
+}
