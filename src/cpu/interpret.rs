@@ -72,6 +72,7 @@ pub fn run(machine: &mut Machine, ops: &[Op], reaches: &mut [Reaches]) -> Result
             Code::CheckAlignment if address & (u64::from(size) - 1) == 0 => continue,
             Code::CheckAlignment => return Err((op.instruction, Fault::Misaligned { address, alignment: size })),
             Code::Undefine | Code::UndefineRun | Code::Require | Code::Serve => continue,
+            Code::Whole(_) | Code::WholeLanes(_) | Code::WholeFloat(_) => unreachable!(),
             Code::SetFlags(kind) => {
                 registers[Slot::FLAG_KIND] = kind.with_size(size);
                 registers[Slot::FLAG_A] = a;

@@ -40,6 +40,16 @@ impl Slot {
         [Slot(32 + number % 32 * 2), Slot(33 + number % 32 * 2)]
     }
 
+    /// Both halves of the vector that it is a half of.
+    pub fn halves(self) -> [Slot; 2] {
+        [Slot(self.0 & !1), Slot(self.0 | 1)]
+    }
+
+    /// The same as a set.
+    pub fn whole(self) -> u128 {
+        if self == Slot::ZERO { 0 } else { bit(Slot(self.0 & !1)) | bit(Slot(self.0 | 1)) }
+    }
+
     pub fn is_vector(self) -> bool {
         (Slot::vector(0)[0].0..=Slot::vector(31)[1].0).contains(&self.0)
     }
@@ -116,6 +126,29 @@ pub enum Code {
     Lanes(LaneOp),
     X87(X87Op),
     Routine(Routine),
+    /// Only the translator has these three, and loads and stores of 16 bytes. They name each vector by its low half.
+    Whole(WholeOp),
+    WholeLanes(LaneOp),
+    WholeFloat(FloatOp),
+}
+
+/// On both halves of a vector, each as `Code` would do it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WholeOp {
+    Move,
+    Add,
+    Sub,
+    /// Multiplies the low 4 bytes of each.
+    MulLow,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    /// On lanes of `size` bytes.
+    Sar,
+    /// Picks bytes from both operands. `imm` is an index into `Graph::shuffles`.
+    Shuffle,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -139,6 +172,10 @@ impl Op {
 
     pub fn is_move(&self) -> bool {
         self.code == Code::Add && self.size == 8 && self.b == Slot::ZERO && self.imm == 0
+    }
+
+    pub fn is_whole(&self) -> bool {
+        matches!(self.code, Code::Whole(_) | Code::WholeLanes(_) | Code::WholeFloat(_))
     }
 
     pub fn is_access(&self) -> bool {
@@ -168,6 +205,8 @@ impl Op {
             Code::Condition(_) => FLAG_SLOTS & !bit(Slot::CARRY),
             // The checker may walk the stack.
             Code::Serve => u32::MAX.into(),
+            Code::Store if self.size == 16 => bit(self.a) & !bit(Slot::ZERO) | self.b.whole(),
+            _ if self.is_whole() => self.a.whole() | self.b.whole(),
             _ => (bit(self.a) | bit(self.b) | bit(self.c)) & !bit(Slot::ZERO),
         }
     }
@@ -176,6 +215,8 @@ impl Op {
         match self.code {
             Code::SetFlags(_) => FLAG_SLOTS,
             Code::Store | Code::CheckAlignment | Code::Undefine | Code::UndefineRun | Code::Require => 0,
+            Code::Load if self.size == 16 => self.d.whole(),
+            _ if self.is_whole() => self.d.whole(),
             _ => bit(self.d),
         }
     }
@@ -203,6 +244,8 @@ pub fn members(mut set: u128) -> impl Iterator<Item = Slot> {
     })
 }
 
+pub const VECTOR_SLOTS: u128 = (u64::MAX as u128) << Slot::vector(0)[0].0;
+pub const HIGH_HALVES: u128 = 0xaaaa_aaaa_aaaa_aaaa << Slot::vector(0)[0].0;
 pub const FLAG_SLOTS: u128 = bit(Slot::FLAG_KIND) | bit(Slot::FLAG_A) | bit(Slot::FLAG_B) | bit(Slot::CARRY);
 
 /// A second operand or an address: a slot plus a constant.

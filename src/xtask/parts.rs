@@ -33,6 +33,7 @@ pub const PARTS: &[(&str, &[&str])] = &[
             "tabcc_cpu::translate::layout",
             "tabcc_cpu::translate::module",
             "tabcc_cpu::translate::region",
+            "tabcc_cpu::translate::vectors",
         ],
     ),
     ("float", &["tabcc_cpu::float", "tabcc_cpu::lift::x86::x87", "rustc_apfloat"]),

@@ -129,7 +129,12 @@ fn random_loops_agree_with_gcc() {
             writeln!(calls, "TRY({name}, {first}, {second});").unwrap();
         }
         std::fs::write(&source, format!("{text} int main(void) {{ {calls} }}")).unwrap();
-        succeed(gcc(std::env::consts::ARCH).args(["-w", "-ffp-contract=off", "-o"]).arg(&executable).arg(&source));
+        succeed(
+            gcc(std::env::consts::ARCH)
+                .args(["-w", "-ffp-contract=off", "-frounding-math", "-o"])
+                .arg(&executable)
+                .arg(&source),
+        );
         let expected = succeed(&mut program(std::env::consts::ARCH, &executable, 20));
         for target in TARGETS {
             succeed(tabcc(target).args(["-w", "-O2", "-o"]).arg(&executable).arg(&source));

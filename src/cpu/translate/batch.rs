@@ -3,7 +3,7 @@
 use super::region::{self, Graph};
 use super::tiering::{HEAT_PER_INSTRUCTION_TRANSLATED, HOT, first_cost};
 use super::translations::Function;
-use super::{call_library, frames, layout, liveness, module};
+use super::{call_library, frames, layout, liveness, module, vectors};
 use crate::code::{Cache, Entry, FunctionId, Profile};
 use crate::float::can_observe;
 use crate::machine::{Machine, Tiering};
@@ -69,7 +69,11 @@ fn prepare(machine: &mut Machine, cache: &mut Cache, id: FunctionId, is_hot: boo
     };
     (function.heat, function.stale, function.size, function.credit) = (0, false, size, None);
     let mut graph = graph?;
-    if function.refused_frames < MANY_REFUSALS {
+    let has_frame = function.refused_frames < MANY_REFUSALS;
+    if !machine.is_checked() {
+        vectors::join_halves(&mut graph, cache.translations.can_wait_for_nans(id), machine.tiering);
+    }
+    if has_frame {
         frames::analyse(&mut graph, cache, target);
     }
     let mut graph = layout::arrange(graph)?;

@@ -175,7 +175,7 @@ fn choose_cells(graph: &mut Graph, mut uses: Vec<Use>, target: Target) {
     const INSTRUCTIONS_PER_LOAD: u64 = 5;
     let is_load = |used: &&Use| used.op.code != Code::Store && used.op.code != Code::Undefine;
     let weight_of_loads = |uses: &[Use]| -> u64 { uses.iter().filter(is_load).map(|used| used.weight).sum() };
-    uses.retain(|used| used.op.size >= 4 && used.is_within(&graph.frame.extent));
+    uses.retain(|used| matches!(used.op.size, 4 | 8) && used.is_within(&graph.frame.extent));
     let key = |used: &Use| (used.offsets.start as u64) << 8 | u64::from(used.op.size);
     sort_by_key(&mut uses, key);
     let mut groups: Vec<&[Use]> = uses.chunk_by(|a, b| key(a) == key(b)).filter(|group| group.len() > 1).collect();

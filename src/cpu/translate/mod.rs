@@ -1,7 +1,8 @@
 //! Compiles hot guest functions to WebAssembly functions that share the host's memory.
 //!
-//! `tiering` says when, and `batch` runs the stages: `region` gathers a function's blocks into a graph, `frames` follows
-//! its stack pointer, `layout` nests its loops, `liveness` drops dead work, and `emit` writes the code.
+//! `tiering` says when, and `batch` runs the stages: `region` gathers a function's blocks into a graph, `vectors` joins
+//! the halves of vector instructions, `frames` follows the stack pointer, `layout` nests the loops, `liveness` drops
+//! dead work, and `emit` writes the code.
 //!
 //! Guest calls are WebAssembly calls. Anything out of the ordinary, such as a failed memory check, a system call or code
 //! that is not there, stores the registers and unwinds every frame back to `exits`. Nothing is lost by that, because a
@@ -21,6 +22,7 @@ mod region;
 mod targets;
 mod tiering;
 mod translations;
+mod vectors;
 
 pub use convention::{MARGIN, Trampoline};
 pub use exits::{Handover, enter};

@@ -101,6 +101,11 @@ impl Translations {
         function.heat > function.threshold
     }
 
+    /// Whether a function may take the host's floating-point results, and give up if one is a NaN.
+    pub(super) fn can_wait_for_nans(&self, id: FunctionId) -> bool {
+        self.floats_are_observed == Some(false) && !self.functions[id as usize].meets_nans
+    }
+
     /// Drops all translations if the window has moved, or if they may skip a read that is now watched.
     pub fn follow_window(&mut self, memory: &mut Memory, blocks: &mut [Profile]) {
         let now = (memory.window.base.addr(), memory.window.mask);

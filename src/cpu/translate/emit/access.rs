@@ -19,6 +19,15 @@ impl Emitter<'_> {
             return;
         }
         let place = at(self.locate(op));
+        if op.size == 16 && op.code == Code::Store {
+            self.get_whole(op.b);
+            self.wasm().v128_store(place);
+            return self.note_store(op);
+        }
+        if op.size == 16 {
+            self.wasm().v128_load(place);
+            return self.set_whole(op.d);
+        }
         if op.code == Code::Store {
             let form = self.handiest_form(op.b, op.size);
             self.get(op.b, form);

@@ -7,6 +7,7 @@
 use super::values::Known;
 use super::*;
 use crate::float::FloatOp;
+use crate::op::WholeOp;
 use std::ops::Range;
 
 pub struct Chain {
@@ -21,7 +22,8 @@ pub struct Chain {
 
 pub fn passes_nans(op: &Op) -> bool {
     use FloatOp::*;
-    matches!(op.code, Code::Float(Add | Sub | Mul | Div | Sqrt)) && op.size >= 4
+    matches!(op.code, Code::Float(Add | Sub | Mul | Div | Sqrt) | Code::WholeFloat(Add | Sub | Mul | Div | Sqrt))
+        && op.size >= 4
 }
 
 fn can_be_undone(op: &Op) -> bool {
@@ -30,13 +32,21 @@ fn can_be_undone(op: &Op) -> bool {
 
 /// The next operation that is sure to give a NaN if the one at `position` does.
 fn consumer(ops: &[Op], position: usize) -> Option<usize> {
-    let (size, mut holders) = (ops[position].size, bit(ops[position].d));
+    let (size, mut holders) = (ops[position].size, ops[position].writes());
+    let is_whole = ops[position].is_whole();
     for (later, op) in ops.iter().enumerate().skip(position + 1).take_while(|(_, op)| can_be_undone(op)) {
-        let [has_a, has_b] = [op.a, op.b].map(|slot| holders & bit(slot) != 0);
-        if passes_nans(op) && op.size == size && (has_a || has_b && op.code != Code::Float(FloatOp::Sqrt)) {
+        let [has_a, has_b] = [op.a, op.b].map(|slot| {
+            let all = if is_whole { slot.whole() } else { bit(slot) };
+            op.is_whole() == is_whole && all != 0 && holders & all == all
+        });
+        if passes_nans(op)
+            && op.size == size
+            && (has_a || has_b && !matches!(op.code, Code::Float(FloatOp::Sqrt) | Code::WholeFloat(FloatOp::Sqrt)))
+        {
             return Some(later);
         }
-        let copies = op.is_move() && has_a || (op.code, op.size, op.imm) == (Code::Merge, size, 0) && has_b;
+        let copies = (op.is_move() || op.code == Code::Whole(WholeOp::Move)) && has_a
+            || (op.code, op.size, op.imm) == (Code::Merge, size, 0) && has_b;
         holders = holders & !op.writes() | if copies { op.writes() } else { 0 };
     }
     None
@@ -76,17 +86,24 @@ impl Emitter<'_> {
         self.chains.last().filter(|chain| chain.positions.contains(&self.position))
     }
 
+    /// Whether the current operation's result is tested only through a later one.
+    pub(super) fn is_deferred(&self) -> bool {
+        self.chain().is_some_and(|chain| chain.deferred.contains(&self.position))
+    }
+
     /// Comes before the code of each operation.
     pub(super) fn follow_chains(&mut self) {
         let (node, position) = (&self.graph.nodes[self.node], self.position);
         if position == 0 {
-            let meets_nans = self.translations.functions[self.id as usize].meets_nans;
-            let is_safe = self.translations.floats_are_observed == Some(false) && !self.machine.is_checked();
-            self.chains = if is_safe && !meets_nans { find(&node.ops) } else { Vec::new() };
+            let is_safe = self.translations.can_wait_for_nans(self.id) && !self.machine.is_checked();
+            self.chains = if is_safe { find(&node.ops) } else { Vec::new() };
         }
         self.chains.pop_if(|chain| chain.positions.end == position);
         if let Some(chain) = self.chain().filter(|chain| chain.positions.start == position) {
             let unsaved = self.state.dirty & chain.written & node.live_at[usize::from(node.ops[position].instruction)];
+            // Two halves may share a local.
+            let is_shared = |half: &Slot| half.halves().iter().any(|&half| self.state[half].has(Form::Whole));
+            let unsaved = members(unsaved & GUEST).filter(is_shared).fold(unsaved, |set, half| set | half.whole());
             let earlier = members(unsaved & GUEST).map(|slot| (slot, self.set_aside(slot))).collect();
             self.chains.last_mut().expect("it has just been found").earlier = earlier;
         }
@@ -95,7 +112,7 @@ impl Emitter<'_> {
     fn set_aside(&mut self, slot: Slot) -> Known {
         let known = self.state[slot];
         for form in Form::ALL.into_iter().filter(|&form| known.has(form)) {
-            let (source, spare) = (self.local(slot, form), self.local_at(FIRST_SPARE + slot.index(), form as usize));
+            let (source, spare) = (self.local(slot, form), self.local_at(FIRST_SPARE + form.row(slot), form as usize));
             self.wasm().local_get(source).local_set(spare);
         }
         known

@@ -99,9 +99,7 @@ impl Emitter<'_> {
         };
         let is_observed = self.translations.floats_are_observed != Some(false);
         let proviso = if is_observed { proviso } else { proviso.when_unobserved(code) };
-        if matches!(proviso, Proviso::Nothing)
-            || self.chain().is_some_and(|chain| chain.deferred.contains(&self.position))
-        {
+        if matches!(proviso, Proviso::Nothing) || self.is_deferred() {
             return self.set(op.d, form);
         }
         let result = self.scratch(0, form);

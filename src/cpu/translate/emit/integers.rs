@@ -40,9 +40,9 @@ impl Emitter<'_> {
 
     /// Copies the low `size` bytes in whatever forms they are at hand.
     fn copy(&mut self, to: Slot, from: Slot, size: u8) {
-        let wanted = |form: &Form| size == 8 || !form.is_wide();
+        let wanted = |form: &Form| *form != Form::Whole && (size == 8 || !form.is_wide());
         if !Form::ALL.iter().filter(|form| wanted(form)).any(|&form| self.state[from].has(form))
-            || (size == 8 && !self.state[from].is_at_hand())
+            || (size == 8 && (!self.state[from].is_at_hand() || self.state[from].has(Form::Whole)))
         {
             self.hold(from, self.handiest_form(from, size));
         }

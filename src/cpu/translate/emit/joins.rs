@@ -3,6 +3,7 @@
 use super::cells::cell_numbers;
 use super::values::Known;
 use super::*;
+use crate::op::{HIGH_HALVES, VECTOR_SLOTS};
 use crate::registers::stack_pointer;
 use crate::translate::region::End;
 use tabcc_platform::Target;
@@ -25,13 +26,13 @@ pub struct Habits {
     written: u128,
     /// The vector slots that it uses for one float each.
     singles: u128,
+    /// Those that it uses both halves of at once.
+    wholes: u128,
     /// The cells of the frame that are worth a host register.
     cells: u64,
     /// The slots that it uses as addresses.
     pub bases: u128,
 }
-
-const LOW_VECTOR_SLOTS: u128 = 0x5555_5555_5555_5555 << Slot::vector(0)[0].0;
 
 /// The slots of which an operation works on more than a float.
 fn read_whole(op: &Op) -> u128 {
@@ -59,7 +60,11 @@ impl Habits {
         let header = &graph.nodes[graph.loops[index].header];
         let framed = frames::pointers(target).into_iter().zip(header.distances).filter(|(_, at)| at.is_some());
         let needed = header.needed & GUEST & !framed.map(|(slot, _)| bit(slot)).sum::<u128>();
-        let mut ranked: Vec<Slot> = members(needed).filter(is_often_read).collect();
+        let wholes =
+            union(|op| if op.is_whole() || op.size == 16 { op.reads() | op.writes() } else { 0 }) & VECTOR_SLOTS;
+        // A low half stands for both, as they take one host register.
+        let shared = needed & wholes & HIGH_HALVES & needed << 1;
+        let mut ranked: Vec<Slot> = members(needed & !shared).filter(is_often_read).collect();
         tabcc_platform::sort_by_key(&mut ranked, |slot| !readings[slot.index()]);
         let best = |vectors: bool, count: usize| -> u128 {
             ranked.iter().filter(|&&slot| slot.is_vector() == vectors).take(count).map(|&slot| bit(slot)).sum()
@@ -74,12 +79,14 @@ impl Habits {
         tabcc_platform::sort_by_key(&mut cells, |number| !loads(number));
         let has_singles =
             nodes().flat_map(|node| &node.ops).any(|op| matches!(op.code, Code::Float(_)) && op.size == 4);
+        let vectors = best(true, HOST_REGISTERS[1]);
         Habits {
+            wholes,
             cells: cells.into_iter().take(MOST_CARRIED_CELLS).map(|number| 1 << number).sum(),
-            favourites: best(false, HOST_REGISTERS[0]) | best(true, HOST_REGISTERS[1]) | passed_on,
+            favourites: best(false, HOST_REGISTERS[0]) | vectors | shared & vectors << 1 | passed_on,
             tight,
             written: union(Op::writes),
-            singles: if has_singles { LOW_VECTOR_SLOTS & !union(read_whole) } else { 0 },
+            singles: if has_singles { VECTOR_SLOTS & !HIGH_HALVES & !union(read_whole) } else { 0 },
             bases: union(|op| if op.is_access() { bit(op.a) } else { 0 }),
         }
     }
@@ -130,6 +137,7 @@ impl Emitter<'_> {
 
     fn forms_at(&self, node: NodeId, slot: Slot) -> u8 {
         match self.graph.nodes[node].innermost_loop {
+            Some(index) if self.habits[index].wholes & bit(slot) != 0 => Form::Whole.bit(),
             Some(index) if self.habits[index].singles & bit(slot) != 0 => Form::F32.bit() | Form::High.bit(),
             _ => self.usual_form(slot).bit(),
         }

@@ -17,7 +17,10 @@ mod joins;
 mod lanes;
 mod shadows;
 mod values;
+mod wholes;
 mod x87;
+
+pub use wholes::has_whole_form;
 
 use super::convention::{FUEL_SHIFT, LABEL_MASK, NOWHERE, UNWINDING};
 use super::exits::{Fixed, Reason, Site};
@@ -294,6 +297,7 @@ impl<'a> Emitter<'a> {
             Code::Condition(_) | Code::ReadFlags => self.read_flags(op),
             Code::Float(code) => self.float(code, op),
             Code::FloatPair(code) => self.float_pair(code, op),
+            Code::Whole(_) | Code::WholeLanes(_) | Code::WholeFloat(_) => self.whole(op),
             Code::Lanes(code) if self.lanes(code, op).is_some() => {}
             Code::X87(code) if self.x87(code, op).is_some() => {}
             Code::Lanes(_) | Code::X87(_) | Code::Routine(_) => {

@@ -11,10 +11,12 @@ pub enum Form {
     F32,
     /// A double of which only the high half is right. Arithmetic on a float leaves that half alone.
     High,
+    /// A lane of a local that the two halves of a vector share.
+    Whole,
 }
 
 impl Form {
-    pub const ALL: [Form; 5] = [Form::I64, Form::F64, Form::I32, Form::F32, Form::High];
+    pub const ALL: [Form; 6] = [Form::I64, Form::F64, Form::I32, Form::F32, Form::High, Form::Whole];
 
     pub fn integer(size: u8) -> Form {
         if size == 8 { Form::I64 } else { Form::I32 }
@@ -26,6 +28,11 @@ impl Form {
 
     pub fn bit(self) -> u8 {
         1 << self as u8
+    }
+
+    /// Among the emitter's locals.
+    pub fn row(self, slot: Slot) -> usize {
+        if self == Form::Whole { slot.halves()[0] } else { slot }.index()
     }
 
     pub fn is_wide(self) -> bool {
@@ -62,7 +69,7 @@ impl Known {
 
     /// A form at hand that another can be made from.
     fn origin(&self, wanted: Form) -> Option<Form> {
-        let candidates = [wanted, Form::I32, Form::I64, Form::F32, Form::F64].into_iter();
+        let candidates = [wanted, Form::I32, Form::I64, Form::F32, Form::F64, Form::Whole].into_iter();
         candidates.into_iter().find(|&form| self.has(form) && (form.is_wide() || !wanted.is_wide() || self.narrow))
     }
 
@@ -136,14 +143,14 @@ impl Emitter<'_> {
     pub(super) fn local_at(&mut self, row: usize, column: usize) -> u32 {
         if self.locals[row][column] == 0 {
             use ValType::*;
-            self.local_types.push([I64, F64, I32, F32, F64, I32][column]);
+            self.local_types.push([I64, F64, I32, F32, F64, V128, I32][column]);
             self.locals[row][column] = FRAME - 1 + self.local_types.len() as u32;
         }
         self.locals[row][column]
     }
 
     pub(super) fn local(&mut self, slot: Slot, form: Form) -> u32 {
-        self.local_at(slot.index(), form as usize)
+        self.local_at(form.row(slot), form as usize)
     }
 
     /// The local that goes with `Known::checked`.
@@ -156,7 +163,7 @@ impl Emitter<'_> {
         self.local_at(Slot::COUNT + which, form as usize)
     }
 
-    fn home(&self, slot: Slot) -> MemArg {
+    pub(super) fn home(&self, slot: Slot) -> MemArg {
         at(address_of(&self.machine.registers[slot]))
     }
 
@@ -166,6 +173,7 @@ impl Emitter<'_> {
             Form::I32 => self.wasm().i32_const(value as i32),
             Form::F64 | Form::High => self.wasm().f64_const(wasm_encoder::Ieee64::new(value)),
             Form::F32 => self.wasm().f32_const(wasm_encoder::Ieee32::new(value as u32)),
+            Form::Whole => unreachable!("`hold_whole` makes it"),
         };
     }
 
@@ -197,6 +205,7 @@ impl Emitter<'_> {
             Form::I32 => self.wasm().i32_load(place),
             Form::F64 | Form::High => self.wasm().f64_load(place),
             Form::F32 => self.wasm().f32_load(place),
+            Form::Whole => self.wasm().v128_load(place),
         };
     }
 
@@ -219,7 +228,14 @@ impl Emitter<'_> {
         };
         let local = self.local(slot, origin);
         self.wasm().local_get(local);
-        self.convert(origin, form);
+        let half = slot.0 & 1;
+        match (origin, form) {
+            (Form::Whole, Form::I64) => _ = self.wasm().i64x2_extract_lane(half),
+            (Form::Whole, Form::I32) => _ = self.wasm().i32x4_extract_lane(2 * half),
+            (Form::Whole, Form::F32) => _ = self.wasm().f32x4_extract_lane(2 * half),
+            (Form::Whole, _) => _ = self.wasm().f64x2_extract_lane(half),
+            _ => self.convert(origin, form),
+        }
     }
 
     fn join_halves(&mut self, slot: Slot, form: Form) {
@@ -242,7 +258,9 @@ impl Emitter<'_> {
 
     /// Makes the local of a form up to date.
     pub(super) fn hold(&mut self, slot: Slot, form: Form) {
-        if !self.state[slot].has(form) {
+        if form == Form::Whole {
+            self.hold_whole(slot);
+        } else if !self.state[slot].has(form) {
             self.peek(slot, form);
             let local = self.local(slot, form);
             self.wasm().local_set(local);
@@ -307,7 +325,7 @@ impl Emitter<'_> {
             Some(Form::F64) if size == 8 => Form::F64,
             Some(Form::F32) if size == 4 => Form::F32,
             Some(Form::I64) if size == 4 && known.has(Form::F32) => Form::F32,
-            None if known.fixed.is_none() && size == 8 => self.usual_form(slot),
+            None | Some(Form::Whole) if known.fixed.is_none() && size == 8 => self.usual_form(slot),
             _ => integer,
         }
     }
@@ -315,6 +333,17 @@ impl Emitter<'_> {
     pub(super) fn store_dirty(&mut self, wanted: u128) {
         for slot in members(self.state.dirty & wanted) {
             let (form, home) = (self.handiest_form(slot, 8), self.home(slot));
+            if slot
+                .halves()
+                .iter()
+                .all(|&half| self.state[half].has(Form::Whole) && self.state.dirty & wanted & bit(half) != 0)
+            {
+                if slot == slot.halves()[0] {
+                    let local = self.local(slot, Form::Whole);
+                    self.wasm().i32_const(0).local_get(local).v128_store(home);
+                }
+                continue;
+            }
             self.wasm().i32_const(0);
             self.peek(slot, form);
             if form == Form::F64 {

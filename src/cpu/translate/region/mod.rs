@@ -108,6 +108,8 @@ pub struct Graph {
     /// Nodes that follow a call or a system call, and switches with the blocks of their cases.
     pub resumptions: Vec<(NodeId, Vec<BlockId>)>,
     pub frame: Frame,
+    /// For each byte of a result, its index among those of both operands.
+    pub shuffles: Vec<[u8; 16]>,
     pub pc: u64,
 }
 
