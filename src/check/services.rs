@@ -58,6 +58,7 @@ const SERVICES: &[Service] = services! { checker, machine;
     "__libc_strcmp" [8, 8] (left, right) => checker.compare(machine, [left, right], None);
     "__libc_memcmp" [8, 8, 8] (left, right, length) => checker.compare(machine, [left, right], Some(length));
     "__strchrnul" [8, 1] (text, byte) => checker.scan(machine, text, u64::MAX, [byte as u8, 0]).map(|at| text + at);
+    "__find_pair" [8, 1] (text, byte) => checker.scan(machine, text, u64::MAX, [byte as u8, 0]).map(|at| text + at);
     "__stpcpy" [8, 8] (to, from) => checker.copy_string(machine, to, from, None);
     "__stpncpy" [8, 8, 8] (to, from, room) => checker.copy_string(machine, to, from, Some(room));
 };

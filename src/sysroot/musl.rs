@@ -39,9 +39,7 @@ const INSERTIONS: [(&str, &str, &str); 2] = [
 
 /// The memory checker does the work of these functions. Each gets a second name, `__libc_NAME`, which tells it from
 /// a program's own function of that name. The overlay's versions give themselves theirs.
-const RENAMED: [(&str, &str); 6] = [
-    ("strlen", "strlen.c"),
-    ("memchr", "memchr.c"),
+const RENAMED: [(&str, &str); 4] = [
     ("memmove", "memmove.c"),
     ("memcpy", "aarch64/memcpy.S"),
     ("memset", "aarch64/memset.S"),

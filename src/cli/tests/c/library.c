@@ -42,6 +42,40 @@ static void comparisons(void) {
         }
 }
 
+static char *naive_search(char *text, const char *wanted) {
+    for (;; text++) {
+        if (!strncmp(text, wanted, strlen(wanted))) return text;
+        if (!*text) return NULL;
+    }
+}
+
+/* Each string ends near where its memory does, and the bytes around it are those that are looked for. */
+static void searches(void) {
+    char *end = (char *)mmap(0, 2 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 4096, copy[99];
+    munmap(end, 4096);
+    for (size_t length = 0; length < 70; length++)
+        for (int shift = 0; shift < 17; shift++) {
+            char *text = end - length - 1 - shift;
+            memset(end - 200, 0x90, 200), memset(text, 'a', length), text[-1] = text[length] = 0;
+            CHECK(strlen(text) == length && strchr(text, 0) == text + length && !strchr(text, 0x90));
+            CHECK(!memchr(text, 0, length) && memchr(text, 0, -1) == text + length && !memchr(end, 0, 0));
+            CHECK(stpcpy(copy, text) == copy + length && !strcmp(copy, text) && !strstr(text, "\x90\x90"));
+            for (size_t at = length; at--;) {
+                text[at] = 0x90;
+                CHECK(strchr(text, 0x190) == text + at && memchr(text, -0x70, length) == text + at);
+                CHECK(!memchr(text, 0x90, at) && strstr(text, "a\x90") == (at ? text + at - 1 : NULL));
+            }
+        }
+    for (int round = 0; round < 3000; round++) {
+        int length = rand() % 900, rarity = 2 + rand() % 60, size = rand() % 40;
+        char *text = end - length - 1;
+        for (int i = 0; i < length; i++) text[i] = "ab"[rand() % rarity == 0];
+        for (int i = 0; i < size; i++) copy[i] = "ab"[rand() % 9 == 0];
+        text[length] = copy[size] = 0;
+        CHECK(strstr(text, copy) == naive_search(text, copy));
+    }
+}
+
 static void heap(void) {
     static struct { unsigned char *bytes; size_t size; } blocks[200];
     for (int round = 0; round < 40000; round++) {
@@ -97,6 +131,7 @@ int main(void) {
     double_free(24), double_free(5000);
     moves();
     comparisons();
+    searches();
     heap();
     double_free(24), double_free(5000);
     stable_sort(2), stable_sort(33), stable_sort(1000);
