@@ -53,6 +53,11 @@ fn routine_name(op: BinaryOp) -> &'static str {
     }
 }
 
+/// The real part of a number, and its imaginary part if it has one.
+fn parts(value: Rvalue) -> (Rvalue, Option<Rvalue>) {
+    (Rvalue::Scalar(value.single()), matches!(value, Rvalue::Pair(..)).then(|| Rvalue::Scalar(value.pair().1)))
+}
+
 impl Lowering<'_> {
     /// A `Binary` node. `operands` is the left operand's type and `ty` the result's.
     #[inline]
@@ -202,18 +207,30 @@ impl Lowering<'_> {
 
     /// Either operand may be real, which has no imaginary part rather than a zero one (C23 annex G).
     fn complex_arithmetic(&mut self, op: BinaryOp, left: Rvalue, right: Rvalue, part: Type, ty: Type) -> Rvalue {
-        use BinaryOp::{Add, Divide, Multiply, Subtract};
-        let split = |value: Rvalue| {
-            (Rvalue::Scalar(value.single()), matches!(value, Rvalue::Pair(..)).then(|| Rvalue::Scalar(value.pair().1)))
-        };
-        let ((a, b), (c, d)) = (split(left), split(right));
+        use BinaryOp::{Divide, Multiply};
+        let ((a, b), (c, d)) = (parts(left), parts(right));
         if let (Multiply | Divide, Some(b), Some(d), Kind::Float(format)) = (op, b, d, self.types.kind(part)) {
-            return self.call_routine(
-                &format!("__{}{}c3", routine_name(op), mode(format)),
-                &[a, b, c, d].map(|operand| (operand, part)),
-                ty,
-            );
+            let name = format!("__{}{}c3", routine_name(op), mode(format));
+            let operands = [a, b, c, d].map(|operand| (operand, part));
+            if op == Divide || self.code.ty(a.single()).size() > 8 {
+                return self.call_routine(&name, &operands, ty);
+            }
+            // The routine gives the same product, unless both of its parts are NaN.
+            let product = self.plain_complex_arithmetic(op, left, right, part);
+            let is_number = self.code.compare(ir::Condition::Equal, product.single(), product.single());
+            let (usually, rarely, after) = (self.code.block(), self.code.new_block(), self.code.new_block());
+            self.code.branch(is_number, after, rarely, Some(true));
+            self.code.enter(rarely);
+            let mended = self.call_routine(&name, &operands, ty);
+            let arms = [(usually, product), (self.code.block(), mended)];
+            return self.join(after, &arms, ty);
         }
+        self.plain_complex_arithmetic(op, left, right, part)
+    }
+
+    fn plain_complex_arithmetic(&mut self, op: BinaryOp, left: Rvalue, right: Rvalue, part: Type) -> Rvalue {
+        use BinaryOp::{Add, Divide, Multiply, Subtract};
+        let ((a, b), (c, d)) = (parts(left), parts(right));
         let negated = d.filter(|_| op == Subtract && b.is_none()).map(|d| self.unary(UnaryOp::Negate, d, part));
         let mut compute = |op, x, y| self.arithmetic(op, x, y, part);
         let (real, imaginary) = match (op, b, d) {
