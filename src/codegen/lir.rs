@@ -9,10 +9,13 @@ use tabcc_isa::aarch64::{self, Shift};
 use tabcc_isa::x86::Mnemonic;
 
 ir::ids! {
-    /// 0 to 31 are the integer registers as the target numbers them, 32 to 63 the vector ones, and the rest virtual.
+    /// 0 to 31 are the integer registers as the target numbers them, 32 to 63 the vector and x87 ones, and the rest virtual.
     Reg,
     FixedId,
 }
+
+/// The bytes of an `F80`.
+pub const EXTENDED: u8 = 10;
 
 /// A set of physical registers, a bit each.
 pub type RegSet = u64;
@@ -170,6 +173,9 @@ pub enum Op {
     Select(Test),
     /// An x87 instruction, on this many bytes at `address` if that is not zero.
     X87(Mnemonic, u8),
+    /// Pushes `a` on the x87's stack, or pops the top into `dst`. The stack has so many operands on it before that.
+    X87Push(u8),
+    X87Pop(u8),
     /// Pops st(0), truncated, into an integer. `address` is 16 bytes of scratch.
     X87ToInteger {
         unsigned: bool,
@@ -248,6 +254,10 @@ impl Inst {
     #[inline]
     pub fn store(stored: Stored, address: Address, value: impl Into<Operand>) -> Inst {
         Inst { a: value.into(), address, ..Inst::new(Op::Store(stored), stored.ty()) }
+    }
+
+    pub fn x87(mnemonic: Mnemonic, size: u8, address: Address) -> Inst {
+        Inst { address, ..Inst::new(Op::X87(mnemonic, size), Type::F80) }
     }
 
     pub fn load_address(dst: Reg, address: Address) -> Inst {

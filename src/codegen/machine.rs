@@ -15,6 +15,9 @@ pub const XMM15: Reg = Reg::vector(15);
 pub const X8: Reg = Reg(8);
 pub const X17: Reg = Reg(17);
 
+/// On x86-64, the x87's registers that hold values. Its other two are for the operands of one instruction.
+pub const X87: [u8; 6] = [48, 49, 50, 51, 52, 53];
+
 pub struct Machine {
     /// The registers that may be allocated, best first.
     integers: &'static [u8],
@@ -55,7 +58,11 @@ impl Machine {
     /// The first register for a type that is not in `taken`.
     #[inline]
     pub fn first_free(&self, ty: Type, taken: RegSet) -> Option<Reg> {
-        let order = if ty.is_integer() { self.integers } else { self.vectors };
+        let order = match ty {
+            Type::I32 | Type::I64 => self.integers,
+            Type::F80 => &X87,
+            _ => self.vectors,
+        };
         order.iter().map(|&number| Reg(number.into())).find(|reg| taken & reg.bit() == 0)
     }
 

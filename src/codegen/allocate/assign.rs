@@ -4,7 +4,7 @@ use super::liveness::{CallSite, Liveness, Range, Segment};
 use crate::Options;
 use crate::lir::{Code, Reg, RegSet};
 use crate::machine::{Machine, RBP};
-use tabcc_ir::Table;
+use tabcc_ir::{Table, Type};
 use tabcc_platform::Target;
 
 /// Keeps a very short range from outranking everything whatever its weight.
@@ -80,7 +80,9 @@ pub fn assign(
             None => choose(taken),
             Some(frequency) => {
                 let preserved = machine.preserved(info.ty);
-                let saving_pays = options.optimize && info.recipe.is_none() && 2.0 * frequency < range.weight;
+                // A result is still on the x87's stack where a register would be loaded again.
+                let saving_pays =
+                    options.optimize && info.ty != Type::F80 && info.recipe.is_none() && 2.0 * frequency < range.weight;
                 let saved = || choose(taken | machine.callee_saved).filter(|_| saving_pays);
                 let new = || choose(taken | !preserved);
                 let choice = choose(taken | !(preserved & code.used));

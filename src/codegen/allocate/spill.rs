@@ -1,9 +1,10 @@
 //! Rewrites code so that some registers live in the frame.
 
-use crate::lir::{Address, Code, Inst, Op, Operand, Reg, RegInfo};
+use crate::lir::{Address, Code, EXTENDED, Inst, Op, Operand, Reg, RegInfo};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use tabcc_ir::{BinaryOp, Stored, Table, Type};
+use tabcc_isa::x86::Mnemonic;
 use tabcc_platform::Target;
 
 #[derive(Clone, Copy)]
@@ -31,6 +32,12 @@ pub fn spill(code: &mut Code, spilled: &[Reg], target: Target) {
         };
         match (inst.op, inst.a, home(inst.dst)) {
             (_, _, Home::Constant(_)) => continue,
+            (Op::X87Pop(_), _, Home::Frame(_, address)) => {
+                inst = Inst { loc, ..Inst::x87(Mnemonic::Fstp, EXTENDED, address) }
+            }
+            (Op::X87Push(_), Operand::Reg(source), _) if !matches!(home(source), Home::Register) => {
+                inst = Inst { loc, ..Inst::x87(Mnemonic::Fld, EXTENDED, fetch(code, source, home(source)).address) };
+            }
             (Op::Move, Operand::Reg(_) | Operand::Imm(0), Home::Frame(stored, address)) if stored != Stored::V128 => {
                 let stored = if inst.a == Operand::Imm(0) { Stored::integer(stored.size()) } else { stored };
                 inst = Inst { loc, ..Inst::store(stored, address, inst.a) };

@@ -61,7 +61,7 @@ impl Selector<'_, '_> {
                 _ => {}
             }
         }
-        x87_inputs.iter().rev().flatten().for_each(|&input| self.push_extended(input));
+        x87_inputs.iter().rev().flatten().enumerate().for_each(|(depth, &input)| self.push_extended(input, depth));
         fixed.reads = self.fill_registers(&moves);
         let pieces = self.fill_template(asm, &locations)?;
         self.code.assembly.push(pieces);
@@ -82,11 +82,11 @@ impl Selector<'_, '_> {
             if let Some((index, _)) =
                 outputs().find(|(_, (_, location))| matches!(location, Location::X87(at) if *at == depth))
             {
-                self.pop_extended(self.wanted_result(following, index));
+                self.pop_extended(self.wanted_result(following, index), 1);
             }
         }
         for _ in (0..2).filter(|&depth| x87_inputs[depth].is_some() && popped_inputs >> depth & 1 == 0) {
-            self.pop_extended(None);
+            self.pop_extended(None, 1);
         }
         Ok(())
     }

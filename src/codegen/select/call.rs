@@ -95,7 +95,7 @@ impl Selector<'_, '_> {
                     self.push(Inst::moving(result.ty, dst, reg));
                 }
                 (Some(_), None) => {}
-                (None, value) => self.pop_extended(value),
+                (None, value) => self.pop_extended(value, signature.results.len() - index),
             }
         }
     }
@@ -125,7 +125,7 @@ impl Selector<'_, '_> {
                 self.copy(outgoing(offset), from, size);
             }
             Place::Stack(offset) if ty == Type::F80 => {
-                self.push_extended(value);
+                self.push_extended(value, 0);
                 self.x87(Mnemonic::Fstp, 10, outgoing(offset));
             }
             Place::Stack(offset) => {
@@ -154,10 +154,11 @@ impl Selector<'_, '_> {
 
     pub(super) fn return_values(&mut self, results: ListId) {
         let mut moves = SmallVec::<(Reg, Value), 4>::new();
-        for (&value, result) in self.function.lists[results].iter().zip(&self.function.signature.results).rev() {
+        let returned = self.function.lists[results].iter().zip(&self.function.signature.results);
+        for (depth, (&value, result)) in returned.rev().enumerate() {
             match self.machine.result(result.place) {
                 Some(reg) => moves.push((reg, value)),
-                None => self.push_extended(value),
+                None => self.push_extended(value, depth),
             }
         }
         let reads = self.fill_registers(&moves);

@@ -42,7 +42,7 @@ impl Selector<'_, '_> {
             {
                 Inst::moving(ty, Reg::NONE, Operand::Imm(bits))
             }
-            Op::WideConstant(id) if self.function.wide_constants[id] == 0 => {
+            Op::WideConstant(id) if self.function.wide_constants[id] == 0 && ty == Type::V128 => {
                 Inst::moving(ty, Reg::NONE, Operand::Imm(0))
             }
             Op::Constant(_) | Op::WideConstant(_) => Inst::load(Stored::of(ty), Reg::NONE, self.pooled(op, ty)),

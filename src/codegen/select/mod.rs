@@ -26,7 +26,7 @@ use tabcc_source::Sources;
 
 #[derive(Clone, Copy)]
 struct ValueInfo {
-    /// Set once something has asked for it. An `F80` has the number of its slot here instead.
+    /// Set once something has asked for it. An `F80` that lives in a slot has the number of that instead.
     reg: Reg,
     uses: u32,
     block: Block,
@@ -194,7 +194,7 @@ impl Selector<'_, '_> {
         while let Some((_, phi, input)) = self.tables.phi_moves.pop_if(|entry| entry.0 == self.block) {
             let carrier = self.phi_carrier(phi);
             match self.function.ty(phi) {
-                Type::F80 => self.copy_extended(input, Slot(carrier.0)),
+                Type::F80 if self.keeps_extended_in_slots() => self.copy_extended(input, Slot(carrier.0)),
                 _ => self.move_to(carrier, input),
             }
         }
@@ -285,7 +285,11 @@ impl Selector<'_, '_> {
     }
 
     fn new_home(&mut self, ty: Type) -> Reg {
-        if ty == Type::F80 { Reg(self.code.new_slot(16).0) } else { self.code.new_register(ty) }
+        if ty == Type::F80 && self.keeps_extended_in_slots() {
+            Reg(self.code.new_slot(16).0)
+        } else {
+            self.code.new_register(ty)
+        }
     }
 
     /// The register that an instruction computes into.

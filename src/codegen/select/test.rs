@@ -63,8 +63,8 @@ impl Selector<'_, '_> {
         }
         let (test, mut inst) = (Test { condition, stored: Stored::of(ty), bits: false }, Inst::new(lir::Op::Nop, ty));
         if ty == Type::F80 {
-            self.push_extended(right);
-            self.push_extended(left);
+            self.push_extended(right, 0);
+            self.push_extended(left, 1);
             return (test, inst);
         }
         inst.b = match self.function.op(right) {

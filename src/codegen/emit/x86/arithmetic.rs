@@ -77,16 +77,6 @@ impl X86<'_, '_> {
                 self.copy(dst, register(other, inst.ty.size()).into());
                 self.put(Inst::binary(Cmov, dst, register(chosen, inst.ty.size())).when(cond));
             }
-            Op::X87(Fstp, 0) => self.one(Fstp, Reg::st(0)),
-            Op::X87(mnemonic @ (Faddp | Fsubp | Fmulp | Fdivp), _) => self.two(mnemonic, Reg::st(1), Reg::st(0)),
-            Op::X87(mnemonic, 0) => self.put(Inst::nullary(mnemonic)),
-            Op::X87(mnemonic, size) => self.one(mnemonic, self.memory(&inst.address, size.into())),
-            Op::X87ToInteger { unsigned } => self.x87_to_integer(inst, unsigned, dst),
-            Op::X87MakeUnsigned => {
-                let source = self.operand(inst, inst.a, 8);
-                self.two(Mnemonic::Test, source, source);
-                self.unless(Cond::Ns, |this| this.one(Fadd, this.memory(&inst.address, 4)));
-            }
             op => unreachable!("{op:?} is not for x86-64"),
         }
     }
@@ -235,30 +225,5 @@ impl X86<'_, '_> {
         self.signed_to_float(ty, dst, number.into());
         self.two(Mnemonic::Test, source, source);
         self.unless(Cond::Ns, |this| this.two(mnemonic(BinaryOp::Add, ty), dst, dst));
-    }
-
-    /// The x87 stores integers in the current rounding mode, so that is switched to truncation and back.
-    fn x87_to_integer(&mut self, inst: &lir::Inst, unsigned: bool, dst: Reg) {
-        const TRUNCATE: i32 = 0xc00;
-        const TWO_TO_63: i32 = 0x5f00_0000;
-        let at = |this: &Self, offset, size| this.memory(&inst.address.plus(offset), size);
-        let (old_mode, new_mode, limit) = (at(self, 8, 2), at(self, 10, 2), at(self, 12, 4));
-        let may_be_large = unsigned && inst.ty == Type::I64;
-        self.one(Fnstcw, old_mode);
-        self.one(Fnstcw, new_mode);
-        self.two(Or, new_mode, TRUNCATE);
-        if may_be_large {
-            self.two(Mov, limit, TWO_TO_63);
-            self.one(Fld, limit);
-            self.two(Fcomip, Reg::st(0), Reg::st(1));
-            self.unless(Cond::A, |this| this.one(Fsub, limit));
-        }
-        self.one(Fldcw, new_mode);
-        self.one(Fistp, at(self, 0, if unsigned { 8 } else { inst.ty.size() }));
-        self.one(Fldcw, old_mode);
-        self.two(Mov, dst, at(self, 0, inst.ty.size()));
-        if may_be_large {
-            self.unless(Cond::A, |this| this.two(Btc, dst, 63));
-        }
     }
 }

@@ -39,6 +39,15 @@ impl<'a> Emitter<'a> {
         if is_occupied { wasm.i32_or() } else { wasm.i32_const(-1).i32_xor().i32_and() }.i32_store8(occupied);
     }
 
+    fn copy_register(&mut self, to: u32, from: u32) {
+        for half in [0, 1].map(|half| self.half(half)) {
+            let mut wasm = self.wasm();
+            wasm.local_get(to).i32_const(4).i32_shl();
+            wasm.local_get(from).i32_const(4).i32_shl().i64_load(half).i64_store(half);
+        }
+        self.mark_register(to, true);
+    }
+
     fn set_top(&mut self, local: u32) {
         let top = at(address_of(&self.unit().top));
         self.wasm().i32_const(0).local_get(local).i32_store8(top);
@@ -79,14 +88,21 @@ impl<'a> Emitter<'a> {
                     self.wasm().i32_and();
                 }
                 self.otherwise_in_library(op);
-                for half in halves {
-                    let mut wasm = self.wasm();
-                    wasm.local_get(register).i32_const(4).i32_shl();
-                    wasm.local_get(source).i32_const(4).i32_shl().i64_load(half).i64_store(half);
-                }
-                self.mark_register(register, true);
+                self.copy_register(register, source);
                 self.set_top(register);
                 self.close();
+            }
+            X87Op::Copy if self.state[op.a].constant() == Some(1) => {
+                self.find_register(index, register);
+                self.find_register((op.imm >> 8) as u8, source);
+                self.test_register(source);
+                self.otherwise_in_library(op);
+                self.copy_register(register, source);
+                self.close();
+            }
+            X87Op::Free => {
+                self.find_register(index, register);
+                self.mark_register(register, false);
             }
             X87Op::Pop => {
                 self.find_register(0, register);
