@@ -108,6 +108,24 @@ static void numbers(void) {
     printf("%lx\n", hash);
 }
 
+APART static void blend(float *out, const float *a, const float *b, int count) {
+    for (int i = 0; i < count; i++) out[i] = (a[i] + 1) * 0.5f - b[i] / 3;
+}
+
+/* Optimised code has this loop in vectors, and one lane meets a NaN once it is hot. */
+static void lanes(void) {
+    union { unsigned bits[64]; float numbers[64]; } a, out;
+    float b[64];
+    unsigned long hash = 0;
+    for (int round = 0; round < 6000; round++) {
+        for (int i = 0; i < 64; i++) a.numbers[i] = round % 7 + i, b[i] = i;
+        if (round > 4000) a.bits[round % 61] = round % 3 ? 0x7f800001 + round : 0x7f800000, b[round % 61] = 1 / 0.0f;
+        blend(out.numbers, a.numbers, b, 64);
+        for (int i = 0; i < 64; i++) hash = hash * 31 + out.bits[i];
+    }
+    printf("%lx\n", hash);
+}
+
 /* Each case is first taken late, after the others are hot. */
 APART static long switched(int rounds) {
     float single = 0;
@@ -131,6 +149,7 @@ int main(void) {
     long totals[2] = {0};
     pthread_t thread;
     numbers();
+    lanes();
     printf("%ld\n", switched(44000));
     all(&totals[0]);
     pthread_create(&thread, 0, all, &totals[1]);

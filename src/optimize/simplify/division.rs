@@ -18,7 +18,7 @@ fn reciprocal(divisor: u64, bits: u32, least: u32) -> (u128, u32) {
 impl Simplifier<'_> {
     pub(super) fn divide(&mut self, op: BinaryOp, ty: Type, dividend: Value, constant: i64) -> Option<Value> {
         let is_signed = matches!(op, Divide | Remainder);
-        if is_signed && constant > 0 && self.is_non_negative(dividend) {
+        if is_signed && constant > 0 && self.counts_from_zero(dividend) {
             return Some(self.with_constant(
                 if op == Divide { DivideUnsigned } else { RemainderUnsigned },
                 dividend,
