@@ -167,6 +167,7 @@ pub enum Op {
     },
     /// `a op b` on lanes, with an immediate that some instructions take as well. Without `b` it is `op a`.
     Sse(Mnemonic, Option<u8>),
+    /// The lane is the wider one, for an instruction that widens or narrows.
     Neon(aarch64::Mnemonic, Stored),
     Set(Test),
     /// `test ? c : d`

@@ -128,6 +128,7 @@ pub fn integer_binary(op: BinaryOp, ty: Type, a: i64, b: i64) -> Option<i64> {
         BinaryOp::ShiftRightUnsigned => (ua >> count) as i64,
         BinaryOp::RotateRight if ty == Type::I32 => (a as u32).rotate_right(count).into(),
         BinaryOp::RotateRight => a.rotate_right(count),
+        BinaryOp::Least | BinaryOp::Greatest => return None,
     };
     Some(normalize(ty, result))
 }
@@ -138,6 +139,8 @@ fn float_binary(op: BinaryOp, ty: Type, a: f64, b: f64) -> Option<i64> {
         BinaryOp::Add => (a + b, false),
         BinaryOp::Subtract => (a - b, false),
         BinaryOp::Multiply => (a * b, a != 0.0 && b != 0.0),
+        BinaryOp::Least => (if a < b { a } else { b }, false),
+        BinaryOp::Greatest => (if a > b { a } else { b }, false),
         _ => (a / b, a != 0.0),
     };
     ordinary(ty, result).filter(|_| !(may_underflow && result == 0.0))

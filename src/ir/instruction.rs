@@ -186,6 +186,9 @@ pub enum BinaryOp {
     ShiftRight,
     ShiftRightUnsigned,
     RotateRight,
+    /// On `F32` and `F64`, these two are `left < right ? left : right` and `left > right ? left : right`.
+    Least,
+    Greatest,
 }
 
 impl BinaryOp {

@@ -30,8 +30,10 @@ pub enum VectorOp {
     ZipHigh,
     /// Every other lane of the left operand, from the first, and then the same of the right.
     Evens,
-    /// From `I32` lanes to `F32`.
+    /// These three go between the lane's type and `I32`, or the other float. Two lanes of 4 bytes are in the low half.
     SignedToFloat,
+    FloatToSigned,
+    FloatToFloat,
     /// Fills a vector with a scalar of 4 or 8 bytes.
     Splat,
     /// Gives the first lane as an `I32` or an `I64`.

@@ -93,7 +93,10 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
             }
         }
         Op::Binary { op, left, right, .. } => {
-            let allowed = ty.is_integer() || is_float(ty) && op as u8 <= BinaryOp::Divide as u8;
+            let allowed = match op {
+                BinaryOp::Least | BinaryOp::Greatest => matches!(ty, Type::F32 | Type::F64),
+                _ => ty.is_integer() || is_float(ty) && op as u8 <= BinaryOp::Divide as u8,
+            };
             allowed && of(left) == ty && if op.is_shift() { of(right).is_integer() } else { of(right) == ty }
         }
         Op::Compare(condition, left, right) => {

@@ -7,6 +7,28 @@ use tabcc_ir::*;
 /// The most instructions, conditional moves included, that are worth running to save a branch.
 const BUDGET: usize = 5;
 
+/// Floats have no conditional move on x86-64, but they have a minimum and a maximum.
+fn choice(function: &Function, condition: Value, then: Value, otherwise: Value) -> Option<Op> {
+    match function.ty(then) {
+        Type::I32 | Type::I64 => Some(Op::Select { condition, then, otherwise }),
+        Type::F32 | Type::F64 => match relation_between(function, condition, then, otherwise)? {
+            Condition::Less => Some(Op::binary(BinaryOp::Least, then, otherwise)),
+            Condition::Greater => Some(Op::binary(BinaryOp::Greatest, then, otherwise)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// A condition as `first relation second`.
+pub fn relation_between(function: &Function, condition: Value, first: Value, second: Value) -> Option<Condition> {
+    match function.op(condition) {
+        Op::Compare(relation, left, right) if (left, right) == (first, second) => Some(relation),
+        Op::Compare(relation, left, right) if (right, left) == (first, second) => Some(relation.swapped()),
+        _ => None,
+    }
+}
+
 pub fn convert_branches(function: &mut Function) -> bool {
     if function.phis.is_empty() {
         return false;
@@ -51,7 +73,7 @@ pub fn convert_branches(function: &mut Function) -> bool {
         };
         if work.len() + choices.len() > BUDGET
             || !work.iter().all(is_cheap)
-            || choices.iter().any(|(_, (a, _))| !function.ty(*a).is_integer())
+            || choices.iter().any(|&(_, (then, otherwise))| choice(function, condition, then, otherwise).is_none())
         {
             continue;
         }
@@ -60,11 +82,8 @@ pub fn convert_branches(function: &mut Function) -> bool {
             place_at_end(function, block, value);
         }
         for (phi, (then, otherwise)) in choices {
-            let choice = function.add(
-                Op::Select { condition, then, otherwise },
-                function.ty(then),
-                function.instructions[branch].loc,
-            );
+            let op = choice(function, condition, then, otherwise).expect("each has been tried");
+            let choice = function.add(op, function.ty(then), function.instructions[branch].loc);
             place_at_end(function, block, choice);
             function.phis[phi].iter_mut().filter(|input| input.0 == first).for_each(|input| input.1 = choice);
         }

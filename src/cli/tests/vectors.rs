@@ -64,9 +64,17 @@ fn float(random: &mut Rng, depth: u32) -> String {
         return pick(random, &[&element, &element, &element, "1.5f", "(float)k", "(float)(int)i"]).into();
     }
     let (x, y) = (float(random, depth - 1), float(random, 0));
-    match random.u32(..6) {
+    match random.u32(..9) {
         0..3 => format!("({x} {} {y})", pick(random, &["+", "-"])),
-        3 => format!("({x} * 0.3f)"),
+        3 => format!("({x} * {})", pick(random, &["0.3f", "0.3"])),
+        6 => format!(
+            "({{ __auto_type p = {y}; p = p < 99 ? p : 99; p = p > -99 ? p : -99; ({})(int)p; }})",
+            pick(random, &["float", "double", "int8_t"])
+        ),
+        7 | 8 => format!(
+            "({{ __auto_type p = {x}; typeof(p) q = {y}; {} ? p : q; }})",
+            pick(random, &["p < q", "p > q", "q > p", "p >= q"])
+        ),
         4 => format!("({x} / 7)"),
         _ => format!("(-{x})"),
     }
@@ -76,7 +84,8 @@ fn float(random: &mut Rng, depth: u32) -> String {
 fn kernel(random: &mut Rng, name: &str) -> (String, [&'static str; 2]) {
     let is_float = random.u32(..5) == 0;
     let first = pick(random, if is_float { &["float", "double"] } else { &INTEGERS });
-    let second = if is_float || random.bool() { first } else { pick(random, &INTEGERS) };
+    let second =
+        if random.bool() { first } else { pick(random, if is_float { &["float", "double"] } else { &INTEGERS }) };
     let wide = pick(random, &["unsigned", "unsigned", "unsigned", "uint64_t"]);
     let (counter, total) = (pick(random, &["int", "unsigned", "long", "size_t"]), pick(random, &["int", wide]));
     let gather = pick(random, &["+=", "-=", "^=", "|=", "&="]);

@@ -1,7 +1,7 @@
 //! Unary and binary operations on values in registers.
 
 use super::Selector;
-use crate::lir::{self, Address, Fixed, Inst, Operand, Reg};
+use crate::lir::{self, Address, Fixed, Inst, Operand, Reg, Test};
 use crate::machine::{R10, R11, RAX, RCX, RDX, XMM15};
 use tabcc_ir::*;
 use tabcc_isa::aarch64::{Shift, is_logical_immediate};
@@ -94,6 +94,15 @@ impl Selector<'_, '_> {
         }
         if op.is_shift() {
             return self.shift(op, ty, dst, left, right);
+        }
+        if matches!(op, Least | Greatest) && !self.is_x86 {
+            let condition = if op == Least { Condition::Less } else { Condition::Greater };
+            let (op, c, d) = (
+                lir::Op::Select(Test { condition, stored: Stored::of(ty), bits: false }),
+                self.reg(left),
+                self.reg(right),
+            );
+            return self.push(Inst { b: d.into(), c, d, ..Inst::unary(op, ty, dst, c) });
         }
         if ty.is_integer() {
             let is_done = if self.is_x86 {

@@ -27,7 +27,9 @@ fn sse_form(op: VectorOp, lane: Stored) -> x86::Mnemonic {
         VectorOp::Xor => [Pxor; 6],
         Least => [Pminsw; 6],
         Greatest => [Pmaxsw; 6],
-        SignedToFloat => [Cvtdq2ps; 6],
+        SignedToFloat => [Ud2, Ud2, Ud2, Ud2, Cvtdq2ps, Cvtdq2pd],
+        FloatToSigned => [Ud2, Ud2, Ud2, Ud2, Cvttps2dq, Cvttpd2dq],
+        FloatToFloat => [Ud2, Ud2, Ud2, Ud2, Cvtps2pd, Cvtpd2ps],
         Evens | Splat | First => [Ud2; 6],
     };
     let form = forms[lane.size().ilog2() as usize + if lane.ty().is_integer() { 0 } else { 2 }];
@@ -59,6 +61,9 @@ fn neon_form(op: VectorOp, lane: Stored) -> aarch64::Mnemonic {
         ZipHigh => Zip2,
         Evens => Uzp1,
         SignedToFloat => Scvtf,
+        FloatToSigned => Fcvtzs,
+        FloatToFloat if lane == Stored::F32 => Fcvtl,
+        FloatToFloat => Fcvtn,
         Splat | First => Dup,
     }
 }
@@ -82,16 +87,38 @@ impl Selector<'_, '_> {
             return self.push(Inst::unary(lir::Op::Unary(UnaryOp::Bitcast, float), lane.ty(), dst, a));
         }
         let b = match self.function.integer(right) {
-            _ if matches!(op, SquareRoot | SignedToFloat | Splat) => Operand::None,
+            _ if matches!(op, SquareRoot | SignedToFloat | FloatToSigned | FloatToFloat | Splat) => Operand::None,
             Some(count) => Operand::Imm(count),
             None => self.reg(right).into(),
         };
-        if self.is_x86 {
-            let result = self.sse_sequence(op, lane, a, b, self.repeats_lane(right));
-            return self.push(Inst::moving(Type::V128, dst, result));
+        let result = if self.is_x86 {
+            self.sse_sequence(op, lane, a, b, self.repeats_lane(right))
+        } else {
+            self.neon_sequence(op, lane, a, b)
+        };
+        self.push(Inst::moving(Type::V128, dst, result));
+    }
+
+    fn neon(&mut self, mnemonic: aarch64::Mnemonic, lane: Stored, a: Reg, b: Operand) -> Reg {
+        self.compute(Inst { b, ..Inst::unary(lir::Op::Neon(mnemonic, lane), Type::V128, Reg::NONE, a) })
+    }
+
+    fn neon_sequence(&mut self, op: VectorOp, lane: Stored, a: Reg, b: Operand) -> Reg {
+        use aarch64::Mnemonic::{Sqxtn, Sshll};
+        let form = neon_form(op, lane);
+        match (op, lane) {
+            (And | Or | Xor, _) => self.neon(form, Stored::U8, a, b),
+            (FloatToFloat, _) => self.neon(form, Stored::F64, a, b),
+            (SignedToFloat, Stored::F64) => {
+                let wide = self.neon(Sshll, lane, a, Operand::Imm(0));
+                self.neon(form, lane, wide, b)
+            }
+            (FloatToSigned, Stored::F64) => {
+                let wide = self.neon(form, lane, a, b);
+                self.neon(Sqxtn, lane, wide, b)
+            }
+            _ => self.neon(form, lane, a, b),
         }
-        let lane = if matches!(op, And | Or | Xor) { Stored::U8 } else { lane };
-        self.push(Inst { b, ..Inst::unary(lir::Op::Neon(neon_form(op, lane), lane), Type::V128, dst, a) });
     }
 
     /// Whether a vector's lanes of 4 bytes are known to be all the same.

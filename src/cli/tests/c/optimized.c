@@ -54,6 +54,9 @@ __attribute__((noinline)) static int halves(int end) {
     return total;
 }
 
+__attribute__((noinline)) static double least(double a, double b) { return a < b ? a : b; }
+__attribute__((noinline)) static float greatest(float a, float b) { return a < b ? b : a; }
+
 int main(int count, char **words) {
     int four = 4;
     CHECK(is_known(3) == IS_OPTIMIZED && __builtin_constant_p(four) == IS_OPTIMIZED && !is_known(count));
@@ -63,6 +66,9 @@ int main(int count, char **words) {
     CHECK((first_place() != second_place()) == IS_OPTIMIZED);
 
     for (int round = 0; round < 9; round++) CHECK(crowded(18) == 285 && halves(4) == -1048);
+
+    CHECK(least(1, 2) == 1 && least(NAN, 2) == 2 && isnan(least(1, NAN)) && signbit(least(0.0, -0.0)));
+    CHECK(greatest(1, 2) == 2 && isnan(greatest(NAN, 2)) && greatest(1, NAN) == 1 && signbit(greatest(-0.0, 0.0)));
 
     volatile float half = -2.5f, large = 16777216.0f;
     CHECK(floor(half) == -3 && ceil(half) == -2 && round(half) == -3 && trunc(half) == -2 && rint(half) == -2);

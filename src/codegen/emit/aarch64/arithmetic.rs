@@ -25,7 +25,9 @@ fn mnemonic(op: BinaryOp, ty: Type) -> Mnemonic {
         BinaryOp::ShiftRight => Asr,
         BinaryOp::ShiftRightUnsigned => Lsr,
         BinaryOp::RotateRight => Ror,
-        BinaryOp::Remainder | BinaryOp::RemainderUnsigned => unreachable!("selection rewrites {op:?}"),
+        BinaryOp::Remainder | BinaryOp::RemainderUnsigned | BinaryOp::Least | BinaryOp::Greatest => {
+            unreachable!("selection rewrites {op:?}")
+        }
     }
 }
 
@@ -63,7 +65,10 @@ impl Aarch64<'_, '_> {
             }
             Op::Select(test) => {
                 let cond = self.compare(inst, test);
-                self.put(Csel, [dst.into(), register(inst.c, size).into(), register(inst.d, size).into(), cond.into()]);
+                self.put(
+                    if dst.is_general() { Csel } else { Fcsel },
+                    [dst.into(), register(inst.c, size).into(), register(inst.d, size).into(), cond.into()],
+                );
             }
             op => unreachable!("{op:?} is not for AArch64"),
         }
@@ -71,15 +76,19 @@ impl Aarch64<'_, '_> {
 
     fn neon(&mut self, inst: &lir::Inst, mnemonic: Mnemonic, lane: Stored) {
         let lane_bytes = lane.size() as u8;
-        let shape = Arrangement { lanes: 16 / lane_bytes, lane_bytes };
+        let shape = |is_narrow| Arrangement {
+            lanes: 16 / lane_bytes,
+            lane_bytes: if is_narrow { lane_bytes / 2 } else { lane_bytes },
+        };
         let operand = |operand| match operand {
             lir::Operand::Reg(reg) if !reg.is_vector() => register(reg, lane.size()).into(),
             lir::Operand::Reg(reg) if mnemonic == Dup => Operand::Lane { number: reg.number(), lane_bytes, index: 0 },
-            lir::Operand::Reg(reg) => Operand::Vector(reg.number(), shape),
+            lir::Operand::Reg(reg) => Operand::Vector(reg.number(), shape(matches!(mnemonic, Fcvtl | Sshll))),
             lir::Operand::Imm(count) => count.into(),
             _ => Operand::None,
         };
-        self.put(mnemonic, [Operand::Vector(inst.dst.number(), shape), operand(inst.a), operand(inst.b)]);
+        let dst = Operand::Vector(inst.dst.number(), shape(matches!(mnemonic, Fcvtn | Sqxtn)));
+        self.put(mnemonic, [dst, operand(inst.a), operand(inst.b)]);
     }
 
     /// Sets the flags, and gives the condition under which the test holds.

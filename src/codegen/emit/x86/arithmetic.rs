@@ -16,6 +16,8 @@ fn mnemonic(op: BinaryOp, ty: Type) -> Mnemonic {
         BinaryOp::And => (And, Andps, Andpd),
         BinaryOp::Or => (Or, Orps, Orpd),
         BinaryOp::Xor => (Xor, Xorps, Xorpd),
+        BinaryOp::Least => return by_precision(ty, Minss, Minsd),
+        BinaryOp::Greatest => return by_precision(ty, Maxss, Maxsd),
         BinaryOp::DivideUnsigned | BinaryOp::RemainderUnsigned => return Div,
         BinaryOp::MultiplyHighUnsigned => return Mul,
         BinaryOp::ShiftLeft => return Sal,

@@ -77,6 +77,21 @@ impl Lanes<'_> {
             Op::Phi(_) | Op::Load { .. } => {
                 self.lanes(value, 2 * width).map(|wide| self.narrow(wide, 2 * width, width))
             }
+            Op::Unary(UnaryOp::FloatToSigned, _) if width < 4 => {
+                self.compute(value, 4).map(|wide| self.narrow(wide, 4, width))
+            }
+            Op::Unary(UnaryOp::SignedToFloat, operand) => self.convert(SignedToFloat, operand, self.function.ty(value)),
+            Op::Unary(UnaryOp::FloatToSigned, operand) => self.convert(FloatToSigned, operand, self.function.ty(value)),
+            Op::Unary(UnaryOp::FloatToFloat, operand) => self.convert(FloatToFloat, operand, self.function.ty(value)),
+            Op::Binary { op: op @ (BinaryOp::Least | BinaryOp::Greatest), left, right, .. } => {
+                let (a, b, lane) = (self.lanes(left, width)?, self.lanes(right, width)?, self.lane(value, width));
+                let mask = if op == BinaryOp::Least {
+                    self.zip(Greater, lane, &b, &a)
+                } else {
+                    self.zip(Greater, lane, &a, &b)
+                };
+                Some(self.blend(&mask, &a, &b))
+            }
             Op::Unary(op, operand) => self.unary(value, op, operand, width),
             Op::Binary { op, left, right, .. } => self.binary(value, op, left, right, width),
             Op::Compare(..) => {
@@ -91,18 +106,34 @@ impl Lanes<'_> {
                     return Some(self.zip(op, lane, &a, &b));
                 }
                 let (mask, is_inverted) = self.mask(condition, width)?;
-                let differences = self.zip(Xor, lane, &a, &b);
-                let changes = self.zip(And, lane, &differences, &mask);
-                Some(self.zip(Xor, lane, &changes, if is_inverted { &a } else { &b }))
+                Some(if is_inverted { self.blend(&mask, &b, &a) } else { self.blend(&mask, &a, &b) })
             }
             _ => None,
         }
     }
 
+    fn blend(&mut self, mask: &[Value], ones: &[Value], zeros: &[Value]) -> Vectors {
+        let differences = self.zip(Xor, Stored::U8, ones, zeros);
+        let changes = self.zip(And, Stored::U8, &differences, mask);
+        self.zip(Xor, Stored::U8, &changes, zeros)
+    }
+
+    fn convert(&mut self, op: VectorOp, operand: Value, to: Type) -> Option<Vectors> {
+        let from = self.function.ty(operand);
+        (from != Type::I64 && to != Type::I64 && self.vectors_for(4) > 0).then_some(())?;
+        let (lane, mut a) =
+            (Stored::of(if op == SignedToFloat { to } else { from }), self.lanes(operand, from.size())?);
+        if from.size() < to.size() {
+            a = a.into_iter().flat_map(|all| [all, self.op(ZipHigh, Stored::I64, all, all)]).collect();
+        }
+        let converted = self.zip(op, lane, &a, &a);
+        let joined = converted.chunks(2).map(|pair| self.op(ZipLow, Stored::I64, pair[0], pair[1]));
+        Some(if from.size() > to.size() { joined.collect() } else { converted })
+    }
+
     fn unary(&mut self, value: Value, op: UnaryOp, operand: Value, width: u32) -> Option<Vectors> {
         let (lane, sign) = (self.lane(value, width), i64::MIN >> (64 - 8 * width));
         let is_float = !lane.ty().is_integer();
-        (!is_float || self.function.ty(operand).size() == width).then_some(())?;
         let a = self.lanes(operand, width)?;
         Some(match (op, extension(op)) {
             (_, Some((kept, _))) if width <= kept => a,
@@ -120,7 +151,6 @@ impl Lanes<'_> {
             }
             (UnaryOp::Absolute, _) => self.with_constant(And, width, &a, !sign),
             (UnaryOp::SquareRoot, _) => self.zip(SquareRoot, lane, &a, &a),
-            (UnaryOp::SignedToFloat, _) if width == 4 => self.zip(SignedToFloat, lane, &a, &a),
             _ => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! Integer variables that gather something from every iteration in a way whose order does not matter.
 
+use crate::select::relation_between;
 use tabcc_ir::*;
 
 pub struct Reduction {
@@ -13,13 +14,7 @@ pub struct Reduction {
 /// The operands of a signed minimum or maximum.
 pub fn as_extreme(function: &Function, value: Value) -> Option<(VectorOp, Value, Value)> {
     let Op::Select { condition, then, otherwise } = function.op(value) else { return None };
-    let Op::Compare(relation, left, right) = function.op(condition) else { return None };
-    let relation = match (left, right) {
-        _ if (left, right) == (then, otherwise) => relation,
-        _ if (right, left) == (then, otherwise) => relation.swapped(),
-        _ => return None,
-    };
-    match relation {
+    match relation_between(function, condition, then, otherwise)? {
         Condition::Less | Condition::LessEqual => Some((VectorOp::Least, then, otherwise)),
         Condition::Greater | Condition::GreaterEqual => Some((VectorOp::Greatest, then, otherwise)),
         _ => None,
