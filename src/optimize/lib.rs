@@ -162,7 +162,11 @@ impl Passes<'_, '_> {
         if level >= Level::Speed && self.run("inline-recursion", inline::inline_itself) {
             self.tidy();
         }
-        if self.run("select", |_, function| select::convert_branches(function)) {
+        // Each round may leave the arm of an outer branch straight.
+        for _ in 0..3 {
+            if !self.run("select", |_, function| select::convert_branches(function)) {
+                break;
+            }
             self.run("cleanup", |_, function| cleanup::cleanup(function));
         }
         if loops::has_loops(self.function) {

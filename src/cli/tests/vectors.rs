@@ -45,10 +45,11 @@ fn integer(random: &mut Rng, wide: &str, depth: u32) -> String {
         integer(random, wide, depth)
     });
     let relation = pick(random, &["<", "<=", ">", ">=", "==", "!="]);
-    match random.u32(..12) {
+    match random.u32(..13) {
         0..4 => format!("(({wide}){x} {} {y})", pick(random, &["+", "+", "-", "*"])),
         4 => format!("({x} {} {y})", pick(random, &["&", "|", "^"])),
         5 => format!("({x} {} {})", pick(random, &[">>", "/"]), 1 << random.u32(..5)),
+        11 => format!("(({})({x}) / {})", pick(random, &INTEGERS[..4]), random.u32(3..300)),
         6 => format!("(({wide}){x} << {})", random.u32(1..18)),
         7 => format!("({})({x})", pick(random, &INTEGERS)),
         8 => format!("({x} {relation} {y})"),

@@ -6,7 +6,7 @@ use tabcc_ir::BinaryOp::*;
 use tabcc_ir::*;
 
 /// The smallest `(m, s)` for which `n * m >> s` is `n / divisor` for every n below `2^bits`, with `s` at least `least`.
-fn reciprocal(divisor: u64, bits: u32, least: u32) -> (u128, u32) {
+pub fn reciprocal(divisor: u64, bits: u32, least: u32) -> (u128, u32) {
     let divisor = u128::from(divisor);
     let exact = |shift: u32| {
         let multiplier = (1u128 << shift) / divisor + 1;

@@ -8,6 +8,8 @@ mod division;
 mod library;
 mod memory;
 
+pub use division::reciprocal;
+
 use crate::alias::{Aliases, LoopEffects};
 use crate::edit::Replacements;
 use crate::unit::Unit;

@@ -4,6 +4,7 @@ use super::VECTOR;
 use super::lanes::{Lanes, Vectors};
 use super::ranges::{Range, extension};
 use super::reductions::as_extreme;
+use crate::simplify::reciprocal;
 use tabcc_ir::VectorOp::*;
 use tabcc_ir::*;
 
@@ -173,15 +174,34 @@ impl Lanes<'_> {
                 let a = self.lanes(left, width)?;
                 return Some(self.with_constant(ShiftLeft, width, &a, count));
             }
-            BinaryOp::Divide => {
-                let divisor = constant.filter(|&divisor| divisor > 1 && divisor.count_ones() == 1)?;
-                return self.shift_right(op, left, divisor.trailing_zeros().into(), width);
+            BinaryOp::Divide | BinaryOp::DivideUnsigned => {
+                return self.divide(op, left, constant.filter(|&divisor| divisor > 1)?, width);
             }
             BinaryOp::ShiftRight | BinaryOp::ShiftRightUnsigned => return self.shift_right(op, left, constant?, width),
             _ => return None,
         };
         let (a, b) = (self.lanes(left, width)?, self.lanes(right, width)?);
         Some(self.zip(op, lane, &a, &b))
+    }
+
+    /// Other than by a power of two, it takes a dividend so small that its product with a reciprocal fits 4 bytes.
+    fn divide(&mut self, op: BinaryOp, dividend: Value, divisor: i64, width: u32) -> Option<Vectors> {
+        let range = self.range(dividend);
+        (op == BinaryOp::Divide || !range.may_be_negative()).then_some(())?;
+        if divisor.count_ones() == 1 {
+            return self.shift_right(BinaryOp::Divide, dividend, divisor.trailing_zeros().into(), width);
+        }
+        let largest = u32::try_from(range.0.unsigned_abs().max(range.1.unsigned_abs())).ok().filter(|_| width <= 4)?;
+        let (multiplier, shift) = reciprocal(divisor as u64, largest.bit_width(), 1);
+        (multiplier * u128::from(largest) < 1 << 31 && shift < 32).then_some(())?;
+        let a = self.lanes(dividend, 4)?;
+        let products = self.with_constant(Multiply, 4, &a, multiplier as i64);
+        let mut quotients = self.with_constant(ShiftRight, 4, &products, shift.into());
+        if range.may_be_negative() {
+            let signs = self.with_constant(ShiftRight, 4, &a, 31);
+            quotients = self.zip(Subtract, Stored::I32, &quotients, &signs);
+        }
+        Some(self.narrow(quotients, 4, width))
     }
 
     /// A shift, or a division by a power of two. It needs the whole of its operand.

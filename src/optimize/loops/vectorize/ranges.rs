@@ -89,7 +89,8 @@ impl Ranges {
                     Add => a.combine(b, i64::checked_add),
                     Subtract => a.combine(b, i64::checked_sub),
                     Multiply => a.combine(b, i64::checked_mul),
-                    Divide if b.0 > 0 => a.combine(b, i64::checked_div),
+                    DivideUnsigned if a.may_be_negative() => None,
+                    Divide | DivideUnsigned if b.0 > 0 => a.combine(b, i64::checked_div),
                     ShiftLeft => a.combine(Range(1 << count?, 1 << count?), i64::checked_mul),
                     ShiftRightUnsigned if a.may_be_negative() => {
                         let most = fold::unsigned(function.ty(value), -1) >> count.filter(|&count| count > 0)?;
