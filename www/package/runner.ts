@@ -26,18 +26,17 @@ export interface Observer {
   loaded(): Promise<unknown>;
 }
 
+let channel: MessageChannel | undefined;
+const awaitingTurn: (() => void)[] = [];
+
 /** Unlike a timer, this has no least delay. */
 export function nextTurn(): Promise<void> {
   // Node takes 50 ms to load what its first message event needs.
   if (typeof setImmediate === 'function') return new Promise((resolve) => setImmediate(resolve));
-  const { port1, port2 } = new MessageChannel();
-  return new Promise((resolve) => {
-    port1.onmessage = (): void => {
-      port1.close();
-      resolve();
-    };
-    port2.postMessage(undefined);
-  });
+  channel ??= new MessageChannel();
+  channel.port1.onmessage ??= (): void => awaitingTurn.shift()?.();
+  channel.port2.postMessage(undefined);
+  return new Promise((resolve) => awaitingTurn.push(resolve));
 }
 
 const nextFuel = new WeakMap<object, number>();
