@@ -13,7 +13,7 @@ const [seed, rounds] = [process.env.SEED ?? '1', process.env.ROUNDS ?? '24'];
 
 for (const target of targets) {
   test(`${target}: instructions leave the same registers, flags and memory everywhere`, () => {
-    const generate = ['run', '--quiet', '--package', 'tabcc-cpu', '--example', 'instruction-cases', target, seed];
+    const generate = ['run', '--quiet', '--example', 'instruction-cases', target, seed];
     const cases = join(scratch, `${target}.s`);
     writeFileSync(cases, execFileSync('cargo', generate, { cwd: root, maxBuffer: 1 << 26 }));
     const program = build('instructions', target, { gcc: true, flags: ['-fno-strict-aliasing', cases] });

@@ -5,7 +5,6 @@ cd "$(dirname "$0")/.."
 
 cargo fmt --all --check
 sh scripts/clippy.sh
-cargo clippy --quiet --package tabcc-wasm --target wasm32-unknown-unknown --all-targets -- -D warnings
 npx prettier --check --log-level warn www/package www/element www/playground www/views benches/*.ts scripts/*.ts pkg-tests/*.js pkg-tests/slow eslint.config.js
 npx eslint .
 npx tsc --noEmit --project www/package
