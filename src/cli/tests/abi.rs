@@ -35,19 +35,6 @@ typedef float vector16 __attribute__((vector_size(16)));
 void fail(int signature, int line);
 ";
 
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-        (self.0 >> 33) as usize % limit
-    }
-
-    fn one_in(&mut self, count: usize) -> bool {
-        self.below(count) == 0
-    }
-}
-
 /// A type's name, and for each scalar in it, an lvalue with `@` for the whole and a constant that it can hold.
 #[derive(Clone)]
 struct Type {
@@ -73,14 +60,14 @@ impl Type {
 }
 
 struct Generator {
-    random: Random,
+    random: fastrand::Rng,
     types: String,
     type_count: usize,
 }
 
 impl Generator {
     fn scalar(&mut self, index: usize) -> Type {
-        let (name, number) = (SCALARS[index], self.random.below(1 << 30));
+        let (name, number) = (SCALARS[index], self.random.usize(..1 << 30));
         let leaves = match name {
             "vector8" | "vector16" => {
                 (0..4).map(|lane| (format!("@[{lane}]"), (number % 999 + lane).to_string())).collect()
@@ -100,20 +87,20 @@ impl Generator {
     }
 
     fn any(&mut self, depth: usize, first_scalar: usize) -> Type {
-        if depth > 0 && self.random.one_in(2) {
+        if depth > 0 && self.random.usize(..2) == 0 {
             return self.record(depth - 1);
         }
-        let index = first_scalar + self.random.below(SCALARS.len() - first_scalar);
+        let index = first_scalar + self.random.usize(..SCALARS.len() - first_scalar);
         self.scalar(index)
     }
 
     fn bit_field(&mut self, member: usize) -> (String, Vec<(String, String)>) {
-        let (name, bits) = BIT_FIELD_TYPES[self.random.below(BIT_FIELD_TYPES.len())];
-        let width = 1 + self.random.below(bits);
-        if member > 0 && self.random.one_in(4) {
-            return (format!("{name} : {};", if self.random.one_in(2) { 0 } else { width }), Vec::new());
+        let (name, bits) = BIT_FIELD_TYPES[self.random.usize(..BIT_FIELD_TYPES.len())];
+        let width = 1 + self.random.usize(..bits);
+        if member > 0 && self.random.usize(..4) == 0 {
+            return (format!("{name} : {};", if self.random.usize(..2) == 0 { 0 } else { width }), Vec::new());
         }
-        let magnitude = (self.random.below(1 << 30) as u64 * 0x1_0000_0001) & ((1 << (width - 1)) - 1);
+        let magnitude = (self.random.usize(..1 << 30) as u64 * 0x1_0000_0001) & ((1 << (width - 1)) - 1);
         let value = if name.starts_with("unsigned") {
             format!("{}UL", magnitude * 2 + 1)
         } else {
@@ -123,26 +110,26 @@ impl Generator {
     }
 
     fn record(&mut self, depth: usize) -> Type {
-        let is_union = self.random.one_in(6);
+        let is_union = self.random.usize(..6) == 0;
         // Homogeneous aggregates and pairs of floats are rare by chance alone.
-        let favourite = self.random.one_in(3).then(|| [5, 9, 5, 10, 16, 17, 13, 1][self.random.below(8)]);
+        let favourite = (self.random.usize(..3) == 0).then(|| [5, 9, 5, 10, 16, 17, 13, 1][self.random.usize(..8)]);
         let (mut body, mut leaves) = (String::new(), Vec::new());
-        for member in 0..1 + self.random.below(4) {
-            let (declaration, own) = if favourite.is_none() && self.random.one_in(4) {
+        for member in 0..1 + self.random.usize(..4) {
+            let (declaration, own) = if favourite.is_none() && self.random.usize(..4) == 0 {
                 self.bit_field(member)
             } else {
                 let ty = match favourite {
-                    Some(index) if !self.random.one_in(8) => self.scalar(index),
+                    Some(index) if self.random.usize(..8) != 0 => self.scalar(index),
                     _ => self.any(depth, 0),
                 };
-                let length = if self.random.one_in(5) { 1 + self.random.below(3) } else { 0 };
+                let length = if self.random.usize(..5) == 0 { 1 + self.random.usize(..3) } else { 0 };
                 let suffix = |index: usize| if length == 0 { String::new() } else { format!("[{index}]") };
                 let element = |index| {
                     ty.leaves.iter().map(move |(path, value)| {
                         (path.replace('@', &format!("@.m{member}{}", suffix(index))), value.clone())
                     })
                 };
-                let aligned = if self.random.one_in(25) { " __attribute__((aligned(16)))" } else { "" };
+                let aligned = if self.random.usize(..25) == 0 { " __attribute__((aligned(16)))" } else { "" };
                 (
                     format!("{} m{member}{}{aligned};", ty.name, suffix(length)),
                     (0..length.max(1)).flat_map(element).collect(),
@@ -155,15 +142,15 @@ impl Generator {
         }
         self.type_count += 1;
         let (keyword, name) = (if is_union { "union" } else { "struct" }, format!("t{}", self.type_count));
-        let packed = if self.random.one_in(10) { "__attribute__((packed))" } else { "" };
+        let packed = if self.random.usize(..10) == 0 { "__attribute__((packed))" } else { "" };
         self.types += &format!("typedef {keyword} {packed} {{ {body} }} {name};\n");
         Type { name, leaves }
     }
 
     /// The text of a function, and of another that calls it.
     fn signature(&mut self, number: usize) -> (String, String) {
-        let (result, count) = (self.any(2, 0), 1 + self.random.below(12));
-        let named = if self.random.one_in(3) { 1 + self.random.below(count) } else { count };
+        let (result, count) = (self.any(2, 0), 1 + self.random.usize(..12));
+        let named = if self.random.usize(..3) == 0 { 1 + self.random.usize(..count) } else { count };
         let arguments: Vec<Type> =
             (0..count).map(|index| self.any(2, if named < count && index + 1 >= named { 6 } else { 0 })).collect();
         let parameters: Vec<String> =
@@ -196,7 +183,7 @@ impl Generator {
 
 /// The callees' file and the callers'.
 fn generate(seed: u64) -> [String; 2] {
-    let mut generator = Generator { random: Random(seed), types: PRELUDE.into(), type_count: 0 };
+    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), types: PRELUDE.into(), type_count: 0 };
     let (callees, callers): (String, String) =
         (0..SIGNATURES_PER_SEED).map(|number| generator.signature(number)).unzip();
     let calls: String = (0..SIGNATURES_PER_SEED).map(|number| format!("call{number}();\n")).collect();

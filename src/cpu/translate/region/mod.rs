@@ -25,9 +25,6 @@ const MOST_INLINED: u32 = 400;
 const FEWEST_CALLS_INLINED: u32 = 24;
 const DEEPEST_INLINING: u32 = 3;
 
-/// A jump table covers at most this many bytes of code.
-const WIDEST_SWITCH: u64 = 1 << 17;
-
 pub type NodeId = usize;
 
 #[derive(Clone, Copy)]
@@ -181,6 +178,13 @@ struct Body {
     size: u32,
 }
 
+impl Body {
+    /// Whether an address is near enough to be in one of its jump tables.
+    fn may_have_case_at(&self, pc: u64) -> bool {
+        pc.abs_diff(self.pc) < 1 << 17
+    }
+}
+
 /// One copy of a body in the graph.
 struct Copy<'a> {
     body: &'a Body,
@@ -265,7 +269,7 @@ impl Gatherer<'_> {
             }
             body.blocks.insert(next, id);
             body.size += length;
-            let is_near = |to: &u64| block.exit != Exit::JumpIndirect || to.abs_diff(pc) < WIDEST_SWITCH;
+            let is_near = |to: &u64| block.exit != Exit::JumpIndirect || body.may_have_case_at(*to);
             queue.extend(profile.following().into_iter().filter(is_near).map(|target| (target, id)));
         }
         (!body.blocks.is_empty()).then_some(body)
