@@ -9,7 +9,8 @@ use tabcc_isa::aarch64::{self, Shift};
 use tabcc_isa::x86::Mnemonic;
 
 ir::ids! {
-    /// 0 to 31 are the integer registers as the target numbers them, 32 to 63 the vector and x87 ones, and the rest virtual.
+    /// 0 to 31 are the integer registers as the target numbers them, and 32 to 63 the vector and x87 ones.
+    /// The rest are virtual.
     Reg,
     FixedId,
 }

@@ -1,7 +1,8 @@
 //! The SSA form that lies between C and the machine.
 //! `lower` builds it, `optimize` rewrites it and `codegen` reads it, a `Function` at a time.
 //!
-//! - Values are scalars or `V128`. Aggregates, complex numbers and C's vectors live in `Slot`s, and a 128-bit integer is two values.
+//! - Values are scalars or `V128`. Aggregates, complex numbers and C's vectors live in `Slot`s, and a 128-bit integer
+//!   is two values.
 //! - Variables are slots too, until the optimiser promotes them. `Phi` joins the arms of `?:`, `&&` and `||`.
 //! - `char` and `short` exist only in memory: loads extend them to `I32` and stores truncate.
 //! - The calling convention is already applied: each argument and result names its `Place`.

@@ -37,6 +37,8 @@ fn costly_operations_are_replaced() {
     for (source, unwanted) in [
         ("unsigned f(unsigned n) { return n / 10; }", "div"),
         ("int f(int a, int b) { return a > b ? a : b; }", ".L"),
+        ("int f(int a) { return a < 0 ? 0 : a > 255 ? 255 : a; }", ".L"),
+        ("double f(double a, double b) { return a > b ? a : b; }", ".L"),
         ("void *memcpy(void *, const void *, unsigned long); void f(char *a, char *b) { memcpy(a, b, 24); }", "memcpy"),
         ("long factorial(long n) { return n < 2 ? 1 : n * factorial(n - 1); }", "factorial"),
     ] {
@@ -45,6 +47,14 @@ fn costly_operations_are_replaced() {
             assert!(code.contains("ret") && !code.contains(unwanted), "{source}\n{code}");
         }
     }
+}
+
+#[test]
+fn vectors_follow_the_flags() {
+    let source = "void f(float *a, float *b, int n) { for (int i = 0; i < n; i++) a[i] += b[i]; }";
+    let flags = ["-g", "-fno-tree-vectorize", "-frounding-math", "-Os"];
+    let has_vectors = |flag| instructions("vectors", "x86_64", &[flag], source).contains("addps");
+    assert_eq!(flags.map(has_vectors), [true, false, false, false]);
 }
 
 #[test]

@@ -19,6 +19,7 @@ enum Term {
 }
 
 /// Floating-point arithmetic is joined only if `floats` says that nothing but a NaN can differ from the host's result.
+/// `Tiering::Always` joins all that it can, as it translates all that it can.
 pub fn join_halves(graph: &mut Graph, floats: bool, tiering: Tiering) {
     let Graph { nodes, shuffles, .. } = graph;
     let uses_high_half = |op: &Op| (op.reads() | if op.a == Slot::ZERO { 0 } else { op.writes() }) & HIGH_HALVES != 0;
