@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { cpSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { setTimeout } from 'node:timers/promises';
 import { brotliSize, serve } from '../../benches/browser.ts';
 import { root } from '../../benches/programs.ts';
 import { scratchFolder } from '../support.js';
@@ -85,8 +86,21 @@ test('after one visit it works with the server stopped, and an update is offered
     await editor.write(
       '#include <stdio.h>\n#include <math.h>\nint main(int n, char **v) { printf("%.2f %d\\n", cbrt(n + 7), (char)-1); }',
     );
+    // An update must not wait for the service worker to be idle.
+    await old.page.evaluate(() => {
+      const fetchUntilStopped = async () => {
+        while (!window.isStopped) await (await fetch('./')).text();
+      };
+      window.fetching = Promise.all(Array.from({ length: 8 }, fetchUntilStopped));
+    });
     await press('Update');
     await eventually(() => version(page), '2');
+    await page.locator('body:not(.starting)').waitFor();
+    await run('2.00 -1');
+    await sees('Ready offline');
+    await setTimeout(500);
+    assert.equal(await page.getByText('A new version').count(), 0);
+    await old.page.evaluate(() => ((window.isStopped = true), window.fetching));
     rmSync(site, { recursive: true });
     await host.close();
     await old.open('Object');
@@ -108,6 +122,19 @@ test('after one visit it works with the server stopped, and an update is offered
       'rm main; make main LDFLAGS=-pie && valgrind -q ./main && gdb --version && nm main | grep -c " main"\n',
     );
     await eventually(screen, /2\.00 -1\n[^]*\n1\n~ \$/);
+
+    // Once every tab has closed, the new worker takes over and the old version is dropped.
+    const outsider = await context.newPage();
+    await outsider.route('**/elsewhere', (route) => route.fulfill({ contentType: 'text/html', body: '' }));
+    await outsider.goto(`${host.url}/elsewhere`);
+    await Promise.all([page.close(), old.page.close()]);
+    const workers = async (url) => {
+      const { active, waiting } = await navigator.serviceWorker.getRegistration(url);
+      return [active?.state, waiting?.state];
+    };
+    await eventually(() => outsider.evaluate(workers, url), ['activated', undefined]);
+    assert.equal(await version((await playground({ context, url })).page), '2');
+    await eventually(() => outsider.evaluate(async () => (await caches.keys()).length), 1);
   } finally {
     await host.close().catch(() => {});
   }

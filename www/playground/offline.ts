@@ -8,20 +8,26 @@ function say(text: string): void {
   element('offline').textContent = text;
 }
 
+function ask(worker: ServiceWorker, request: 'isAccepted' | 'accept'): Promise<unknown> {
+  const { port1, port2 } = new MessageChannel();
+  worker.postMessage(request, [port2]);
+  return new Promise((resolve) => (port1.onmessage = ({ data }): void => resolve(data)));
+}
+
 /** `beforeReload` must save the user's work, and gives whether it did. */
 export async function workOffline(beforeReload: () => Promise<boolean>): Promise<void> {
   if (isStarted || !('serviceWorker' in navigator) || import.meta.env.DEV) return;
   isStarted = true;
   const { serviceWorker } = navigator;
 
-  function offer(worker: ServiceWorker): void {
+  async function offer(worker: ServiceWorker): Promise<void> {
     async function update(): Promise<void> {
       if (!(await beforeReload())) return;
-      // Another tab may have taken the update already.
-      if (worker.state !== 'installed') return location.reload();
-      serviceWorker.addEventListener('controllerchange', () => location.reload());
-      worker.postMessage('activate');
+      // A later version may have taken its place, which is then offered.
+      if (worker.state !== 'redundant') await ask(worker, 'accept');
+      location.reload();
     }
+    if (await ask(worker, 'isAccepted')) return;
     notify('A new version of tabcc is ready.', { topic: 'update', action: ['Update', update] });
   }
 
@@ -29,7 +35,7 @@ export async function workOffline(beforeReload: () => Promise<boolean>): Promise
     if (!worker) return;
     if (!isUpdate) say('Saving for offline use…');
     const onChange = (): void => {
-      if (isUpdate && worker.state === 'installed') offer(worker);
+      if (isUpdate && worker.state === 'installed') void offer(worker);
       if (!isUpdate && worker.state === 'activated') say('Ready offline');
       if (!isUpdate && worker.state === 'redundant') say('Not ready offline');
     };

@@ -4,6 +4,9 @@
  * A version is installed whole or not at all, and takes over only when the user accepts it or closes every tab.
  * The page comes from the current version. Every other file has a hash in its name, so a tab that is still on an
  * older version keeps getting its own files, from a cache that lasts until no such tab can be open.
+ *
+ * A worker is never replaced while a tab is open: a browser puts that off for as long as it is busy, and a request
+ * that is made just then can hang. Accepting a version only leaves a note, and the active worker serves that version.
  */
 
 /* global RELEASE, clients */
@@ -11,13 +14,18 @@
 const { scope } = self.registration;
 const PREFIX = `tabcc:${new URL(scope).pathname}:`;
 const CACHE = PREFIX + RELEASE.version;
+const NOTES = `notes:${PREFIX}`;
 
 async function ownCaches() {
   return (await caches.keys()).filter((name) => name.startsWith(PREFIX));
 }
 
+async function acceptedCache() {
+  return (await caches.match('accepted', { cacheName: NOTES }))?.text();
+}
+
 async function kept(url) {
-  for (const cacheName of [CACHE, ...(await ownCaches())]) {
+  for (const cacheName of [(await acceptedCache()) ?? CACHE, ...(await ownCaches())]) {
     const response = await caches.match(url, { cacheName, ignoreSearch: true, ignoreVary: true });
     if (response) return response;
   }
@@ -50,9 +58,17 @@ async function dropOlderVersions(exceptFor) {
   await Promise.all(names.slice(0, Math.max(0, names.indexOf(CACHE))).map((name) => caches.delete(name)));
 }
 
+/** What a page may ask of a worker that is waiting. */
+const requests = {
+  isAccepted: async () => (await acceptedCache()) === CACHE,
+  accept: async () => (await caches.open(NOTES)).put('accepted', new Response(CACHE)),
+};
+
 self.addEventListener('install', (event) => event.waitUntil(install()));
-self.addEventListener('activate', (event) => event.waitUntil(clients.claim()));
-self.addEventListener('message', (event) => event.data === 'activate' && self.skipWaiting());
+self.addEventListener('activate', (event) => event.waitUntil(Promise.all([caches.delete(NOTES), clients.claim()])));
+self.addEventListener('message', (event) => {
+  event.waitUntil(requests[event.data]().then((answer) => event.ports[0].postMessage(answer)));
+});
 self.addEventListener('fetch', (event) => {
   const { request } = event;
   const path = request.url.startsWith(scope) ? request.url.slice(scope.length).replace(/[?#].*/, '') : undefined;
