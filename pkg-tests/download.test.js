@@ -29,6 +29,7 @@ for (const target of targets) {
     const size = brotliSize(root, fetched, 11);
     context.diagnostic(`${size} bytes, in ${fetched.join(' ')}`);
     assert.ok(fetched.some((path) => path.includes('/code-')));
+    assert.ok(!fetched.some((path) => path.includes('/code-float-')), 'hello has no floating point');
     assert.ok(size <= BUDGET, `${size} bytes, in ${fetched.join(' ')}`);
   });
 }

@@ -178,6 +178,8 @@ pub enum Op {
     /// Pushes `a` on the x87's stack, or pops the top into `dst`. The stack has so many operands on it before that.
     X87Push(u8),
     X87Pop(u8),
+    /// Marks `a` as empty, under so many operands.
+    X87Free(u8),
     /// Pops st(0), truncated, into an integer. `address` is 16 bytes of scratch.
     X87ToInteger {
         unsigned: bool,

@@ -9,6 +9,7 @@ mod coalesce;
 mod liveness;
 mod occupancy;
 mod spill;
+pub mod x87;
 
 use crate::Options;
 use crate::lir::{Code, Op, Reg};

@@ -188,14 +188,10 @@ impl<'a, 'b> Backend<'a, 'b> for X86<'a, 'b> {
     fn instruction(&mut self, inst: &lir::Inst) {
         let size = inst.ty.size();
         let dst = register(inst.dst, size);
-        if inst.is_call() || matches!(inst.op, Op::Return | Op::TailCall { .. }) {
-            self.empty_x87(inst.op);
-        }
         match inst.op {
             Op::Move | Op::Load(_) | Op::Store(_) if inst.ty == Type::F80 => self.x87(inst, dst),
-            Op::X87(..) | Op::X87Push(_) | Op::X87Pop(_) | Op::X87ToInteger { .. } | Op::X87MakeUnsigned => {
-                self.x87(inst, dst)
-            }
+            Op::X87(..) | Op::X87Push(_) | Op::X87Pop(_) | Op::X87Free(_) => self.x87(inst, dst),
+            Op::X87ToInteger { .. } | Op::X87MakeUnsigned => self.x87(inst, dst),
             Op::Move => match inst.a {
                 lir::Operand::Imm(number) => self.constant(inst.dst, inst.ty, number),
                 source => self.copy(dst, self.operand(inst, source, size)),

@@ -1,5 +1,5 @@
 //! The x87. Under the operands on its stack, its other registers hold values as any others do: `fld` copies from one,
-//! and `fstp` to one even if that is empty. The ABI wants them empty again at each call and return.
+//! and `fstp` to one even if that is empty.
 
 use super::X86;
 use crate::lir::{self, EXTENDED, Op};
@@ -17,6 +17,7 @@ impl X86<'_, '_> {
     pub(super) fn x87(&mut self, inst: &lir::Inst, dst: Reg) {
         match (inst.op, inst.a) {
             (Op::X87Push(depth), lir::Operand::Reg(source)) => self.one(Fld, stacked(source, depth)),
+            (Op::X87Free(depth), lir::Operand::Reg(full)) => self.one(Ffree, stacked(full, depth)),
             (Op::X87Pop(depth), _) => self.one(Fstp, stacked(inst.dst, depth)),
             (Op::Move | Op::Load(_) | Op::Store(_), source) => {
                 match source {
@@ -39,17 +40,6 @@ impl X86<'_, '_> {
                 self.unless(Cond::Ns, |this| this.one(Fadd, this.memory(&inst.address, 4)));
             }
             (op, _) => unreachable!("{op:?} is not for the x87"),
-        }
-    }
-
-    /// Comes before an instruction that passes control to another function.
-    pub(super) fn empty_x87(&mut self, op: Op) {
-        let results = self.0.function.signature.results.iter().filter(|result| result.ty == Type::F80);
-        let depth = if op == Op::Return { results.count() as u8 } else { 0 };
-        for reg in X87.map(|number| lir::Reg(number.into())) {
-            if self.0.code.used & reg.bit() != 0 {
-                self.one(Ffree, stacked(reg, depth));
-            }
         }
     }
 
