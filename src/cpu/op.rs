@@ -47,7 +47,7 @@ impl Slot {
 
     /// The same as a set.
     pub fn whole(self) -> u128 {
-        if self == Slot::ZERO { 0 } else { bit(Slot(self.0 & !1)) | bit(Slot(self.0 | 1)) }
+        if self == Slot::ZERO { 0 } else { self.halves().map(bit).iter().sum() }
     }
 
     pub fn is_vector(self) -> bool {

@@ -180,6 +180,13 @@ impl Function {
         }
     }
 
+    /// A value as another plus a constant, which may be zero.
+    #[inline]
+    pub fn as_offset(&self, value: Value) -> (Value, i64) {
+        let Op::Binary { op: BinaryOp::Add, left, right, .. } = self.op(value) else { return (value, 0) };
+        self.integer(right).map_or((value, 0), |offset| (left, offset))
+    }
+
     /// Makes an instruction that is not yet in any block.
     #[inline]
     pub fn add(&mut self, op: Op, ty: Type, loc: Loc) -> Value {
@@ -197,6 +204,14 @@ impl Function {
     #[inline]
     pub fn constant(&mut self, ty: Type, bits: i64) -> Value {
         self.add(Op::Constant(fold::normalize(ty, bits)), ty, Loc::NONE)
+    }
+
+    /// Any other condition is compared with a new zero.
+    pub fn as_comparison(&mut self, condition: Value) -> (Condition, Value, Value) {
+        match self.op(condition) {
+            Op::Compare(relation, left, right) => (relation, left, right),
+            _ => (Condition::NotEqual, condition, self.constant(self.ty(condition), 0)),
+        }
     }
 
     /// Makes a block that is not yet in the layout.

@@ -101,13 +101,8 @@ impl<'a> Aliases<'a> {
     }
 
     pub fn location(&self, function: &Function, address: Value, size: u32, class: AliasClass) -> Location {
-        let (start, offset) = match function.op(address) {
-            Op::Binary { op: BinaryOp::Add, left, right, .. } => function
-                .integer(right)
-                .filter(|offset| offset.unsigned_abs() < 1 << 32)
-                .map_or((address, 0), |offset| (left, offset)),
-            _ => (address, 0),
-        };
+        let near = Some(function.as_offset(address)).filter(|(_, offset)| offset.unsigned_abs() < 1 << 32);
+        let (start, offset) = near.unwrap_or((address, 0));
         let original = |base| match base {
             Base::Symbol(symbol) => Base::Symbol(self.unit.module.symbols[symbol].alias_of.unwrap_or(symbol)),
             _ => base,

@@ -44,10 +44,8 @@ pub fn unroll(unit: &Unit, function: &mut Function) -> bool {
             continue;
         };
         let Op::Branch { condition, then, otherwise, .. } = function.op(function.terminator(body)) else { continue };
-        let (relation, tested, bound) = match function.op(condition) {
-            Op::Compare(relation, tested, bound) => (relation, tested, function.integer(bound)),
-            _ => (Condition::NotEqual, condition, Some(0)),
-        };
+        let (relation, tested, bound) = function.as_comparison(condition);
+        let bound = function.integer(bound);
         let trips = counters(function, body, shape, |_| true).into_iter().find_map(|counter| {
             let (ty, start, step, bound) =
                 (function.ty(tested), function.integer(counter.start)?, function.integer(counter.step)?, bound?);

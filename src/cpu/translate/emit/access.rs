@@ -25,7 +25,7 @@ impl Emitter<'_> {
             return self.note_store(op);
         }
         if op.size == 16 {
-            self.wasm().v128_load(place);
+            self.load(Form::Whole, place);
             return self.set_whole(op.d);
         }
         if op.code == Code::Store {

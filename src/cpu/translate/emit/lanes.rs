@@ -9,11 +9,11 @@ pub type Instruction = for<'a, 'b> fn(&'a mut InstructionSink<'b>) -> &'a mut In
 pub fn lane_instruction(code: LaneOp, op: &Op) -> Option<Instruction> {
     use LaneOp::*;
     macro_rules! by_size {
-            ($($name:ident)*) => {{
-                let choices: [Instruction; 3] = [$(|wasm| wasm.$name()),*];
-                choices[op.size.ilog2() as usize]
-            }};
-        }
+        ($($name:ident)*) => {{
+            let choices: [Instruction; 3] = [$(|wasm| wasm.$name()),*];
+            choices[op.size.ilog2() as usize]
+        }};
+    }
     if op.size == 8 || op.imm & !SIGNED != 0 {
         return None;
     }

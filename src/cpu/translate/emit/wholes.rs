@@ -65,8 +65,8 @@ pub fn has_whole_form(op: &Op) -> bool {
     instruction(op).is_some()
 }
 
-fn repeated(half: u64) -> i128 {
-    (u128::from(half) << 64 | u128::from(half)) as i128
+fn joined(low: u64, high: u64) -> i128 {
+    (u128::from(high) << 64 | u128::from(low)) as i128
 }
 
 impl Emitter<'_> {
@@ -76,10 +76,10 @@ impl Emitter<'_> {
         let [low, high] = halves.map(|half| self.state[half]);
         match (low.has(Form::Whole), high.has(Form::Whole), low.constant().zip(high.constant())) {
             (true, true, _) => return,
-            (.., Some((low, high))) => _ = self.wasm().v128_const((u128::from(high) << 64 | u128::from(low)) as i128),
+            (.., Some((low, high))) => _ = self.wasm().v128_const(joined(low, high)),
             _ if !low.is_at_hand() && !high.is_at_hand() => {
-                let home = self.home(halves[0]);
-                self.wasm().i32_const(0).v128_load(home);
+                self.wasm().i32_const(0);
+                self.load(Form::Whole, self.home(halves[0]));
             }
             (is_low_there, is_high_there, _) => {
                 if is_low_there || is_high_there {
@@ -132,7 +132,7 @@ impl Emitter<'_> {
                 self.get_whole(op.b);
                 self.wasm().v128_const(0).i8x16_shuffle(EVEN_WORDS);
             }
-            Code::Whole(_) if op.b == Slot::ZERO => _ = self.wasm().v128_const(repeated(op.imm as u64)),
+            Code::Whole(_) if op.b == Slot::ZERO => _ = self.wasm().v128_const(joined(op.imm as u64, op.imm as u64)),
             _ => self.get_whole(op.b),
         }
         instruction(op).expect("`vectors` has asked")(&mut self.wasm());

@@ -229,10 +229,7 @@ impl Lanes<'_> {
     /// Lanes of ones where a condition holds or, if the flag is set, where it does not.
     fn mask(&mut self, condition: Value, width: u32) -> Option<(Vectors, bool)> {
         use Condition::{Above, AboveEqual, Below, BelowEqual, Less, LessEqual, NotEqual};
-        let (relation, left, right) = match self.function.op(condition) {
-            Op::Compare(relation, left, right) => (relation, left, right),
-            _ => (NotEqual, condition, self.function.constant(self.function.ty(condition), 0)),
-        };
+        let (relation, left, right) = self.function.as_comparison(condition);
         let is_less = matches!(relation, Less | LessEqual | Below | BelowEqual);
         let (relation, left, right) = if is_less { (relation.swapped(), right, left) } else { (relation, left, right) };
         let both = self.function.ty(left).is_integer().then(|| self.range(left).union(self.range(right)));

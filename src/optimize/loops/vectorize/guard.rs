@@ -47,17 +47,9 @@ pub fn write(
     Some(Trips { blocks: guard.blocks, all: trips, in_vectors })
 }
 
-/// A value as another plus a constant.
-fn split(function: &Function, value: Value) -> (Value, i64) {
-    match function.op(value) {
-        Op::Binary { op: Add, left, right, .. } => function.integer(right).map_or((value, 0), |offset| (left, offset)),
-        _ => (value, 0),
-    }
-}
-
 /// How far one address is past another, if they are sums of the same terms but for constants.
 fn distance(function: &Function, from: Value, to: Value, depth: u32) -> Option<i64> {
-    let ((from, start), (to, end)) = (split(function, from), split(function, to));
+    let ((from, start), (to, end)) = (function.as_offset(from), function.as_offset(to));
     let rest = match (function.op(from), function.op(to)) {
         _ if from == to => 0,
         (Op::Address(a, start), Op::Address(b, end)) if a == b => end - start,
@@ -155,12 +147,10 @@ impl Guard<'_> {
     fn keep_apart(&mut self, earlier: Stream, later: Stream, trips: Value, count: u32) -> Option<bool> {
         let (from, to) = if self.survey.goes_down { (later, earlier) } else { (earlier, later) };
         let reach = u64::from(count * earlier.size) - 1;
-        if earlier.step == later.step
-            && let Some(ahead) = distance(self.function, from.address, to.address, 3)
-        {
-            return (ahead.wrapping_sub(1) as u64 >= reach).then_some(false);
-        }
         if earlier.step == later.step {
+            if let Some(ahead) = distance(self.function, from.address, to.address, 3) {
+                return (ahead.wrapping_sub(1) as u64 >= reach).then_some(false);
+            }
             let (from, to) = (self.first(from.address), self.first(to.address));
             let ahead = self.binary(Subtract, to, from);
             let gap = self.with_constant(Add, ahead, -1);

@@ -98,10 +98,7 @@ impl Strides {
     /// The exit, and the test with the value that changes on its left.
     fn test(&self, function: &mut Function, body: Block) -> Option<(Block, Test)> {
         let Op::Branch { condition, then, otherwise, .. } = function.op(function.terminator(body)) else { return None };
-        let (relation, left, right) = match function.op(condition) {
-            Op::Compare(relation, left, right) => (relation, left, right),
-            _ => (Condition::NotEqual, condition, function.constant(function.ty(condition), 0)),
-        };
+        let (relation, left, right) = function.as_comparison(condition);
         let (exit, relation) = if then == body { (otherwise, relation) } else { (then, relation.inverted()) };
         let (relation, tested, bound) =
             if self.of(left)?.step == 0 { (relation.swapped(), right, left) } else { (relation, left, right) };
