@@ -66,6 +66,12 @@ impl Simplifier<'_> {
             return self.unary(UnaryOp::Truncate, ty, quotient);
         }
         let (multiplier, shift) = reciprocal(divisor, bits, 64);
+        if multiplier >> 64 != 0 && divisor.is_multiple_of(2) {
+            // A smaller dividend needs a smaller multiplier.
+            let twos = divisor.trailing_zeros();
+            let smaller = self.with_constant(ShiftRightUnsigned, dividend, twos.into());
+            return self.unsigned_quotient(ty, smaller, divisor >> twos);
+        }
         let high = self.with_constant(MultiplyHighUnsigned, dividend, multiplier as i64);
         if multiplier >> 64 == 0 {
             return self.with_constant(ShiftRightUnsigned, high, (shift - 64).into());
