@@ -66,7 +66,7 @@ pub struct Profile {
     /// Whether some translation contains it.
     pub covered: bool,
     pub is_called: bool,
-    /// How often, in one stretch of fuel, translated code has returned to it and found the calling frame unwound.
+    /// How often, in one stretch of fuel, a function has returned to it and found the calling frame unwound.
     pub orphaned_returns: (u32, u32),
     /// Whether that has ever been often.
     pub wants_entry: bool,

@@ -254,6 +254,9 @@ impl Machine {
                     return Some(Stop::Request(request));
                 }
             };
+            if translating && block.exit == Exit::Return {
+                translate::note_orphaned_return(self, cache);
+            }
             if self.memory.code_changed || self.memory.window.is_crowded() {
                 return None;
             }

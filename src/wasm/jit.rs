@@ -92,14 +92,17 @@ impl Jit for WasmJit {
         place as u32
     }
 
-    fn install(&self, module: &[u8], library: Library) -> bool {
+    fn install(&self, module: &[u8], libraries: &[(&str, Library)]) -> bool {
         let install = || {
             let Functions { table, vacant, .. } = self.functions.get()?;
             while (table.length() as usize) < self.is_taken.borrow().len() {
                 table.grow_with_value(table.length(), vacant.into()).ok()?;
             }
-            let library = own_table().get(library as usize as u32).ok()?;
-            exports_of(module, &[("memory", &wasm_bindgen::memory()), ("table", table), ("library", &library)])
+            let (memory, pointers) = (wasm_bindgen::memory(), own_table());
+            let functions = libraries.iter().map(|&(_, library)| pointers.get(library as usize as u32).ok());
+            let functions: Vec<Function> = functions.collect::<Option<_>>()?;
+            let named = libraries.iter().zip(&functions).map(|(&(name, _), function)| (name, function.as_ref()));
+            exports_of(module, &Vec::from_iter(named.chain([("memory", &memory), ("table", table)])))
         };
         install().is_some()
     }

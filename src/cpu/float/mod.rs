@@ -14,6 +14,7 @@ mod x87;
 pub(crate) use estimate::{reciprocal_of, reciprocal_root_of};
 pub(crate) use observers::can_observe;
 pub use soft::Rounding;
+pub(crate) use x87::call_x87;
 pub use x87::{X87, X87Op, X87Operand};
 
 use crate::op::mask;

@@ -16,6 +16,7 @@ pub struct Ordinary {
 pub type Rounded = Option<(u128, bool)>;
 
 /// `high:low`, with the exponent that it would have if the top bit were set.
+#[inline(always)]
 fn round(negative: bool, mut exponent: i32, mut high: u64, mut low: u64) -> Rounded {
     if high == 0 {
         (high, low, exponent) = (Some(low).filter(|&low| low != 0)?, 0, exponent - 64);
@@ -28,11 +29,13 @@ fn round(negative: bool, mut exponent: i32, mut high: u64, mut low: u64) -> Roun
     (1..2 * BIAS).contains(&exponent).then_some((u128::from(head) << 64 | u128::from(significand | TOP), low != 0))
 }
 
+#[inline(always)]
 pub fn from_integer(value: i64) -> Rounded {
     round(value < 0, BIAS + 63, value.unsigned_abs(), 0)
 }
 
 impl Ordinary {
+    #[inline(always)]
     pub fn new(bits: u128) -> Option<Ordinary> {
         let (negative, exponent, significand) = (bits >> 79 != 0, (bits >> 64) as i32 & 0x7fff, bits as u64);
         ((1..0x7fff).contains(&exponent) && significand >= TOP).then_some(Ordinary { negative, exponent, significand })
@@ -42,6 +45,7 @@ impl Ordinary {
         Ordinary { negative: !self.negative, ..self }
     }
 
+    #[inline(always)]
     pub fn plus(self, other: Ordinary) -> Rounded {
         let is_smaller = (self.exponent, self.significand) < (other.exponent, other.significand);
         let (large, small) = if is_smaller { (other, self) } else { (self, other) };
@@ -57,11 +61,13 @@ impl Ordinary {
         }
     }
 
+    #[inline(always)]
     pub fn times(self, other: Ordinary) -> Rounded {
         let (low, high) = self.significand.carrying_mul(other.significand, 0);
         round(self.negative != other.negative, self.exponent + other.exponent - BIAS + 1, high, low)
     }
 
+    #[inline(always)]
     pub fn over(self, other: Ordinary) -> Rounded {
         let (is_below_one, divisor) = (self.significand < other.significand, other.significand);
         let dividend = u128::from(self.significand) << 63;

@@ -13,15 +13,34 @@ pub struct Real {
 
 pub const POINT: i32 = 126;
 
+/// By halves, like `shift_left`, since WebAssembly would call a routine to shift 128 bits.
+#[inline(always)]
 pub fn shift_right_sticky(value: u128, count: u32) -> u128 {
-    if count >= 128 { (value != 0).into() } else { value >> count | u128::from(value & ((1 << count) - 1) != 0) }
+    let (high, low) = ((value >> 64) as u64, value as u64);
+    let shifted_out = |word: u64, count: u32| word << 1 << (63 - count);
+    let (high, low, lost) = match count {
+        0..64 => (high >> count, low >> count | shifted_out(high, count), shifted_out(low, count)),
+        64..128 => (0, high >> (count - 64), shifted_out(high, count - 64) | low),
+        _ => (0, 0, high | low),
+    };
+    (high as u128) << 64 | (low | u64::from(lost != 0)) as u128
+}
+
+#[inline(always)]
+const fn shift_left(value: u128, count: u32) -> u128 {
+    let (high, low) = ((value >> 64) as u64, value as u64);
+    match count {
+        0..64 => ((high << count | low >> 1 >> (63 - count)) as u128) << 64 | (low << count) as u128,
+        _ => ((low << (count - 64)) as u128) << 64,
+    }
 }
 
 impl Real {
     /// `magnitude * 2^scale`
+    #[inline(always)]
     pub const fn new(negative: bool, magnitude: u128, scale: i32) -> Real {
         let zeros = magnitude.leading_zeros();
-        let significand = if zeros == 0 { magnitude >> 1 | magnitude & 1 } else { magnitude << (zeros - 1) };
+        let significand = if zeros == 0 { magnitude >> 1 | magnitude & 1 } else { shift_left(magnitude, zeros - 1) };
         let exponent = if magnitude == 0 { i32::MIN / 4 } else { scale + 127 - zeros as i32 };
         Real { negative, exponent, significand }
     }

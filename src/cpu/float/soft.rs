@@ -1,6 +1,7 @@
 //! IEEE 754 arithmetic in integers, with each processor's own rules for NaNs, underflow and flushing.
 
 use super::real::{POINT, Real, shift_right_sticky};
+use crate::op::mask;
 use std::cmp::Ordering;
 
 /// Exception flags, in x86-64's positions.
@@ -66,8 +67,19 @@ impl Format {
     }
 
     fn assemble(self, negative: bool, exponent: i32, significand: u64) -> u128 {
-        let stored = u128::from(significand) & ((1 << self.stored_bits) - 1);
-        (u128::from(negative) << self.exponent_bits | exponent as u128) << self.stored_bits | stored
+        let head = u64::from(negative) << self.exponent_bits | exponent as u64;
+        match self.stored_bits {
+            64 => u128::from(head) << 64 | u128::from(significand),
+            bits => (head << bits | significand & ((1 << bits) - 1)).into(),
+        }
+    }
+
+    /// The sign with the exponent, and the stored significand.
+    fn take_apart(self, value: u128) -> (u32, u64) {
+        match self.stored_bits {
+            64 => ((value >> 64) as u32, value as u64),
+            bits => ((value as u64 >> bits) as u32, value as u64 & ((1 << bits) - 1)),
+        }
     }
 }
 
@@ -150,15 +162,14 @@ impl Environment {
     }
 
     pub fn decode(&mut self, bits: u128, format: Format) -> Float {
-        let negative = bits >> (format.exponent_bits + format.stored_bits) & 1 != 0;
-        let exponent = (bits >> format.stored_bits) as i32 & (2 * format.bias() + 1);
-        let stored = bits & ((1 << format.stored_bits) - 1);
+        let (head, stored) = format.take_apart(bits);
+        let (negative, exponent) = (head >> format.exponent_bits & 1 != 0, head as i32 & (2 * format.bias() + 1));
         let one = 1 << format.fraction_bits();
         if format.stored_bits == 64 && exponent != 0 && stored & one == 0 {
             return self.invalid();
         }
         if exponent == 2 * format.bias() + 1 {
-            let payload = (stored << (64 - format.fraction_bits())) as u64;
+            let payload = stored << (64 - format.fraction_bits());
             return if payload == 0 { Infinite { negative } } else { Nan { negative, payload } };
         }
         if exponent == 0 && stored != 0 && self.flush_inputs && format.precision > 11 {
@@ -166,7 +177,7 @@ impl Environment {
             return Float::zero(negative);
         }
         let magnitude = if exponent == 0 { stored } else { stored | one };
-        Finite(Real::new(negative, magnitude, exponent.max(1) - format.bias() - format.fraction_bits() as i32))
+        Finite(Real::new(negative, magnitude.into(), exponent.max(1) - format.bias() - format.fraction_bits() as i32))
     }
 
     /// Drops the low bits of a magnitude, and says whether any was set.
@@ -195,8 +206,8 @@ impl Environment {
             Finite(real) => real,
         };
         let (lowest, dropped) = (1 - format.bias(), POINT as u32 + 1 - format.precision);
-        let rounds_to_normal =
-            || real.exponent == lowest - 1 && self.round_off(real, dropped).0 >> format.precision != 0;
+        let largest = u128::from(u64::MAX >> (64 - format.precision));
+        let rounds_to_normal = || real.exponent == lowest - 1 && self.round_off(real, dropped).0 > largest;
         let tiny = real.exponent < lowest && (self.rules == Rules::Arm || !rounds_to_normal());
         if tiny && self.flush_results && format.precision > 11 {
             self.flags |= if self.rules == Rules::Arm { UNDERFLOW } else { UNDERFLOW | INEXACT };
@@ -204,7 +215,7 @@ impl Environment {
         }
         let mut exponent = real.exponent.max(lowest);
         let (mut kept, inexact) = self.round_off(real, dropped + exponent.abs_diff(real.exponent));
-        if kept >> format.precision != 0 {
+        if kept > largest {
             (kept, exponent) = (kept >> 1, exponent + 1);
         }
         if inexact {
@@ -216,7 +227,7 @@ impl Environment {
             if [Rounding::Nearest, Rounding::NearestAway, outward].contains(&self.rounding) {
                 return format.assemble(real.negative, top, one);
             }
-            (kept, exponent) = ((1 << format.precision) - 1, format.bias());
+            (kept, exponent) = (largest, format.bias());
         }
         let significand = (kept as u64) << (format.fraction_bits() + 1 - format.precision);
         format.assemble(real.negative, if significand & one == 0 { 0 } else { exponent + format.bias() }, significand)
@@ -318,8 +329,8 @@ impl Environment {
 
     /// Out of range, x86-64 gives the most negative integer and AArch64 saturates.
     pub fn round_to_integer(&mut self, a: Float, size: u8, signed: bool) -> u64 {
-        let span = 1i128 << (8 * size);
-        let (least, most) = if signed { (-span / 2, span / 2 - 1) } else { (0, span - 1) };
+        let all = i128::from(mask(size));
+        let (least, most) = if signed { (!(all >> 1), all >> 1) } else { (0, all) };
         let (magnitude, inexact) = match a {
             Finite(x) if x.exponent < 100 => self.round_off(x, POINT.abs_diff(x.exponent)),
             _ => (1 << 100, false),
@@ -336,7 +347,7 @@ impl Environment {
                 _ => least,
             }
         };
-        (result & (span - 1)) as u64
+        (result & all) as u64
     }
 
     /// Raises what comparing does: a signalling comparison objects to any NaN.

@@ -5,7 +5,8 @@ use super::real::Real;
 use super::soft::{DIVIDE_BY_ZERO, Environment, Float, Format, INEXACT, INVALID, Rounding, Rules};
 use super::transcendental::{self, LN_2, LN_10, PI};
 use crate::flags;
-use crate::op::sign_extend;
+use crate::op::{Code, Op, sign_extend};
+use crate::translate::{self, Errand};
 use std::cmp::Ordering;
 
 /// `i` and `j` are the two numbers in the options, and name stack registers unless a variant says otherwise.
@@ -96,11 +97,23 @@ impl Default for X87 {
     }
 }
 
+/// A `Library` for errands that are the x87's.
+pub(crate) unsafe extern "C" fn call_x87(machine: usize, errand: usize, a: u64, b: u64, _: u64) -> u64 {
+    // SAFETY: this is a `Library`.
+    match unsafe { translate::arguments(machine, errand) } {
+        (machine, &Errand::Compute(Op { code: Code::X87(op), size, imm, .. })) => {
+            machine.registers.float.x87.execute(op, size, imm, a, b)
+        }
+        _ => unreachable!("the emitter picks a library by its errand"),
+    }
+}
+
 impl X87 {
     fn physical(&self, index: u8) -> usize {
         usize::from(self.top.wrapping_add(index) & 7)
     }
 
+    #[inline(always)]
     fn bits(&mut self, index: u8) -> u128 {
         if index == X87Operand::MEMORY {
             return self.registers[8];
@@ -182,6 +195,11 @@ impl X87 {
         if self.perform_quickly(op, size, numbers, a).is_some() {
             return 0;
         }
+        self.perform_and_record(op, size, numbers, [a, b])
+    }
+
+    #[inline(never)]
+    fn perform_and_record(&mut self, op: X87Op, size: u8, numbers: [u8; 2], [a, b]: [u64; 2]) -> u64 {
         let mut env = Environment::new(Rules::X87);
         env.rounding = Rounding::from_code((self.control >> 10 & 3).into()).unwrap_or(env.rounding);
         let result = self.perform(&mut env, op, size, numbers, [a, b]);
@@ -189,6 +207,7 @@ impl X87 {
         result
     }
 
+    #[inline(always)]
     fn perform_quickly(&mut self, op: X87Op, size: u8, [i, j]: [u8; 2], a: u64) -> Option<()> {
         use X87Op::*;
         if op == StageInteger {
@@ -211,7 +230,6 @@ impl X87 {
         Some(())
     }
 
-    #[inline(never)]
     fn perform(&mut self, env: &mut Environment, op: X87Op, size: u8, [i, j]: [u8; 2], [a, b]: [u64; 2]) -> u64 {
         use X87Op::*;
         match op {

@@ -3,7 +3,7 @@
 use super::region::{self, Graph};
 use super::tiering::{HEAT_PER_INSTRUCTION_TRANSLATED, HOT, first_cost};
 use super::translations::Function;
-use super::{call_library, frames, layout, liveness, module, vectors};
+use super::{LIBRARIES, frames, layout, liveness, module, vectors};
 use crate::code::{Cache, Entry, FunctionId, Profile};
 use crate::float::can_observe;
 use crate::machine::{Machine, Tiering};
@@ -39,7 +39,7 @@ pub fn translate(machine: &mut Machine, cache: &mut Cache, hot: FunctionId) {
     let places: Vec<u32> = graphs.iter().map(|&(id, _)| place_for(id)).collect();
     let bytes = module::write(machine, &mut cache.translations, &graphs, &places);
     cache.translations.anchors.apply(&mut machine.memory);
-    if !jit.install(&bytes, call_library) {
+    if !jit.install(&bytes, &LIBRARIES) {
         let unused = graphs.iter().zip(places).filter(|((id, _), _)| old_place(cache, *id) == 0);
         unused.for_each(|(_, place)| jit.release(place));
         return machine.tiering = Tiering::Never;

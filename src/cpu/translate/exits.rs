@@ -170,7 +170,8 @@ fn refuse_frame(machine: &mut Machine, cache: &mut Cache, id: FunctionId) {
     blame(machine, cache, id);
 }
 
-fn note_orphaned_return(machine: &Machine, cache: &mut Cache) {
+/// Called after any return that no translated caller is waiting for.
+pub fn note_orphaned_return(machine: &Machine, cache: &mut Cache) {
     let profile = cache.by_pc.get(&machine.registers.pc).map(|&block| &mut cache.blocks[block as usize]);
     let Some(profile) = profile.filter(|profile| profile.covered && profile.entry.is_none()) else { return };
     let (count, stretch) = profile.orphaned_returns;

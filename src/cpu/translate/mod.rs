@@ -25,16 +25,17 @@ mod translations;
 mod vectors;
 
 pub use convention::{MARGIN, Trampoline};
-pub use exits::{Handover, enter};
+pub use exits::{Handover, enter, note_orphaned_return};
 pub use liveness::watch_flags;
 pub use tiering::{HEAT_OF_LOADING, translate_hot};
 pub use translations::Translations;
 
 use crate::check;
 use crate::library;
+use crate::machine::Machine;
 use crate::op::Op;
 
-/// The one function that translated code imports, as `env.library`.
+/// A function that translated code imports: from the machine, an errand and three operands.
 pub type Library = unsafe extern "C" fn(usize, usize, u64, u64, u64) -> u64;
 
 /// The host's WebAssembly engine. It keeps a table of translated functions, which modules import as `env.table`
@@ -47,25 +48,35 @@ pub trait Jit {
     /// A free place in the table, other than 0.
     fn allocate(&self) -> u32;
 
-    /// Instantiates a module, which fills its own places. It says whether the engine had room.
-    fn install(&self, module: &[u8], library: Library) -> bool;
+    /// Instantiates a module, which fills its own places and imports these from `env`. It says whether the engine had
+    /// room.
+    fn install(&self, module: &[u8], libraries: &[(&str, Library)]) -> bool;
 
     fn release(&self, place: u32);
 }
 
 /// What translated code calls the host for.
-enum Errand {
+pub(crate) enum Errand {
     Compute(Op),
     /// With the address of its instruction.
     Check(Op, u64),
 }
 
-unsafe extern "C" fn call_library(machine: usize, errand: usize, a: u64, b: u64, c: u64) -> u64 {
+/// Each step from one part of the host's code to another is slow, so the x87 has a way straight to its own.
+const LIBRARIES: [(&str, Library); 2] = [("library", call_library), ("x87", crate::float::call_x87)];
+
+/// # Safety
+/// They must be the first arguments of a `Library`.
+#[inline(always)]
+pub(crate) unsafe fn arguments<'a>(machine: usize, errand: usize) -> (&'a mut Machine, &'a Errand) {
     // SAFETY: `enter` exposed the machine and does not use it during the call, and `errands` keeps the errand.
-    let (machine, errand) =
-        unsafe { (&mut *std::ptr::with_exposed_provenance_mut(machine), &*std::ptr::with_exposed_provenance(errand)) };
-    match errand {
-        Errand::Compute(op) => library::call(machine, op, [a, b, c]),
-        Errand::Check(op, pc) => check::assist(machine, op, *pc, [a, b, c]).unwrap_or(library::REFUSED),
+    unsafe { (&mut *std::ptr::with_exposed_provenance_mut(machine), &*std::ptr::with_exposed_provenance(errand)) }
+}
+
+unsafe extern "C" fn call_library(machine: usize, errand: usize, a: u64, b: u64, c: u64) -> u64 {
+    // SAFETY: this is a `Library`.
+    match unsafe { arguments(machine, errand) } {
+        (machine, Errand::Compute(op)) => library::call(machine, op, [a, b, c]),
+        (machine, Errand::Check(op, pc)) => check::assist(machine, op, *pc, [a, b, c]).unwrap_or(library::REFUSED),
     }
 }

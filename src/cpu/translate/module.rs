@@ -1,5 +1,6 @@
 //! Wraps a batch of translated functions in a WebAssembly module.
 
+use super::LIBRARIES;
 use super::emit::{self, Linkage};
 use super::region::Graph;
 use super::translations::Translations;
@@ -18,8 +19,9 @@ pub const TRANSLATED_TYPE: u32 = 0;
 const LIBRARY_TYPE: u32 = 1;
 const TRAMPOLINE_TYPE: u32 = 2;
 
-/// The imported function comes before the module's own.
+/// The imported functions, which come before the module's own.
 pub const LIBRARY: u32 = 0;
+pub const X87_LIBRARY: u32 = 1;
 
 const TABLE_ELEMENT: RefType = RefType { nullable: false, heap_type: HeapType::Concrete(TRANSLATED_TYPE) };
 
@@ -74,11 +76,13 @@ pub fn write(
     // An access that is known to be in bounds cannot trap, so an engine is free to fold it or drop it.
     let minimum = (std::ptr::from_ref(machine).addr() + size_of::<Machine>()).div_ceil(WASM_PAGE) as u64;
     let mut imports = ImportSection::new();
-    imports.import("env", "library", EntityType::Function(LIBRARY_TYPE));
+    for (name, _) in LIBRARIES {
+        imports.import("env", name, EntityType::Function(LIBRARY_TYPE));
+    }
     imports.import("env", "memory", memory_type(minimum));
     let older = translations.functions.iter().map(|function| function.place.get());
     imports.import("env", "table", table_type(older.chain(places.iter().copied()).max().unwrap_or(0) + 1));
-    let batch: Vec<Linkage> = (LIBRARY + 1..)
+    let batch: Vec<Linkage> = (LIBRARIES.len() as u32..)
         .zip(graphs.iter().zip(places))
         .map(|(index, ((_, graph), &place))| Linkage { pc: graph.pc, index, place })
         .collect();

@@ -37,7 +37,7 @@ impl<'a> Emitter<'a> {
     fn node(&mut self, id: NodeId) {
         let node = &self.graph.nodes[id];
         self.state = *self.arrivals[id].take().expect("layout puts a node after a branch to it");
-        self.node = id;
+        (self.node, self.holds_x87) = (id, false);
         let length = node.addresses.len() as u32;
         if let Some(start) = node.enters {
             self.open_frame(id, start);

@@ -236,9 +236,8 @@ impl Emitter<'_> {
         shift_down(self);
         self.wasm().local_get(middle);
         shift_down(self);
-        self.wasm().i64_add();
         product(self, [true, true]);
-        self.wasm().i64_add();
+        self.wasm().i64_add().i64_add();
         self.set(op.d, Form::I64);
     }
 

@@ -43,8 +43,9 @@ const FIRST_SP: u32 = 1;
 const FRAME: u32 = 4;
 const STACK_USE: u32 = 5;
 
-/// The rows of `locals` are the slots, two for scratch, a spare for each register, and the cells.
-const FIRST_SPARE: usize = Slot::COUNT + 2;
+/// The rows of `locals` are the slots, two for scratch, two for the x87, a spare for each register, and the cells.
+const FIRST_OF_X87: usize = Slot::COUNT + 2;
+const FIRST_SPARE: usize = FIRST_OF_X87 + 2;
 const FIRST_CELL: usize = FIRST_SPARE + Slot::ZERO.index();
 
 /// How to call a function of the same module.
@@ -88,6 +89,8 @@ struct Emitter<'a> {
     /// The start of the span that they have tested it against.
     stack_span: Option<u64>,
     has_floats: bool,
+    /// Whether locals have the x87's top and its occupied registers. That lasts only within a node.
+    holds_x87: bool,
     /// Those of the current node that have not ended, last first.
     chains: Vec<chains::Chain>,
     /// The node and the index of the operation that are being written.
@@ -117,6 +120,7 @@ pub fn function(
     let mut emitter = Emitter {
         frame: None,
         stack_span: None,
+        holds_x87: false,
         chains: Vec::new(),
         has_floats: graph.nodes.iter().flat_map(|node| &node.ops).any(|op| matches!(op.code, Code::Float(_))),
         habits: (0..graph.loops.len()).map(|index| Habits::of(graph, index, machine.registers.target)).collect(),
@@ -280,12 +284,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn run_errand(&mut self, errand: Errand, operands: [Slot; 3]) {
+        let is_x87 = matches!(errand, Errand::Compute(Op { code: Code::X87(_), .. }));
         let kept = Rc::new(errand);
         let (machine, pointer) = (address_of(self.machine), address_of(&*kept));
         self.translations.errands.push(kept);
         self.wasm().i32_const(machine as i32).i32_const(pointer as i32);
         operands.into_iter().for_each(|slot| self.peek(slot, Form::I64));
-        self.wasm().call(module::LIBRARY);
+        self.wasm().call(if is_x87 { module::X87_LIBRARY } else { module::LIBRARY });
     }
 
     fn operation(&mut self, op: &Op) {
@@ -299,8 +304,8 @@ impl<'a> Emitter<'a> {
             Code::FloatPair(code) => self.float_pair(code, op),
             Code::Whole(_) | Code::WholeLanes(_) | Code::WholeFloat(_) => self.whole(op),
             Code::Lanes(code) if self.lanes(code, op).is_some() => {}
-            Code::X87(code) if self.x87(code, op).is_some() => {}
-            Code::Lanes(_) | Code::X87(_) | Code::Routine(_) => {
+            Code::X87(code) => self.x87(code, op),
+            Code::Lanes(_) | Code::Routine(_) => {
                 self.call_library(op);
                 self.set(op.d, Form::I64);
             }

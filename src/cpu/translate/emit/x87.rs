@@ -13,30 +13,39 @@ impl<'a> Emitter<'a> {
         at(address_of(&self.unit().registers) + 8 * usize::from(half))
     }
 
+    /// The locals for the top of the stack and for the set of occupied registers. Memory is kept up to date too.
+    fn stack_words(&mut self) -> [u32; 2] {
+        let locals = [0, 1].map(|row| self.local_at(FIRST_OF_X87 + row, Form::I32 as usize));
+        if !std::mem::replace(&mut self.holds_x87, true) {
+            for (word, local) in [&self.unit().top, &self.unit().occupied].into_iter().zip(locals) {
+                self.wasm().i32_const(0).i32_load8_u(at(address_of(word))).local_set(local);
+            }
+        }
+        locals
+    }
+
     /// Leaves a register's physical number in a local.
     fn find_register(&mut self, index: u8, local: u32) {
-        let top = at(address_of(&self.unit().top));
-        self.wasm()
-            .i32_const(0)
-            .i32_load8_u(top)
-            .i32_const(index.into())
-            .i32_add()
-            .i32_const(7)
-            .i32_and()
-            .local_set(local);
+        let [top, _] = self.stack_words();
+        self.wasm().local_get(top).i32_const(index.into()).i32_add().i32_const(7).i32_and().local_set(local);
     }
 
     /// Pushes 1 if a register holds a value, and otherwise 0.
     fn test_register(&mut self, local: u32) {
-        let occupied = at(address_of(&self.unit().occupied));
-        self.wasm().i32_const(0).i32_load8_u(occupied).local_get(local).i32_shr_u().i32_const(1).i32_and();
+        let [_, occupied] = self.stack_words();
+        self.wasm().local_get(occupied).local_get(local).i32_shr_u().i32_const(1).i32_and();
     }
 
     fn mark_register(&mut self, local: u32, is_occupied: bool) {
-        let occupied = at(address_of(&self.unit().occupied));
+        let ([_, occupied], home) = (self.stack_words(), at(address_of(&self.unit().occupied)));
         let mut wasm = self.wasm();
-        wasm.i32_const(0).i32_const(0).i32_load8_u(occupied).i32_const(1).local_get(local).i32_shl();
-        if is_occupied { wasm.i32_or() } else { wasm.i32_const(-1).i32_xor().i32_and() }.i32_store8(occupied);
+        wasm.i32_const(0).local_get(occupied).i32_const(1).local_get(local).i32_shl();
+        if is_occupied {
+            wasm.i32_or()
+        } else {
+            wasm.i32_const(-1).i32_xor().i32_and()
+        };
+        wasm.local_tee(occupied).i32_store8(home);
     }
 
     fn copy_register(&mut self, to: u32, from: u32) {
@@ -49,8 +58,8 @@ impl<'a> Emitter<'a> {
     }
 
     fn set_top(&mut self, local: u32) {
-        let top = at(address_of(&self.unit().top));
-        self.wasm().i32_const(0).local_get(local).i32_store8(top);
+        let ([top, _], home) = (self.stack_words(), at(address_of(&self.unit().top)));
+        self.wasm().i32_const(0).local_get(local).local_tee(top).i32_store8(home);
     }
 
     /// Has the library do the operation unless the condition on the stack holds. The caller closes the `if`.
@@ -60,10 +69,13 @@ impl<'a> Emitter<'a> {
         self.open_if();
         self.call_library(op);
         let result = self.scratch(0, Form::I64);
-        self.wasm().local_set(result).else_();
+        self.wasm().local_set(result);
+        self.holds_x87 = false;
+        self.stack_words();
+        self.wasm().else_();
     }
 
-    pub(super) fn x87(&mut self, code: X87Op, op: &Op) -> Option<()> {
+    pub(super) fn x87(&mut self, code: X87Op, op: &Op) {
         let (index, result) = (op.imm as u8, self.scratch(0, Form::I64));
         let (register, source) = (self.scratch(0, Form::I32), self.scratch(1, Form::I32));
         let halves = [0, 1].map(|half| self.half(half));
@@ -122,12 +134,14 @@ impl<'a> Emitter<'a> {
                     .local_set(result);
                 self.close();
                 self.wasm().local_get(result);
-                self.set(op.d, Form::I64);
-                return Some(());
+                return self.set(op.d, Form::I64);
             }
-            _ => return None,
+            _ => {
+                self.call_library(op);
+                self.holds_x87 = false;
+                return self.set(op.d, Form::I64);
+            }
         }
         self.set_constant(op.d, 0);
-        Some(())
     }
 }
