@@ -37,7 +37,18 @@ impl Kernel<'_> {
     }
 
     pub(super) fn wake_futex(&mut self, address: u64, most: u32, bits: u32) -> u64 {
-        self.sleepers(address, bits).take(most as usize).map(|call| call.woken = true).count() as u64
+        let count = self.sleepers(address, bits).take(most as usize).map(|call| call.woken = true).count();
+        // Until a woken thread has run, its lock still counts it as waiting, and every unlock comes here in vain.
+        if count == 0 && self.has_woken_sleeper(address) {
+            self.job.turn.1 = 0;
+        }
+        count as u64
+    }
+
+    fn has_woken_sleeper(&mut self, address: u64) -> bool {
+        let word = self.futex_key(address);
+        let mut calls = self.job.threads.values().filter_map(|thread| thread.call.as_ref());
+        calls.any(|call| call.woken && matches!(call.wait, Some(Wait::Futex { key, .. }) if key == word))
     }
 
     pub(super) fn futex(
