@@ -253,8 +253,9 @@ fn in_integers(unit: &mut Environment, op: FloatOp, size: u8, options: i64, oper
     if matches!(op, Resize | ToInteger | RoundToIntegral) {
         env.rounding = conversion.rounding.unwrap_or(env.rounding);
     }
-    let [a, b, c] =
-        if op == FromInteger { [Float::zero(false); 3] } else { operands.map(|x| env.decode(x.into(), format)) };
+    // Mapping the array would copy each one several times.
+    let mut operand = |index: usize| env.decode(if op == FromInteger { 0 } else { operands[index].into() }, format);
+    let (a, b, c) = (operand(0), operand(1), operand(2));
     let all_if = |met: bool| Err(if met { mask(size) } else { 0 });
     let zero_times_infinity = (a.is_zero() && b.is_infinite()) || (a.is_infinite() && b.is_zero());
     let number = |value: i64| Float::Finite(Real::integer(value));

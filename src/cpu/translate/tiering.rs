@@ -16,6 +16,9 @@ pub const HEAT_OF_LOADING: u32 = 150_000;
 /// A translated function needs another way in if more than one in so many instructions is spent looking for one.
 const TOLERABLE_DETOUR: u64 = 5_000;
 
+/// If one in so many is, and translating again would not help, the place starts a function of its own.
+const INTOLERABLE_DETOUR: u64 = 32;
+
 /// The heat that pays for a first translation, which gains more than a later one does.
 pub fn first_cost(size: u32) -> u32 {
     size * HEAT_PER_INSTRUCTION_TRANSLATED / 2
@@ -34,18 +37,19 @@ pub fn translate_hot(machine: &mut Machine, cache: &mut Cache, block: BlockId, n
     let Profile { owner, block: crate::lift::Block { pc, .. }, .. } = cache.blocks[block as usize];
     let function = &mut cache.translations.functions[owner as usize];
     // The block that the heat tips over at is a fair sample of where the interpreter spends its time.
-    let is_wasteful = u64::from(function.heat) * TOLERABLE_DETOUR > now.wrapping_sub(function.cooled_at);
+    let detour = now.wrapping_sub(function.cooled_at) / u64::from(function.heat.max(1));
     let profile = &mut cache.blocks[block as usize];
-    if is_wasteful && profile.is_far_from_entry && !std::mem::replace(&mut profile.is_lingered_in, true) {
+    if detour < TOLERABLE_DETOUR && profile.is_far_from_entry && !std::mem::replace(&mut profile.is_lingered_in, true) {
         function.stale = true;
     }
-    if function.place.get() == 0 || function.stale {
+    let is_due = function.place.get() == 0 || function.stale;
+    if is_due {
         translate(machine, cache, owner);
     }
     let function = &mut cache.translations.functions[owner as usize];
     (function.heat, function.cooled_at) = (0, now);
-    if !cache.is_covered(block) {
-        // It cannot be reached from the start of its function, so it starts one of its own.
+    if !cache.is_covered(block) || !is_due && detour < INTOLERABLE_DETOUR {
+        // Its function has no way to it, so it starts one of its own.
         let id = cache.translations.function_at(pc);
         cache.blocks[block as usize].owner = id;
         let parent = pieces::parent_for(cache, owner).filter(|&parent| parent != id);
