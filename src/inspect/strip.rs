@@ -43,7 +43,8 @@ fn main(command: &mut Command) -> Outcome {
             let elf = ElfFile::parse(bytes).map_err(|error| name_error(&error))?;
             (strip(&elf, command).map_err(|error| name_error(&error))?, !elf.is_relocatable())
         };
-        command.write(command.value('o').unwrap_or(path), stripped, executable)
+        // A file that is stripped in place keeps its mode.
+        command.write(command.value('o').unwrap_or(path), stripped, executable && command.has("o"))
     })
 }
 

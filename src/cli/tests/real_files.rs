@@ -89,6 +89,21 @@ fn a_program_in_a_granted_folder_is_run_and_left_alone() {
 }
 
 #[test]
+fn a_private_program_stays_private_when_it_is_stripped() {
+    let folder = scratch("stripping");
+    let program = folder.join("a.out");
+    fs::write(folder.join("a.c"), "int main(void) {}").unwrap();
+    for arguments in [&["strip", "a.out"][..], &["sh", "-c", "strip a.out"]] {
+        assert!(start(&folder, &["cc", "a.c"]).wait().unwrap().success());
+        fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
+        let size = fs::metadata(&program).unwrap().len();
+        assert!(start(&folder, arguments).wait().unwrap().success());
+        let stripped = fs::metadata(&program).unwrap();
+        assert_eq!((stripped.mode() & 0o777, stripped.len() < size), (0o700, true));
+    }
+}
+
+#[test]
 fn says_when_work_in_the_background_is_cut_short() {
     let errors = |script| start(&scratch("background"), &["sh", "-c", script]).wait_with_output().unwrap().stderr;
     assert!(String::from_utf8_lossy(&errors("sleep 9 > out 2>&1 &")).contains("in the background"));
