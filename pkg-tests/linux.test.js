@@ -114,6 +114,12 @@ for (const target of targets) {
     assert.notEqual(parseInt(race('native', '2', 'never').stdout), parseInt(first.stdout));
   });
 
+  test(`${target}: a contended lock makes few system calls`, () => {
+    const { stdout, stderr } = emulate('node', ['--seed', '1', '--strace', trouble, 'contend']);
+    assert.match(stdout, /^600000\n/);
+    assert.ok(stderr.match(/futex\(/g).length < 2000);
+  });
+
   test(`${target}: a deadlock says who waits for whom`, () => {
     for (const program of [trouble, build('trouble', target, { gcc: true })]) {
       const { stderr } = emulate('native', ['--seed', '1', program, 'deadlock']);

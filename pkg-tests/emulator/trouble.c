@@ -21,6 +21,15 @@ static void *count(void *unused) {
     return unused;
 }
 
+static void *count_with_lock(void *unused) {
+    for (int i = 0; i < 300000; i++) {
+        pthread_mutex_lock(locks);
+        counter = counter + 1;
+        pthread_mutex_unlock(locks);
+    }
+    return unused;
+}
+
 static void *lock_both(void *first) {
     pthread_mutex_lock(&locks[first != NULL]);
     usleep(1000);
@@ -92,6 +101,7 @@ int main(int argc, char **argv) {
         getrandom(&random, sizeof random, 0);
         printf("%ld %ld %u %ld\n", counter, (long)time(NULL), random, (long)clock());
     }
+    if (!strcmp(mode, "contend")) in_two_threads(count_with_lock), printf("%ld\n", counter);
     if (!strcmp(mode, "deadlock")) in_two_threads(lock_both);
     if (!strcmp(mode, "pipe")) pipe((int *)block), read(*(int *)block, block, 1);
     if (!strcmp(mode, "fork")) for (;;) fork();
