@@ -17,6 +17,11 @@ pub const NO_BLOCK: BlockId = BlockId::MAX;
 /// Past this many blocks everything is forgotten, so that a guest cannot fill the host's memory with code.
 pub const MOST_BLOCKS: usize = 200_000;
 
+/// Whether an address is near enough to another to be in a jump table of the same function.
+pub fn is_near(a: u64, b: u64) -> bool {
+    a.abs_diff(b) < 1 << 17
+}
+
 /// Where translated code can be entered at the start of a block.
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -105,10 +110,11 @@ impl Cache {
     /// `previous` is the block that control came from, if the interpreter ran it.
     pub fn insert(&mut self, block: Block, previous: BlockId) -> BlockId {
         let (pc, id) = (block.pc, self.blocks.len() as BlockId);
-        let below = self.ordered.range(..pc).next_back().map(|(_, &id)| &self.blocks[id as usize]);
         let owner = match self.blocks.get(previous as usize).map(|profile| (profile.block.exit, profile.owner)) {
             Some((Exit::Call(_) | Exit::CallIndirect, _)) => None,
-            Some((Exit::Return, _)) | None => below.filter(|below| below.block.end() >= pc).map(|below| below.owner),
+            Some((Exit::Return, _)) | None => {
+                self.below(pc).filter(|below| below.block.end() >= pc).map(|below| below.owner)
+            }
             Some((_, owner)) => Some(owner),
         };
         let owner = owner.unwrap_or_else(|| self.translations.function_at(pc));
@@ -189,19 +195,30 @@ impl Cache {
         let pc = self.blocks[to as usize].block.pc;
         let Some(profile) = self.blocks.get_mut(from as usize) else { return };
         profile.successors[usize::from(taken)] = to;
-        let (exit, destinations) = (profile.block.exit, &mut profile.destinations);
+        let (start, exit, destinations) = (profile.block.pc, profile.block.exit, &mut profile.destinations);
         if matches!(exit, Exit::JumpIndirect | Exit::CallIndirect)
             && destinations.len() < MOST_DESTINATIONS
             && let Err(place) = destinations.binary_search(&pc)
         {
             destinations.insert(place, pc);
         }
-        if matches!(exit, Exit::Call(_) | Exit::CallIndirect)
-            && !std::mem::replace(&mut self.blocks[to as usize].is_called, true)
-        {
+        let is_call = match exit {
+            // A far one is a tail call, as from a procedure linkage table, unless it is `longjmp`.
+            Exit::JumpIndirect => !is_near(start, pc) && !self.follows_call(pc),
+            _ => exit.is_call(),
+        };
+        if is_call && !std::mem::replace(&mut self.blocks[to as usize].is_called, true) {
             let function = self.translations.function_at(pc);
             self.give_blocks(to, function);
         }
+    }
+
+    fn below(&self, pc: u64) -> Option<&Profile> {
+        self.ordered.range(..pc).next_back().map(|(_, &id)| &self.blocks[id as usize])
+    }
+
+    fn follows_call(&self, pc: u64) -> bool {
+        self.below(pc).is_some_and(|below| below.block.end() == pc && below.block.exit.is_call())
     }
 
     /// A function that was first reached by a tail call has had its blocks counted as those of its caller.

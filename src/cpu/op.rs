@@ -286,6 +286,12 @@ pub enum Exit {
     Request(Request),
 }
 
+impl Exit {
+    pub fn is_call(self) -> bool {
+        matches!(self, Exit::Call(_) | Exit::CallIndirect)
+    }
+}
+
 /// What an instruction asks of the kernel. The program counter has moved past it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Request {

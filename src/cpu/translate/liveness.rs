@@ -38,7 +38,7 @@ fn live_after_return(cache: &Cache) -> u128 {
 pub fn watch_flags(machine: &mut Machine, cache: &mut Cache, id: BlockId) {
     let block = &cache.blocks[id as usize].block;
     let after = block.end();
-    if matches!(block.exit, Exit::Call(_) | Exit::CallIndirect)
+    if block.exit.is_call()
         && !cache.translations.flags_travel
         && let Ok(returned_to) = machine.find_block(cache, after, NO_BLOCK)
         && reads_flags(machine, cache, returned_to, 2)

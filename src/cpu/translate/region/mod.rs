@@ -9,7 +9,7 @@ mod switches;
 use super::exits::Reason;
 use super::frames::{Distances, Frame};
 use super::layout::{Item, Loop};
-use crate::code::{BlockId, Cache, NO_BLOCK, Reaches};
+use crate::code::{BlockId, Cache, NO_BLOCK, Reaches, is_near};
 use crate::flags::Cond;
 use crate::lift::Block;
 use crate::machine::{Machine, Tiering};
@@ -178,13 +178,6 @@ struct Body {
     size: u32,
 }
 
-impl Body {
-    /// Whether an address is near enough to be in one of its jump tables.
-    fn may_have_case_at(&self, pc: u64) -> bool {
-        pc.abs_diff(self.pc) < 1 << 17
-    }
-}
-
 /// One copy of a body in the graph.
 struct Copy<'a> {
     body: &'a Body,
@@ -269,8 +262,8 @@ impl Gatherer<'_> {
             }
             body.blocks.insert(next, id);
             body.size += length;
-            let is_near = |to: &u64| block.exit != Exit::JumpIndirect || body.may_have_case_at(*to);
-            queue.extend(profile.following().into_iter().filter(is_near).map(|target| (target, id)));
+            let is_own = |&to: &u64| block.exit != Exit::JumpIndirect || is_near(body.pc, to);
+            queue.extend(profile.following().into_iter().filter(is_own).map(|target| (target, id)));
         }
         (!body.blocks.is_empty()).then_some(body)
     }

@@ -11,7 +11,7 @@ impl Gatherer<'_> {
             return None;
         }
         let Profile { block, destinations, .. } = &self.cache.blocks[id as usize];
-        let table = jump_tables::read(self.machine, block, &|pc| body.may_have_case_at(pc))?;
+        let table = jump_tables::read(self.machine, block, &|pc| is_near(body.pc, pc))?;
         let is_case = |pc: &u64| table.cases.iter().any(|case| case.1 == *pc);
         let mut others = body.blocks.values().map(|&id| &self.cache.blocks[id as usize]);
         let is_shared = others.any(|other| other.block.end() != block.end() && other.destinations.iter().any(is_case));
@@ -56,7 +56,7 @@ impl Gatherer<'_> {
     /// Jumps with a destination in common share one table, as the many jumps of a threaded interpreter do.
     pub(super) fn switch(&mut self, copy: &mut Copy, id: BlockId) -> NodeId {
         let profile = &self.cache.blocks[id as usize];
-        let is_case = |pc: &u64| copy.body.blocks.contains_key(pc) && copy.body.may_have_case_at(*pc);
+        let is_case = |pc: &u64| copy.body.blocks.contains_key(pc) && is_near(copy.body.pc, *pc);
         let (mut cases, runs): (Vec<u64>, _) =
             (profile.destinations.iter().copied().filter(is_case).collect(), profile.runs);
         let is_threaded =
