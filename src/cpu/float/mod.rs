@@ -186,6 +186,7 @@ fn is_plainly_exact(op: FloatOp, size: u8, a: u64, b: u64) -> bool {
     let is_exact_sum =
         |a: f64, b: f64| sum_error(a, b, a + b) == 0.0 && (size == 8 || f64::from((a + b) as f32) == a + b);
     match op {
+        FloatOp::Add | FloatOp::Sub if value(a).is_infinite() || value(b).is_infinite() => true,
         FloatOp::Add => is_exact_sum(value(a), value(b)),
         FloatOp::Sub => is_exact_sum(value(a), -value(b)),
         // Each has at most half the digits.
@@ -241,7 +242,9 @@ fn on_host(op: FloatOp, size: u8, a: u64, b: u64, c: u64) -> Option<u64> {
     let (least, most) =
         if size == 4 { (f32::MIN_POSITIVE.into(), f32::MAX.into()) } else { (f64::MIN_POSITIVE, f64::MAX) };
     let ordinary = (least < result.abs() && result.abs() <= most) || (result == 0.0 && zero_is_exact);
-    ordinary.then(|| if size == 4 { (result as f32).to_bits().into() } else { result.to_bits() })
+    let stays_infinite = result.is_infinite() && (a.is_infinite() || b.is_infinite());
+    (ordinary || stays_infinite && matches!(op, FloatOp::Add | FloatOp::Sub))
+        .then(|| if size == 4 { (result as f32).to_bits().into() } else { result.to_bits() })
 }
 
 #[inline(never)]
