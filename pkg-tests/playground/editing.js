@@ -153,6 +153,22 @@ test("a dropped source joins the project, and gcc's executable can be inspected 
   await sees('truncated or damaged');
 });
 
+test('a file that is dropped on the splash screen joins the project once that is open', async () => {
+  const before = () =>
+    addEventListener('DOMContentLoaded', () => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File(['int early;\n'], 'early.c'));
+      window.wasStarting = document.body.classList.contains('starting');
+      document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+    });
+  const { page } = await playground({ before });
+  assert.ok(await page.evaluate(() => window.wasStarting));
+  await eventually(
+    () => texts(page.getByRole('navigation', { name: 'Files' }).getByRole('listitem')),
+    ['early.c', 'main.c'],
+  );
+});
+
 test('pointing at a struct shows its layout and padding', async () => {
   const files = {
     'main.c': 'typedef struct { char tag; double x; unsigned flag : 1; } Item;\nItem item;\nint main(void) {}\n',

@@ -32,6 +32,7 @@ export async function playground({ files, settings, context, url = address, befo
   page.on('pageerror', (error) => uncaught.push(error.stack));
   if (before) await page.addInitScript(before);
   await page.goto(url + (files ? await linkTo(files, settings) : ''));
+  await page.locator('#splash').waitFor({ state: 'hidden' });
   const editor = page.getByRole('textbox', { name: /^Source of/ });
   editor.write = async (text) => {
     await editor.press('Control+a');

@@ -162,6 +162,7 @@ async function take(uploads: Upload[]): Promise<void> {
   const files = await readUploads(loose);
   const unwrapped = withoutWrapping(files);
   checkFiles(files);
+  await started;
   if (unwrapped !== files) await create(newProject(loose[0]?.[0].split('/')[0], unwrapped));
   else if (files.size > 0) await addFiles(workbench.workspace, files);
   for (const [name, file] of uploads.filter(isZip)) {
@@ -189,6 +190,26 @@ async function openProjects(): Promise<void> {
   });
 }
 
+/** A file may be dropped on the splash screen, and then waits for a project to be open. */
+function acceptFiles(): void {
+  const picker = element<HTMLInputElement>('picker');
+  picker.onchange = async (): Promise<void> => {
+    await attempt(() => take([...(picker.files ?? [])].map((file) => [file.name, file])));
+    picker.value = '';
+  };
+  const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
+  const onDrag = (event: DragEvent): void => {
+    if (!hasFiles(event)) return;
+    // The editor would otherwise paste the file's text.
+    event.preventDefault();
+    event.stopPropagation();
+    document.body.classList.toggle('dropping', event.type === 'dragover');
+    const { dataTransfer } = event;
+    if (event.type === 'drop' && dataTransfer) void attempt(async () => take(await dropped(dataTransfer)));
+  };
+  for (const type of ['dragover', 'dragleave', 'drop'] as const) addEventListener(type, onDrag, { capture: true });
+}
+
 function connectPage(): void {
   const { runner } = workbench;
   const goOffline = (): Promise<void> => workOffline(saveOrGiveUp);
@@ -206,23 +227,6 @@ function connectPage(): void {
     'toggle-sidebar': () => showSidebar(Boolean(element('sidebar').hidden)),
   };
   for (const [id, action] of Object.entries(actions)) element(id).onclick = (): Promise<void> => attempt(action);
-
-  const picker = element<HTMLInputElement>('picker');
-  picker.onchange = async (): Promise<void> => {
-    await attempt(() => take([...(picker.files ?? [])].map((file) => [file.name, file])));
-    picker.value = '';
-  };
-  const hasFiles = (event: DragEvent): boolean => event.dataTransfer?.types.includes('Files') ?? false;
-  const onDrag = (event: DragEvent): void => {
-    if (!hasFiles(event)) return;
-    // The editor would otherwise paste the file's text.
-    event.preventDefault();
-    event.stopPropagation();
-    document.body.classList.toggle('dropping', event.type === 'dragover');
-    const { dataTransfer } = event;
-    if (event.type === 'drop' && dataTransfer) void attempt(async () => take(await dropped(dataTransfer)));
-  };
-  for (const type of ['dragover', 'dragleave', 'drop'] as const) addEventListener(type, onDrag, { capture: true });
 
   addEventListener('keydown', (event) => {
     if (event.defaultPrevented || document.querySelector('dialog')) return;
@@ -252,4 +256,5 @@ async function start(): Promise<void> {
 }
 
 const started = start();
+acceptFiles();
 addEventListener('hashchange', () => void attempt(() => started.then(openLink)));
