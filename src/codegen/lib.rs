@@ -89,7 +89,9 @@ impl<'a> Generator<'a> {
         let shape = prepare::prepare(function, options);
         select::select(module, function, &shape, &mut self.output, sources, &mut self.selection, &mut self.code);
         self.allocator.allocate(&mut self.code, &shape, options);
-        allocate::x87::free_registers(function, &mut self.code, &shape);
+        if options.target == Target::X86_64 {
+            allocate::x87::free_registers(function, &mut self.code, &shape);
+        }
         let Some(frame) = frame::Frame::new(function, &self.code, options) else {
             let message = "the local variables of this function take more than the limit of 1 GiB".into();
             sources.report(tabcc_source::Problem::Limit, function.loc, message);

@@ -8,7 +8,7 @@ use crate::code::{BlockId, Cache, Entry, MOST_BLOCKS, NO_BLOCK, Profile, Program
 use crate::memory::{Account, Memory, MemoryFault, Space, Watched};
 use crate::op::{Exit, Request, Slot};
 use crate::registers::{Registers, frame_pointer};
-use crate::translate::{self, Handover, Jit, MARGIN};
+use crate::translate::{self, Arrival, Handover, Jit, MARGIN};
 use crate::{interpret, lift};
 use std::rc::Rc;
 use tabcc_platform::Target;
@@ -180,12 +180,11 @@ impl Machine {
     fn run_cached(&mut self, cache: &mut Cache, fuel: &mut u32) -> Option<Stop> {
         let translating = self.jit.is_some() && self.tiering != Tiering::Never;
         let (mut previous, mut taken) = (NO_BLOCK, false);
-        // After translated code gives up on an instruction, the interpreter must be the one to run it.
-        let mut must_interpret = false;
+        let mut arrival = Arrival::Ordinary;
         self.memory.window.grow_if_crowded();
         cache.translations.follow_window(&mut self.memory, &mut cache.blocks);
         cache.translations.follow_rounding(&self.registers.float, &mut cache.blocks);
-        while *fuel > 0 && (must_interpret || !self.is_interrupted()) {
+        while *fuel > 0 && (arrival == Arrival::Refused || !self.is_interrupted()) {
             let pc = self.registers.pc;
             let mut id =
                 cache.blocks.get(previous as usize).map_or(NO_BLOCK, |from| from.successors[usize::from(taken)]);
@@ -206,12 +205,15 @@ impl Machine {
             if translating && cache.blocks[id as usize].runs == 0 && !cache.blocks[id as usize].covered {
                 translate::watch_flags(self, cache, id);
             }
+            if translating && arrival == Arrival::Returning {
+                translate::note_orphaned_return(self, cache, id);
+            }
             if translating
-                && !std::mem::take(&mut must_interpret)
+                && arrival != Arrival::Refused
                 && *fuel > MARGIN
                 && let Some(entry) = self.entry(cache, id, *fuel)
             {
-                (previous, must_interpret) = translate::enter(self, cache, entry, fuel);
+                (previous, arrival) = translate::enter(self, cache, entry, fuel);
                 taken = false;
                 continue;
             }
@@ -254,9 +256,7 @@ impl Machine {
                     return Some(Stop::Request(request));
                 }
             };
-            if translating && block.exit == Exit::Return {
-                translate::note_orphaned_return(self, cache);
-            }
+            arrival = if block.exit == Exit::Return { Arrival::Returning } else { Arrival::Ordinary };
             if self.memory.code_changed || self.memory.window.is_crowded() {
                 return None;
             }

@@ -47,7 +47,8 @@ impl Slot {
 
     /// The same as a set.
     pub fn whole(self) -> u128 {
-        if self == Slot::ZERO { 0 } else { self.halves().map(bit).iter().sum() }
+        let [low, high] = self.halves();
+        if self == Slot::ZERO { 0 } else { bit(low) | bit(high) }
     }
 
     pub fn is_vector(self) -> bool {

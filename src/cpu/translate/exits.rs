@@ -81,9 +81,18 @@ pub struct Site {
     pub function: FunctionId,
 }
 
-/// Runs translated code until it unwinds. Gives the block that it came from, if that is worth recording, and
-/// whether the next instruction is one that it could not run.
-pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut u32) -> (BlockId, bool) {
+/// How control has come to the next instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arrival {
+    Ordinary,
+    /// By a return that no translated caller was waiting for.
+    Returning,
+    /// Translated code could not run it, so the interpreter must.
+    Refused,
+}
+
+/// Runs translated code until it unwinds. Gives the block that it came from, if that is worth recording.
+pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut u32) -> (BlockId, Arrival) {
     let pc = machine.registers.pc;
     if entry.label == 0 {
         cache.translations.call_targets.insert(pc, entry);
@@ -100,8 +109,7 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     if left != UNWINDING {
         (*fuel, machine.registers.pc) = (fuel_in(left), returned_to);
         machine.registers.set_sp(sp.wrapping_add_signed(popped_by_return(target).into()));
-        note_orphaned_return(machine, cache);
-        return (NO_BLOCK, false);
+        return (NO_BLOCK, Arrival::Returning);
     }
     let site = &cache.translations.sites[machine.handover.site as usize];
     for &(slot, value) in &cache.translations.owed[site.owed.clone()] {
@@ -114,9 +122,10 @@ pub fn enter(machine: &mut Machine, cache: &mut Cache, entry: Entry, fuel: &mut 
     *fuel = machine.handover.fuel_left() - site.uncounted;
     let (id, reason) = (site.function, site.reason.clone());
     let outcome = match reason {
-        Reason::Missing(block) | Reason::NewCallee(block) | Reason::Calling(block) => (block, false),
-        Reason::Continue | Reason::Returned | Reason::MissingFromCopy => (NO_BLOCK, false),
-        _ => (NO_BLOCK, true),
+        Reason::Missing(block) | Reason::NewCallee(block) | Reason::Calling(block) => (block, Arrival::Ordinary),
+        Reason::Continue | Reason::MissingFromCopy => (NO_BLOCK, Arrival::Ordinary),
+        Reason::Returned => (NO_BLOCK, Arrival::Returning),
+        _ => (NO_BLOCK, Arrival::Refused),
     };
     learn(machine, cache, id, reason, *fuel);
     outcome
@@ -127,8 +136,7 @@ fn learn(machine: &mut Machine, cache: &mut Cache, id: FunctionId, reason: Reaso
     let pc = machine.registers.pc;
     match reason {
         Reason::Continue if fuel < MARGIN => pieces::sample(machine, cache, id),
-        Reason::Continue | Reason::Interpret => {}
-        Reason::Returned => note_orphaned_return(machine, cache),
+        Reason::Continue | Reason::Interpret | Reason::Returned => {}
         Reason::Tainted => {
             cache.translations.tainted.insert(pc);
             blame(machine, cache, id);
@@ -170,10 +178,11 @@ fn refuse_frame(machine: &mut Machine, cache: &mut Cache, id: FunctionId) {
     blame(machine, cache, id);
 }
 
-/// Called after any return that no translated caller is waiting for.
-pub fn note_orphaned_return(machine: &Machine, cache: &mut Cache) {
-    let profile = cache.by_pc.get(&machine.registers.pc).map(|&block| &mut cache.blocks[block as usize]);
-    let Some(profile) = profile.filter(|profile| profile.covered && profile.entry.is_none()) else { return };
+pub fn note_orphaned_return(machine: &Machine, cache: &mut Cache, to: BlockId) {
+    let profile = &mut cache.blocks[to as usize];
+    if !profile.covered || profile.entry.is_some() {
+        return;
+    }
     let (count, stretch) = profile.orphaned_returns;
     let count = if stretch == machine.stretch { count + 1 } else { 1 };
     profile.orphaned_returns = (count, machine.stretch);

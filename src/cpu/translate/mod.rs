@@ -25,7 +25,7 @@ mod translations;
 mod vectors;
 
 pub use convention::{MARGIN, Trampoline};
-pub use exits::{Handover, enter, note_orphaned_return};
+pub use exits::{Arrival, Handover, enter, note_orphaned_return};
 pub use liveness::watch_flags;
 pub use tiering::{HEAT_OF_LOADING, translate_hot};
 pub use translations::Translations;
@@ -33,7 +33,7 @@ pub use translations::Translations;
 use crate::check;
 use crate::library;
 use crate::machine::Machine;
-use crate::op::Op;
+use crate::op::{Code, Op};
 
 /// A function that translated code imports: from the machine, an errand and three operands.
 pub type Library = unsafe extern "C" fn(usize, usize, u64, u64, u64) -> u64;
@@ -62,8 +62,16 @@ pub(crate) enum Errand {
     Check(Op, u64),
 }
 
-/// Each step from one part of the host's code to another is slow, so the x87 has a way straight to its own.
+/// The imported functions, which come before a module's own.
 const LIBRARIES: [(&str, Library); 2] = [("library", call_library), ("x87", crate::float::call_x87)];
+
+impl Errand {
+    /// An index in `LIBRARIES`. Each step from one part of the host's code to another is slow, so the x87 has a way
+    /// straight to its own.
+    fn library(&self) -> u32 {
+        matches!(self, Errand::Compute(Op { code: Code::X87(_), .. })).into()
+    }
+}
 
 /// # Safety
 /// They must be the first arguments of a `Library`.

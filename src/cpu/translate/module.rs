@@ -19,10 +19,6 @@ pub const TRANSLATED_TYPE: u32 = 0;
 const LIBRARY_TYPE: u32 = 1;
 const TRAMPOLINE_TYPE: u32 = 2;
 
-/// The imported functions, which come before the module's own.
-pub const LIBRARY: u32 = 0;
-pub const X87_LIBRARY: u32 = 1;
-
 const TABLE_ELEMENT: RefType = RefType { nullable: false, heap_type: HeapType::Concrete(TRANSLATED_TYPE) };
 
 fn types() -> TypeSection {

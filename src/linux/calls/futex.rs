@@ -23,32 +23,28 @@ impl Kernel<'_> {
         (Rc::as_ptr(&self.process().image).addr(), address)
     }
 
-    /// The calls that sleep on a word, longest waiting first.
-    fn sleepers(&mut self, address: u64, wanted: u32) -> impl Iterator<Item = &mut crate::process::Call> {
+    /// The calls that wait on a word, longest waiting first. A woken one waits until its thread has run.
+    fn waiters(&mut self, address: u64, wanted: u32) -> impl Iterator<Item = &mut crate::process::Call> {
         let word = self.futex_key(address);
         let calls = self.job.threads.values_mut().filter_map(|thread| thread.call.as_mut());
         let tickets = calls.filter_map(|call| match call.wait {
-            Some(Wait::Futex { key, bits, ticket, .. }) if key == word && bits & wanted != 0 && !call.woken => {
-                Some((ticket, call))
-            }
+            Some(Wait::Futex { key, bits, ticket, .. }) if key == word && bits & wanted != 0 => Some((ticket, call)),
             _ => None,
         });
         tickets.collect::<std::collections::BTreeMap<_, _>>().into_values()
     }
 
+    fn sleepers(&mut self, address: u64, wanted: u32) -> impl Iterator<Item = &mut crate::process::Call> {
+        self.waiters(address, wanted).filter(|call| !call.woken)
+    }
+
     pub(super) fn wake_futex(&mut self, address: u64, most: u32, bits: u32) -> u64 {
         let count = self.sleepers(address, bits).take(most as usize).map(|call| call.woken = true).count();
         // Until a woken thread has run, its lock still counts it as waiting, and every unlock comes here in vain.
-        if count == 0 && self.has_woken_sleeper(address) {
+        if count == 0 && self.waiters(address, u32::MAX).any(|call| call.woken) {
             self.job.turn.1 = 0;
         }
         count as u64
-    }
-
-    fn has_woken_sleeper(&mut self, address: u64) -> bool {
-        let word = self.futex_key(address);
-        let mut calls = self.job.threads.values().filter_map(|thread| thread.call.as_ref());
-        calls.any(|call| call.woken && matches!(call.wait, Some(Wait::Futex { key, .. }) if key == word))
     }
 
     pub(super) fn futex(

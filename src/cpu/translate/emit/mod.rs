@@ -284,13 +284,13 @@ impl<'a> Emitter<'a> {
     }
 
     fn run_errand(&mut self, errand: Errand, operands: [Slot; 3]) {
-        let is_x87 = matches!(errand, Errand::Compute(Op { code: Code::X87(_), .. }));
+        let library = errand.library();
         let kept = Rc::new(errand);
         let (machine, pointer) = (address_of(self.machine), address_of(&*kept));
         self.translations.errands.push(kept);
         self.wasm().i32_const(machine as i32).i32_const(pointer as i32);
         operands.into_iter().for_each(|slot| self.peek(slot, Form::I64));
-        self.wasm().call(if is_x87 { module::X87_LIBRARY } else { module::LIBRARY });
+        self.wasm().call(library);
     }
 
     fn operation(&mut self, op: &Op) {

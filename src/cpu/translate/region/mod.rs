@@ -253,7 +253,8 @@ impl Gatherer<'_> {
                 }
                 // A call that is never made would still cost the loop around it its registers.
                 if length > unexecuted.min(largest - body.size)
-                    || matches!(block.exit, Exit::Call(_) | Exit::CallIndirect | Exit::Request(_))
+                    || block.exit.is_call()
+                    || matches!(block.exit, Exit::Request(_))
                     || self.closes_unexecuted_loop(block)
                 {
                     continue;
