@@ -38,7 +38,8 @@ export async function playground({ files, settings, context, url = address, befo
     await editor.press('Control+a');
     await page.keyboard.insertText(text);
   };
-  const press = (name) => page.getByRole('button', { name }).click();
+  // A tab in the background draws only once a second, and a click waits for that.
+  const press = (name) => page.bringToFront().then(() => page.getByRole('button', { name }).click());
   const shows = (role, text) => page.getByRole(role).filter({ hasText: text }).first().waitFor();
   return {
     page,
