@@ -62,6 +62,14 @@ pub struct Switch {
     pub default: Block,
 }
 
+impl Switch {
+    /// Whether some cases, in signed order, are best told from the default by a bit of one word.
+    pub fn suits_bit_test(cases: &[SwitchCase]) -> bool {
+        let [first, _, .., last] = cases else { return false };
+        last.high.abs_diff(first.low) < 64 && cases.iter().all(|case| case.target == first.target)
+    }
+}
+
 /// The values from `low` up to `high`, held as `Op::Constant` holds them. For an unsigned switch the range may wrap.
 #[derive(Clone, Copy, Debug)]
 pub struct SwitchCase {

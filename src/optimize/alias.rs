@@ -1,6 +1,6 @@
 //! Which accesses may touch the same memory.
 
-use crate::unit::Unit;
+use crate::unit::{Reading, Unit};
 use tabcc_ir::*;
 
 /// How far an address is followed back through additions.
@@ -11,6 +11,8 @@ pub enum Base {
     Slot(Slot),
     Symbol(SymbolId),
     Pointer(Value),
+    /// What a call reads when it reads nothing.
+    Nowhere,
 }
 
 /// `size` bytes at `base + offset`, somewhere inside `object`.
@@ -121,13 +123,28 @@ impl<'a> Aliases<'a> {
         self.location(function, address, access.stored.size(), access.class)
     }
 
+    /// What decides, with its arguments, the one result of a call that only reads. Its base is that of no access.
+    pub fn read_by(&self, function: &Function, call: CallId) -> Option<Location> {
+        let Call { callee, arguments, signature } = &function.calls[call];
+        let base = Base::Pointer(*callee);
+        let object = match self.unit.reading(function, call).filter(|_| signature.results.len() == 1)? {
+            Reading::Nothing => Base::Nowhere,
+            Reading::FirstArgument => self.location(function, *arguments.first()?, 0, AliasClass::Any).object,
+            Reading::Anything => base,
+        };
+        Some(Location { base, offset: 0, size: 0, object, class: AliasClass::Any })
+    }
+
     /// Whether only this function's own accesses, by name, can reach it.
     pub fn is_private(&self, location: &Location) -> bool {
         matches!(location.object, Base::Slot(slot) if self.escaped.get(slot.index()) == Some(&false))
     }
 
     pub fn is_constant(&self, location: &Location) -> bool {
-        matches!(location.object, Base::Symbol(symbol) if self.unit.module.symbols[symbol].is_constant)
+        match location.object {
+            Base::Symbol(symbol) => self.unit.module.symbols[symbol].is_constant,
+            object => object == Base::Nowhere,
+        }
     }
 
     pub fn may_overlap(&self, a: &Location, b: &Location) -> bool {
@@ -163,7 +180,7 @@ impl<'a> Aliases<'a> {
             Op::Copy { to, size, .. } | Op::Clear { to, size } => {
                 Effect::Writes(self.location(function, to, size, AliasClass::Any))
             }
-            Op::Call(call) if self.unit.only_reads(function, call) => Effect::Nothing,
+            Op::Call(call) if self.unit.reading(function, call).is_some() => Effect::Nothing,
             Op::Load { .. } | Op::Marker(_) => Effect::Nothing,
             _ if op.is_removable() || op.is_terminator() => Effect::Nothing,
             _ => Effect::Unknown,
@@ -175,7 +192,7 @@ impl<'a> Aliases<'a> {
         let size = match location.base {
             Base::Slot(slot) => Some(function.slots[slot].size.into()),
             Base::Symbol(symbol) => self.unit.object_size(symbol),
-            Base::Pointer(_) => None,
+            Base::Pointer(_) | Base::Nowhere => None,
         };
         size.is_some_and(|size| location.offset >= 0 && location.offset as u64 + u64::from(location.size) <= size)
     }
@@ -214,6 +231,13 @@ impl LoopEffects {
     pub fn may_change(&self, aliases: &Aliases, location: &Location) -> bool {
         !aliases.is_constant(location) && self.is_past_counting
             || self.effects.iter().any(|effect| aliases.may_change(effect, location))
+    }
+
+    /// Whether just one write can reach the location's object, and no call may end the program.
+    pub fn has_one_write_near(&self, aliases: &Aliases, location: &Location) -> bool {
+        let is_near =
+            |effect: &&Effect| !matches!(effect, Effect::Writes(written) if !aliases.may_meet(written, location));
+        !self.is_past_counting && self.effects.iter().filter(is_near).count() == 1
     }
 
     /// Whether the only writes that can touch the location are to exactly it.

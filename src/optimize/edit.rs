@@ -56,6 +56,11 @@ pub fn place_at_end(function: &mut Function, block: Block, value: Value) -> Valu
     value
 }
 
+pub fn place_after_phis(function: &mut Function, block: Block, value: Value) {
+    let position = function.phis_of(block).count();
+    function.blocks[block].values.insert(position, value);
+}
+
 pub fn add_at_end(function: &mut Function, block: Block, op: Op, ty: Type, loc: Loc) -> Value {
     let op = fold::constant(function, op, ty).unwrap_or(op);
     let value = function.add(op, ty, loc);

@@ -12,6 +12,7 @@ mod edit;
 mod indirect;
 mod inline;
 mod loops;
+mod membership;
 mod promote;
 mod recursion;
 mod select;
@@ -62,11 +63,10 @@ pub fn optimize(
     options: &Options,
     observer: &mut Observer,
 ) -> Vec<Function> {
-    let spare_labels = inline::SpareLabels::reserve(module, &functions);
-    let mut unit = Unit::new(module, &functions, options, spare_labels);
+    let mut unit = Unit::new(module, &functions, options);
     for index in unit.callees_first(&functions) {
         let mut function = std::mem::take(&mut functions[index]);
-        if !has_hidden_edges(module, &function) {
+        if !has_hidden_edges(unit.module, &function) {
             let mut passes = Passes { unit: &unit, function: &mut function, observer };
             passes.run("dispatch", |_, function| indirect::share_indirect_jumps(function));
             passes.tidy();
@@ -79,7 +79,7 @@ pub fn optimize(
     }
     // Each function has been inlined wherever it will be, so its operands are as constant as they will get.
     for function in &mut functions {
-        let can_tidy = !has_hidden_edges(module, function);
+        let can_tidy = !has_hidden_edges(unit.module, function);
         let mut passes = Passes { unit: &unit, function, observer };
         if passes.run("constancy", |_, function| constancy::settle(function)) && can_tidy {
             passes.tidy();
@@ -87,7 +87,7 @@ pub fn optimize(
     }
     let needed = unit.needed(&functions);
     functions.retain(|function| needed[function.symbol] && !function.is_inline_only);
-    for function in functions.iter_mut().filter(|function| !has_hidden_edges(module, function)) {
+    for function in functions.iter_mut().filter(|function| !has_hidden_edges(unit.module, function)) {
         Passes { unit: &unit, function, observer }.finish();
     }
     module.data.retain(|data| needed[data.symbol]);
@@ -162,6 +162,9 @@ impl Passes<'_, '_> {
         if level >= Level::Speed && self.run("inline-recursion", inline::inline_itself) {
             self.tidy();
         }
+        if level >= Level::Size && self.run("membership", |_, function| membership::join_tests(function)) {
+            self.run("cleanup", |_, function| cleanup::cleanup(function));
+        }
         // Each round may leave the arm of an outer branch straight.
         for _ in 0..3 {
             if !self.run("select", |_, function| select::convert_branches(function)) {
@@ -173,6 +176,9 @@ impl Passes<'_, '_> {
             if level != Level::Size && self.run("rotate", |_, function| loops::rotate(function)) {
                 self.promote();
                 self.simplify(false);
+                if self.run("merge-counters", |_, function| loops::merge_counters(function)) {
+                    self.simplify(false);
+                }
             }
             if level >= Level::Speed && self.run("unroll", loops::unroll) {
                 self.tidy();
@@ -180,15 +186,18 @@ impl Passes<'_, '_> {
             if self.run("hoist", loops::hoist) {
                 self.promote();
             }
+            if level >= Level::Speed && self.run("scans", loops::replace_scans) {
+                self.simplify(false);
+            }
             if level >= Level::Speed && !self.unit.options.no_vectors && self.run("vectorize", loops::vectorize) {
                 self.tidy();
             }
-            if self.run("widen", |_, function| loops::widen_counters(function)) {
-                self.simplify(false);
+            if level >= Level::Speed
+                && self.run("carry", loops::carry_stores) | self.run("reduce", loops::reduce_strength)
+            {
+                self.run("cleanup", |_, function| cleanup::cleanup(function));
             }
-            if level >= Level::Speed {
-                self.run("reduce", loops::reduce_strength);
-            }
+            self.run("widen", |_, function| loops::widen_counters(function));
         }
         self.simplify(true);
         if self.run("dead-stores", dead_stores::remove) {

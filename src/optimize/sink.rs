@@ -1,5 +1,6 @@
 //! Moves computations later: into the one arm of a branch that needs them, and a counter's step to its first use.
 
+use crate::edit::place_after_phis;
 use tabcc_ir::flow::Flow;
 use tabcc_ir::*;
 
@@ -44,8 +45,7 @@ pub fn sink(function: &mut Function) -> bool {
                 || matches!(op, Op::Load { access, .. } if !access.volatile && !memory_changes);
             let arm = arm.filter(|_| is_movable);
             if let Some(arm) = arm {
-                let position = function.phis_of(arm).count();
-                function.blocks[arm].values.insert(position, value);
+                place_after_phis(function, arm, value);
                 changed = true;
             }
             if !matches!(op, Op::Phi(_)) {

@@ -16,6 +16,21 @@ pub struct Summary {
     pub only_reads: bool,
 }
 
+/// The memory that the result of a call depends on, where the call changes none.
+#[derive(Clone, Copy)]
+pub enum Reading {
+    Nothing,
+    /// The object that the first argument points into.
+    FirstArgument,
+    Anything,
+}
+
+/// These never set `errno` in musl. Each has a form for `float` too.
+const MATHEMATICS: [&str; 22] = [
+    "acos", "asin", "atan", "atan2", "cbrt", "ceil", "cos", "exp", "exp2", "floor", "fmax", "fmin", "fmod", "hypot",
+    "log", "log10", "log2", "pow", "round", "sin", "tan", "tanh",
+];
+
 pub struct Unit<'a> {
     pub module: &'a Module,
     pub options: &'a Options,
@@ -25,6 +40,8 @@ pub struct Unit<'a> {
     /// How often code or data names each symbol.
     pub mentions: Table<SymbolId, u32>,
     pub spare_labels: SpareLabels,
+    /// If it is the library's.
+    pub strlen: Option<SymbolId>,
 }
 
 pub fn for_each_mention(function: &Function, mut action: impl FnMut(SymbolId)) {
@@ -60,8 +77,20 @@ fn roots(module: &Module) -> impl Iterator<Item = SymbolId> {
         .chain(module.symbols.iter().filter_map(|symbol| symbol.alias_of))
 }
 
+/// Gives `None` if this unit has a meaning of its own for the name.
+fn declare_library_function(module: &mut Module, name: &str) -> Option<SymbolId> {
+    let known = module.symbols.ids().find(|&id| module.symbols[id].name == name);
+    let id = known.unwrap_or_else(|| {
+        module.symbols.add(Symbol { name: name.into(), kind: SymbolKind::Function, ..Symbol::default() })
+    });
+    let Symbol { is_defined, kind, linkage, .. } = module.symbols[id];
+    (!is_defined && kind == SymbolKind::Function && linkage == Linkage::External).then_some(id)
+}
+
 impl<'a> Unit<'a> {
-    pub fn new(module: &'a Module, functions: &[Function], options: &'a Options, spare_labels: SpareLabels) -> Self {
+    pub fn new(module: &'a mut Module, functions: &[Function], options: &'a Options) -> Self {
+        let spare_labels = SpareLabels::reserve(module, functions);
+        let strlen = if options.no_builtins { None } else { declare_library_function(module, "strlen") };
         let count = module.symbols.len();
         let (mut definitions, mut mentions) = (Table::filled(count, None), Table::filled(count, 0));
         for (index, function) in (0..).zip(functions) {
@@ -73,7 +102,7 @@ impl<'a> Unit<'a> {
         }
         // Two, so that neither looks like a function's only call.
         module.data.iter().flat_map(symbols_in).chain(roots(module)).for_each(|symbol| mentions[symbol] += 2);
-        Unit { module, options, definitions, summaries: Table::filled(count, None), mentions, spare_labels }
+        Unit { module, options, definitions, summaries: Table::filled(count, None), mentions, spare_labels, strlen }
     }
 
     fn body(&self, symbol: SymbolId) -> Option<usize> {
@@ -155,7 +184,9 @@ impl<'a> Unit<'a> {
             summary.can_be_inlined &= !matches!(op, Op::Allocate(_) | Op::IndirectJump(_))
                 && !matches!(op, Op::Frame(kind) if kind != FrameValue::ThreadPointer);
             summary.only_reads &= match op {
-                Op::Call(call) => self.only_reads(function, call),
+                Op::Call(call) => self.reading(function, call).is_some(),
+                // Through the frame it can tell one call from another.
+                Op::Frame(FrameValue::FrameAddress) => false,
                 Op::Store { address, access, .. } => {
                     !access.volatile && matches!(function.op(address), Op::SlotAddress(..))
                 }
@@ -173,12 +204,19 @@ impl<'a> Unit<'a> {
         (!self.options.no_builtins && !symbol.is_defined).then_some(&symbol.name)
     }
 
-    pub fn only_reads(&self, function: &Function, call: CallId) -> bool {
-        function.direct_callee(call).and_then(|symbol| self.summaries[symbol]).is_some_and(|summary| summary.only_reads)
-            || matches!(
-                self.library_name(function, call),
-                Some("strlen" | "strcmp" | "strncmp" | "memcmp" | "strchr" | "memchr")
-            )
+    /// `None` if the call may do more than read.
+    pub fn reading(&self, function: &Function, call: CallId) -> Option<Reading> {
+        if self.summaries[function.direct_callee(call)?].is_some_and(|summary| summary.only_reads) {
+            return Some(Reading::Anything);
+        }
+        match self.library_name(function, call)? {
+            "strlen" | "strchr" | "strrchr" | "memchr" => Some(Reading::FirstArgument),
+            "strcmp" | "strncmp" | "strstr" | "memcmp" => Some(Reading::Anything),
+            "isalnum" | "isalpha" | "isdigit" | "islower" | "ispunct" | "isspace" | "isupper" | "tolower"
+            | "toupper" => Some(Reading::Anything),
+            _ if self.options.float_environment => None,
+            name => MATHEMATICS.contains(&name.strip_suffix('f').unwrap_or(name)).then_some(Reading::Nothing),
+        }
     }
 
     fn data(&self, symbol: SymbolId) -> Option<&'a Data> {

@@ -40,6 +40,10 @@ fn costly_operations_are_replaced() {
         ("int f(int a) { return a < 0 ? 0 : a > 255 ? 255 : a; }", ".L"),
         ("double f(double a, double b) { return a > b ? a : b; }", ".L"),
         ("void *memcpy(void *, const void *, unsigned long); void f(char *a, char *b) { memcpy(a, b, 24); }", "memcpy"),
+        ("double pow(double, double); double f(double x) { return pow(x, 2); }", "pow"),
+        ("int f(int n) { int sum = 0; for (; n > 0; n /= 8) sum += n % 8; return sum; }", "31"),
+        ("int f(int c) { return c >= 48 && c <= 57; }", "57"),
+        ("int f(int c) { return c == 32 || c == 9 || c == 13 || c == 44; }", "13"),
         ("long factorial(long n) { return n < 2 ? 1 : n * factorial(n - 1); }", "factorial"),
     ] {
         for target in TARGETS {
@@ -47,6 +51,21 @@ fn costly_operations_are_replaced() {
             assert!(code.contains("ret") && !code.contains(unwanted), "{source}\n{code}");
         }
     }
+}
+
+#[test]
+fn loops_do_no_work_twice() {
+    let count = |wanted, source: &str| {
+        let source = format!("unsigned long strlen(const char *); {source}");
+        instructions("loops", "aarch64", &[], &source).matches(wanted).count()
+    };
+    let measuring =
+        |body| format!("int f(char *s) {{ int n = 0; for (int i = 0; i < strlen(s); i++) {body}; return n; }}");
+    assert_eq!(["n += s[i]", "s[i]++"].map(|body| count("strlen", &measuring(body))), [1, 2]);
+    assert_eq!(count("strlen", "int f(char *s) { int n = 0; while (s[n]) n++; return n; }"), 1);
+    // The first element is loaded before the loop, and no other is.
+    let products = "void f(double *a) { for (int i = 1; i < 99; i++) a[i] = a[i - 1] * 3; }";
+    assert_eq!([count("ldr", products), count("ldr d0, [x1]; fmov", products)], [1, 1]);
 }
 
 #[test]

@@ -1,33 +1,8 @@
 //! Random loops over arrays, of the kind that the optimiser puts in vectors, must compute what gcc's do.
 
-use crate::support::{TARGETS, gcc, program, scratch, seeds, succeed, tabcc};
+use crate::kernels::{INTEGERS, KERNELS, Kernel, agree_with_gcc, pick};
+use crate::support::{seeds, succeed, tabcc};
 use fastrand::Rng;
-use std::fmt::Write;
-
-const KERNELS: usize = 60;
-const INTEGERS: [&str; 9] = ["int8_t", "uint8_t", "int16_t", "uint16_t", "int", "int", "unsigned", "long", "uint64_t"];
-
-/// Each kernel gets arrays of every length up to 40, apart and then overlapping by every amount up to 20.
-const DRIVER: &str = r#"
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-static uint64_t state = 1, hash;
-static uint64_t next(void) { return state = state * 6364136223846793005 + 1442695040888963407; }
-#define FILL(T, p) T *p = malloc(128 * sizeof(T)); \
-    for (volatile int i = 0; i < 128; i++) p[i] = (T)0.5 != 0 ? (T)(next() >> 54) / 8 : (T)((long)next() >> next() % 60)
-#define DRAIN(p) for (volatile size_t i = 0; i < 128 * sizeof *p; i++) hash = hash * 31 + ((uint8_t *)p)[i]; free(p)
-#define TRY(f, A, B) for (int n = 0; n < 82; n++) { \
-        FILL(A, a); FILL(A, b); FILL(B, c); \
-        hash = hash * 31 + f(a + 32, n > 40 ? a + n - 29 : b + 32, c + 32, n > 40 ? 37 : n, next() >> 60); \
-        DRAIN(a); DRAIN(b); DRAIN(c); \
-    } \
-    printf(#f " %lx\n", hash), hash = 0
-"#;
-
-fn pick<'a>(random: &mut Rng, choices: &[&'a str]) -> &'a str {
-    choices[random.usize(..choices.len())]
-}
 
 fn element(random: &mut Rng) -> String {
     format!("{}[i{}]", pick(random, &["a", "b", "c"]), pick(random, &["", "", "", "", " + 1", " + 4", " + k"]))
@@ -81,8 +56,7 @@ fn float(random: &mut Rng, depth: u32) -> String {
     }
 }
 
-/// Gives the function, and the types of its arrays.
-fn kernel(random: &mut Rng, name: &str) -> (String, [&'static str; 2]) {
+fn kernel(random: &mut Rng) -> Kernel {
     let is_float = random.u32(..5) == 0;
     let first = pick(random, if is_float { &["float", "double"] } else { &INTEGERS });
     let second =
@@ -116,44 +90,17 @@ fn kernel(random: &mut Rng, name: &str) -> (String, [&'static str; 2]) {
             "i = 0; b != end; a++, b++, c++",
         ],
     );
-    let text = format!(
-        "__attribute__((noinline)) uint64_t {name}({first} *a, {first} *b, {second} *c, {counter} n, int k) {{
-            {total} s = 77 * k; {counter} i; {first} *end = b + n;
-            for ({head}) {{ {body} }}
-            return s * 3ul + {};
-        }}\n",
+    let body = format!(
+        "{total} s = 77 * k; {counter} i; {first} *end = b + n; for ({head}) {{ {body} }} return s * 3ul + {};",
         pick(random, &["0", "i", "(end - b)"])
     );
-    (text, [first, second])
+    Kernel { first, second, counter, body }
 }
 
 #[test]
 fn random_loops_agree_with_gcc() {
-    let folder = scratch("vectors");
-    let (source, executable) = (folder.join("loops.c"), folder.join("loops"));
     for seed in seeds(1..4) {
-        let (mut random, mut text, mut calls) = (Rng::with_seed(seed), DRIVER.to_owned(), String::new());
-        for name in (0..KERNELS).map(|number| format!("f{number}")) {
-            let (function, [first, second]) = kernel(&mut random, &name);
-            text += &function;
-            writeln!(calls, "TRY({name}, {first}, {second});").unwrap();
-        }
-        std::fs::write(&source, format!("{text} int main(void) {{ {calls} }}")).unwrap();
-        succeed(
-            gcc(std::env::consts::ARCH)
-                .args(["-w", "-ffp-contract=off", "-frounding-math", "-o"])
-                .arg(&executable)
-                .arg(&source),
-        );
-        let expected = succeed(&mut program(std::env::consts::ARCH, &executable, 20));
-        for target in TARGETS {
-            succeed(tabcc(target).args(["-w", "-O2", "-o"]).arg(&executable).arg(&source));
-            let ours = succeed(&mut program(target, &executable, 20));
-            assert_eq!(ours.lines().count(), KERNELS);
-            ours.lines()
-                .zip(expected.lines())
-                .for_each(|(ours, theirs)| assert_eq!(ours, theirs, "seed {seed}, {target}"));
-        }
+        let source = agree_with_gcc("vectors", seed, kernel);
         let listing = succeed(tabcc("aarch64").args(["-w", "-O2", "-S", "-o", "-"]).arg(&source));
         let in_vectors = listing.split("%function").filter(|function| function.contains("\tq")).count();
         assert!(in_vectors > KERNELS / 3, "seed {seed} has only {in_vectors} loops in vectors");

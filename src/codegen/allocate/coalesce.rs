@@ -1,17 +1,25 @@
 //! Makes one register of two that a move connects and that are never live together, the busiest moves first.
+//! Then it does the same for each short-lived operand that an instruction could overwrite.
 
 use super::liveness::{Liveness, Segment};
 use crate::lir::{Code, Op, Reg};
 use tabcc_ir::{Table, Type};
 
+/// In positions, of which an instruction has two.
+const SHORT_LIFE: u32 = 12;
+
 pub fn coalesce(code: &mut Code, liveness: &mut Liveness) {
-    if liveness.copies.is_empty() {
+    if liveness.copies.is_empty() && liveness.overwrites.is_empty() {
         return;
     }
-    let Liveness { ranges, copies, .. } = liveness;
+    let Liveness { ranges, copies, overwrites, .. } = liveness;
     let mut leader: Table<Reg, Reg> = code.registers.ids().collect();
     copies.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for &(frequency, dst, source) in copies.iter() {
+    let is_short = |reg: Reg| matches!(ranges[reg].segments[..], [only] if only.end - only.start <= SHORT_LIFE);
+    overwrites.retain(|&(dst, source)| is_short(source) && code.registers[dst].ty == code.registers[source].ty);
+    for (frequency, dst, source) in
+        copies.iter().copied().chain(overwrites.iter().map(|&(dst, source)| (0.0, dst, source)))
+    {
         let (mut large, mut small) = (find(&mut leader, dst), find(&mut leader, source));
         if ranges[large].segments.len() < ranges[small].segments.len() {
             (large, small) = (small, large);

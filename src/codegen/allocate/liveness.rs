@@ -4,7 +4,7 @@ use super::occupancy::Occupancy;
 use crate::lir::{Code, Inst, Op, Operand, Reg, RegSet};
 use crate::prepare::Shape;
 use smallvec::SmallVec;
-use tabcc_ir::{Block, Table, UnaryOp};
+use tabcc_ir::{BinaryOp, Block, Table, UnaryOp};
 use tabcc_platform::Target;
 
 /// The positions from `start` up to, and without, `end`.
@@ -42,7 +42,9 @@ pub struct Liveness {
     pub calls: Vec<CallSite>,
     /// Moves between virtual registers, as frequency, destination and source.
     pub copies: Vec<(f32, Reg, Reg)>,
-    extents: Table<Block, Segment>,
+    /// The same for the instructions of x86-64 that need a move unless they overwrite their operand.
+    pub overwrites: Vec<(Reg, Reg)>,
+    pub extents: Table<Block, Segment>,
     block_of: Vec<Block>,
 }
 
@@ -62,6 +64,7 @@ impl Liveness {
         self.registers.clear();
         self.calls.clear();
         self.copies.clear();
+        self.overwrites.clear();
         self.block_of.clear();
         self.extents.reset(shape.graph.successors.len(), Segment { start: 0, end: 0 });
         self.occupancy.reset(2 * code.instructions.len());
@@ -155,6 +158,13 @@ impl Liveness {
                 if target == Target::X86_64 =>
             {
                 self.share(dst, source);
+                let has_three_operands = match inst.op {
+                    Op::Binary(BinaryOp::Add | BinaryOp::Multiply) => inst.ty.is_integer() && inst.b != Operand::Memory,
+                    op => matches!(op, Op::Unary(UnaryOp::SignExtend32, _)),
+                };
+                if !has_three_operands && !dst.is_physical() && !source.is_physical() {
+                    self.overwrites.push((dst, source));
+                }
                 if let (Op::Binary(op), Operand::Reg(other)) = (inst.op, inst.b)
                     && op.is_commutative()
                 {

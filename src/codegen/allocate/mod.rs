@@ -6,6 +6,7 @@
 
 mod assign;
 mod coalesce;
+mod latches;
 mod liveness;
 mod occupancy;
 mod spill;
@@ -39,6 +40,9 @@ impl Allocator {
             spill::spill(code, &outcome.spilled, options.target);
             is_first_round = false;
         };
+        if options.optimize {
+            latches::move_before_branches(code, shape, &self.liveness, &self.assigned);
+        }
         if !saves.is_empty() {
             spill::save_around_calls(code, saves);
         }

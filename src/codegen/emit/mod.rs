@@ -2,6 +2,7 @@
 //! its labels, jump tables and source lines.
 
 mod aarch64;
+mod flags;
 mod x86;
 
 use crate::frame::Frame;
@@ -40,6 +41,8 @@ struct Emitter<'a, 'b> {
     labels: Table<Block, Option<Symbol>>,
     tables: Vec<(Symbol, SwitchId)>,
     markers: Vec<(u32, Symbol)>,
+    /// Whether the flags already answer the test of the instruction that is being written.
+    has_flags: bool,
     last_loc: Loc,
     last_line: (u32, u32),
 }
@@ -84,6 +87,7 @@ pub fn emit(
         labels: Table::filled(function.blocks.len(), None),
         tables: Vec::new(),
         markers: Vec::new(),
+        has_flags: false,
         last_loc: Loc::NONE,
         last_line: (0, 0),
     };
@@ -151,8 +155,10 @@ fn body<'a, 'b: 'a, B: Backend<'a, 'b>>(mut backend: B, shape: &Shape, mut taken
     let dispatcher = if taken.is_empty() { None } else { lone_indirect_jump(code) };
 
     let (mut position, mut is_skipped) = (0, false);
+    let mut flags = flags::Flags::default();
     for inst in &code.instructions {
         let shared = backend.shared();
+        shared.has_flags = shared.options.optimize && flags.pass(inst);
         let next = order.get(position).copied();
         match inst.op {
             Op::Label(block) => {

@@ -35,7 +35,7 @@ pub fn prepare(function: &mut Function, options: &Options) -> Shape {
         split_edges(function);
     }
     if !function.switches.is_empty() {
-        switch::expand_all(function);
+        switch::expand_all(function, options.optimize);
     }
     if !options.optimize {
         return Shape { graph: Graph::new(function), heat: None };

@@ -1,4 +1,4 @@
-//! Turns each switch into a binary search whose leaves are comparisons and jump tables.
+//! Turns each switch into a binary search whose leaves are comparisons, tests of a bit and jump tables.
 //! Input: switches whose targets have no phis. Output: switches on an `I64` that is one of their table's indices.
 
 use tabcc_ir::*;
@@ -8,7 +8,7 @@ const FEWEST_TABLE_CASES: usize = 5;
 const TABLE_SPREAD: u64 = 8;
 const LONGEST_CHAIN: usize = 3;
 
-pub fn expand_all(function: &mut Function) {
+pub fn expand_all(function: &mut Function, optimize: bool) {
     for block in std::mem::take(&mut function.layout) {
         let terminator = function.terminator(block);
         let Instruction { op: Op::Switch(value, id), loc, .. } = function.instructions[terminator] else {
@@ -18,7 +18,7 @@ pub fn expand_all(function: &mut Function) {
         function.blocks[block].values.pop();
         let (ty, default) = (function.ty(value), function.switches[id].default);
         let cases = sorted(std::mem::take(&mut function.switches[id].cases), ty, default);
-        Search { function, value, ty, default, loc }.decide(block, &cases);
+        Search { function, value, ty, default, loc, optimize }.decide(block, &cases);
     }
     flow::remove_unreachable(function);
 }
@@ -49,6 +49,7 @@ struct Search<'a> {
     ty: Type,
     default: Block,
     loc: Loc,
+    optimize: bool,
 }
 
 fn is_dense(cases: &[SwitchCase]) -> bool {
@@ -60,6 +61,7 @@ impl Search<'_> {
         self.function.layout.push(block);
         match *cases {
             [] => drop(self.function.append(block, Op::Jump(self.default), Type::Void, self.loc)),
+            [..] if self.optimize && Switch::suits_bit_test(cases) => self.bit_test(block, cases),
             [..] if cases.len() >= FEWEST_TABLE_CASES && is_dense(cases) => self.table(block, cases),
             [case, ref rest @ ..] if cases.len() <= LONGEST_CHAIN => {
                 let next = if rest.is_empty() { self.default } else { self.function.add_block() };
@@ -91,6 +93,22 @@ impl Search<'_> {
                 self.decide(halves[1], &cases[middle..]);
             }
         }
+    }
+
+    fn bit_test(&mut self, block: Block, cases: &[SwitchCase]) {
+        let (first, last) = (cases[0].low, cases[cases.len() - 1].high);
+        let low = if first >= 0 && last < 64 { 0 } else { first };
+        let (index, inside) = (self.distance(block, low), self.function.add_block());
+        self.branch(block, Condition::BelowEqual, index, last - low, [inside, self.default]);
+        self.function.layout.push(inside);
+        let members =
+            cases.iter().flat_map(|case| case.low..=case.high).fold(0, |bits, number| bits | 1 << (number - low));
+        let [members, one] = [members, 1].map(|bits| self.function.constant(Type::I64, bits));
+        let shifted =
+            self.function.append(inside, Op::binary(BinaryOp::ShiftRightUnsigned, members, index), Type::I64, self.loc);
+        let condition = self.function.append(inside, Op::binary(BinaryOp::And, shifted, one), Type::I64, self.loc);
+        let branch = Op::Branch { condition, then: cases[0].target, otherwise: self.default, likely: None };
+        self.function.append(inside, branch, Type::Void, self.loc);
     }
 
     fn table(&mut self, block: Block, cases: &[SwitchCase]) {

@@ -124,9 +124,14 @@ impl Selector<'_, '_> {
             for &value in &function.blocks[block].values {
                 let op = function.op(value);
                 function.for_each_operand(value, |operand| {
-                    let info = &mut tables.values[operand];
-                    info.uses += 1;
-                    info.pinned |= info.epoch == 0 || matches!(op, Op::Phi(_));
+                    tables.values[operand].uses += 1;
+                    // A truncation is read from its operand's register, and needs none of its own.
+                    let held = match function.op(operand) {
+                        Op::Unary(UnaryOp::Truncate, wide) if !function.op(wide).floats() => wide,
+                        _ => operand,
+                    };
+                    let is_early = tables.values[operand].epoch == 0 || matches!(op, Op::Phi(_));
+                    tables.values[held].pinned |= is_early;
                     if let (true, Op::SlotAddress(slot, _)) = (self.options.optimize, function.op(operand)) {
                         self.code.slots[slot].size = function.slots[slot].size;
                         self.frame_is_shared = true;

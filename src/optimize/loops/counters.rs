@@ -1,23 +1,21 @@
-//! Induction variables: widens `int` counters that index arrays, and turns their multiples into counters of their own.
+//! Induction variables: drops those that only shadow another, and widens `int` counters that index arrays.
 
 use super::{Counter, Shape, counters, shaped};
-use crate::edit::{Replacements, add_at_end, add_phi, homes};
-use crate::unit::Unit;
+use crate::edit::{Replacements, add_at_end, add_phi, homes, place_after_phis};
 use rustc_hash::FxHashMap;
 use tabcc_ir::flow::{Flow, LoopId};
 use tabcc_ir::*;
-use tabcc_platform::Target;
 
-struct Context {
-    flow: Flow,
-    shapes: Table<LoopId, Option<Shape>>,
+pub(super) struct Context {
+    pub flow: Flow,
+    pub shapes: Table<LoopId, Option<Shape>>,
     homes: Table<Value, Block>,
     /// By their phis.
-    counters: FxHashMap<Value, (LoopId, Counter)>,
+    pub counters: FxHashMap<Value, (LoopId, Counter)>,
 }
 
 impl Context {
-    fn new(function: &mut Function) -> Context {
+    pub fn new(function: &mut Function) -> Context {
         let (flow, shapes) = shaped(function);
         let mut context = Context { flow, shapes, homes: homes(function), counters: FxHashMap::default() };
         for id in context.shapes.ids() {
@@ -29,16 +27,16 @@ impl Context {
         context
     }
 
-    fn is_invariant(&self, id: LoopId, value: Value) -> bool {
+    pub fn is_invariant(&self, id: LoopId, value: Value) -> bool {
         self.homes.get(value.index()).is_some_and(|&home| !self.flow.loops.contains(id, home))
     }
 
-    fn preheader(&self, id: LoopId) -> Block {
+    pub fn preheader(&self, id: LoopId) -> Block {
         self.shapes[id].expect("a counter's loop has a shape").preheader
     }
 
     /// Adds a 64-bit counter to a loop, stepped just before `beside` is. Gives its phi and its next value.
-    fn add_counter(
+    pub fn add_counter(
         &self,
         function: &mut Function,
         id: LoopId,
@@ -56,6 +54,40 @@ impl Context {
         function.phis[phi].push((latch, next));
         (value, next)
     }
+}
+
+/// Rotating a loop that tests `i + 1` makes that the counter, and `i` a phi one step behind it. This has `i` count again.
+pub fn merge_counters(function: &mut Function) -> bool {
+    let context = Context::new(function);
+    let mut replacements = Replacements::default();
+    for id in context.shapes.ids() {
+        let Some(Shape { preheader, latch: Some(latch) }) = context.shapes[id] else { continue };
+        let header = context.flow.loops.loops[id].header;
+        for (behind, phi) in function.phis_of(header).collect::<Vec<_>>() {
+            let Some(&(owner, ahead)) = context.counters.get(&function.phi_input(phi, latch)) else { continue };
+            let start = function.phi_input(phi, preheader);
+            let (is_a_step_on, no_wrap) =
+                match (function.op(ahead.start), [start, ahead.step].map(|value| function.integer(value))) {
+                    (Op::Constant(sum), [Some(start), Some(step)]) => (start.checked_add(step) == Some(sum), true),
+                    (Op::Binary { op: BinaryOp::Add, no_wrap, left, right }, _) => {
+                        ((left, right) == (start, ahead.step), no_wrap)
+                    }
+                    _ => continue,
+                };
+            if owner == id && is_a_step_on && replacements.get(ahead.phi) == ahead.phi {
+                let sum = Op::Binary {
+                    op: BinaryOp::Add,
+                    no_wrap: no_wrap && ahead.no_wrap,
+                    left: behind,
+                    right: ahead.step,
+                };
+                let sum = function.add(sum, function.ty(behind), function.instructions[ahead.next].loc);
+                replacements.set(ahead.phi, sum);
+                place_after_phis(function, header, sum);
+            }
+        }
+    }
+    replacements.apply(function)
 }
 
 /// A counter that cannot overflow needs no sign extension if it is kept in 64 bits. Its 32-bit uses take the low half.
@@ -87,154 +119,11 @@ pub fn widen_counters(function: &mut Function) -> bool {
             let (wide, next) = context.add_counter(function, id, start, step, counter.next);
             function.instructions[counter.next].op = Op::Unary(UnaryOp::Truncate, next);
             let low = function.add(Op::Unary(UnaryOp::Truncate, wide), Type::I32, Loc::NONE);
-            let header = context.homes[counter.phi];
-            let position = function.phis_of(header).count();
-            function.blocks[header].values.insert(position, low);
+            place_after_phis(function, context.homes[counter.phi], low);
             replacements.set(counter.phi, low);
             wide
         });
         replacements.set(extension, wide);
     }
     replacements.apply(function)
-}
-
-/// A value that is a counter times something invariant, plus something invariant.
-#[derive(Clone, Copy)]
-struct Linear {
-    counter: Value,
-    /// The operand that carries the counter.
-    from: Value,
-    /// The instructions that it takes each iteration, beyond one scale and one base, which an address does for nothing.
-    cost: u32,
-    is_scaled: bool,
-    has_base: bool,
-    length: u32,
-}
-
-impl Linear {
-    /// After one more operation with something invariant, which may be a `constant`.
-    fn then(self, op: BinaryOp, constant: Option<i64>, target: Target) -> Option<Linear> {
-        let with_cost = |extra: u32| Linear { cost: self.cost + extra, ..self };
-        Some(match (op, constant) {
-            (BinaryOp::Add, Some(_)) => with_cost((self.has_base && target != Target::X86_64).into()),
-            (BinaryOp::Add, _) => Linear { has_base: true, ..with_cost(self.has_base.into()) },
-            (BinaryOp::Subtract, _) => with_cost(1),
-            (BinaryOp::ShiftLeft, Some(count)) => {
-                let extra = u32::from(self.has_base) + u32::from(self.is_scaled || count > 3);
-                Linear { is_scaled: true, has_base: false, ..with_cost(extra) }
-            }
-            (BinaryOp::Multiply, _) => with_cost(2),
-            _ => return None,
-        })
-    }
-}
-
-impl Context {
-    /// A value in a loop as a linear one. `known` gives those that come before it.
-    fn linear(
-        &self,
-        function: &Function,
-        id: LoopId,
-        value: Value,
-        target: Target,
-        known: impl Fn(Value) -> Option<Linear>,
-    ) -> Option<Linear> {
-        let is_narrow = function.ty(value) == Type::I32;
-        match function.op(value) {
-            Op::Phi(_) => {
-                let plain =
-                    Linear { counter: value, from: value, cost: 0, is_scaled: false, has_base: false, length: 0 };
-                (self.counters.get(&value)?.1.no_wrap || !is_narrow).then_some(plain)
-            }
-            Op::Unary(UnaryOp::SignExtend32, from) => {
-                known(from).map(|inner| Linear { from, cost: inner.cost + 1, ..inner })
-            }
-            Op::Binary { op, no_wrap, left, right } if no_wrap || !is_narrow => {
-                let (from, other) =
-                    if known(left).is_none() && op.is_commutative() { (right, left) } else { (left, right) };
-                let inner = known(from).filter(|_| self.is_invariant(id, other))?;
-                Linear { from, cost: inner.cost + u32::from(is_narrow), ..inner }.then(
-                    op,
-                    function.integer(other),
-                    target,
-                )
-            }
-            _ => None,
-        }
-    }
-
-    /// The linear values of the innermost loops, and among them the costly addresses that every iteration uses.
-    fn survey(&self, function: &Function, target: Target) -> (FxHashMap<Value, Linear>, Vec<(LoopId, Value)>) {
-        const LONGEST_CHAIN: u32 = 8;
-        let Flow { loops, dominators, .. } = &self.flow;
-        let (mut linear, mut roots) = (FxHashMap::<Value, Linear>::default(), Vec::new());
-        for &block in &dominators.order {
-            let Some(id) = loops.innermost[block].filter(|&id| loops.loops[id].is_innermost) else { continue };
-            let latch = self.shapes[id].and_then(|shape| shape.latch);
-            let always_runs = latch.is_some_and(|latch| dominators.dominates(block, latch));
-            for &value in &function.blocks[block].values {
-                let known = |operand: Value| {
-                    linear.get(&operand).copied().filter(|known| self.counters[&known.counter].0 == id)
-                };
-                if let Op::Load { address, .. } | Op::Store { address, .. } = function.op(value) {
-                    let Some(whole) = known(address).filter(|whole| always_runs && whole.cost > 0) else { continue };
-                    let has_offset = match function.op(address) {
-                        Op::Binary { op: BinaryOp::Add, right, .. } => function.integer(right).is_some(),
-                        _ => false,
-                    };
-                    roots.push((id, if has_offset { whole.from } else { address }));
-                } else if let Some(found) = self.linear(function, id, value, target, known)
-                    && found.length < LONGEST_CHAIN
-                {
-                    linear.insert(value, Linear { length: found.length + 1, ..found });
-                }
-            }
-        }
-        (linear, roots)
-    }
-}
-
-/// Gives each costly linear function of a counter a counter of its own.
-pub fn reduce_strength(unit: &Unit, function: &mut Function) -> bool {
-    const MOST_NEW_COUNTERS: u32 = 4;
-    let context = Context::new(function);
-    let (linear, roots) = context.survey(function, unit.options.target);
-    let mut replacements = Replacements::default();
-    let mut added = Table::<LoopId, u32>::filled(context.shapes.len(), 0);
-    for (id, root) in roots {
-        let (_, counter) = context.counters[&linear[&root].counter];
-        if added[id] < MOST_NEW_COUNTERS
-            && replacements.get(root) == root
-            && root != counter.phi
-            && root != counter.next
-        {
-            added[id] += 1;
-            let (start, step) = evaluate(function, &linear, root, &counter, context.preheader(id));
-            replacements.set(root, context.add_counter(function, id, start, step, counter.next).0);
-        }
-    }
-    replacements.apply(function)
-}
-
-/// Computes a linear value's first value and its step, in 64 bits, before its loop.
-fn evaluate(
-    function: &mut Function,
-    linear: &FxHashMap<Value, Linear>,
-    value: Value,
-    counter: &Counter,
-    preheader: Block,
-) -> (Value, Value) {
-    let wide = |function: &mut Function, value: Value| match function.ty(value) {
-        Type::I32 => add_at_end(function, preheader, Op::Unary(UnaryOp::SignExtend32, value), Type::I64, Loc::NONE),
-        _ => value,
-    };
-    if value == counter.phi {
-        return (wide(function, counter.start), wide(function, counter.step));
-    }
-    let from = linear[&value].from;
-    let (start, step) = evaluate(function, linear, from, counter, preheader);
-    let Op::Binary { op, left, right, .. } = function.op(value) else { return (start, step) };
-    let other = wide(function, if from == left { right } else { left });
-    let mut apply = |operand| add_at_end(function, preheader, Op::binary(op, operand, other), Type::I64, Loc::NONE);
-    (apply(start), if matches!(op, BinaryOp::Add | BinaryOp::Subtract) { step } else { apply(step) })
 }

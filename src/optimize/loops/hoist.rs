@@ -38,11 +38,14 @@ pub fn hoist(unit: &Unit, function: &mut Function) -> bool {
             let op = function.op(value);
             let read = match op {
                 Op::Load { access, address } if !access.volatile => Some(aliases.accessed(function, address, access)),
+                Op::Call(call) => aliases.read_by(function, call),
+                Op::Result { of, .. } if homes[of] != block => {
+                    homes[value] = homes[of];
+                    place_at_end(function, homes[of], value);
+                    continue;
+                }
                 _ => None,
             };
-            sure_in = sure_in.filter(|_| {
-                op.is_removable() || matches!(op, Op::Store { access: Access { volatile: false, .. }, .. })
-            });
             let is_harmless = match &read {
                 Some(location) => aliases.is_readable(function, location),
                 None => can_be_speculated(function, value, unit.options.float_environment),
@@ -81,6 +84,9 @@ pub fn hoist(unit: &Unit, function: &mut Function) -> bool {
                 }
             }
             kept.push(value);
+            sure_in = sure_in.filter(|_| {
+                op.is_removable() || matches!(op, Op::Store { access: Access { volatile: false, .. }, .. })
+            });
         }
         function.blocks[block].values = kept;
     }

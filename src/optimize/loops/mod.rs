@@ -1,13 +1,19 @@
 //! Passes over natural loops, and the shape that they share: one block leading in, and counters.
 
+mod carry;
 mod counters;
 mod hoist;
+mod linear;
 mod reshape;
+mod scans;
 mod vectorize;
 
-pub use counters::{reduce_strength, widen_counters};
+pub use carry::carry_stores;
+pub use counters::{merge_counters, widen_counters};
 pub use hoist::hoist;
+pub use linear::reduce_strength;
 pub use reshape::{rotate, unroll};
+pub use scans::replace_scans;
 pub use vectorize::vectorize;
 
 use smallvec::SmallVec;

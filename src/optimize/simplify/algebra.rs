@@ -82,6 +82,7 @@ impl Simplifier<'_> {
             (SignExtend8 | SignExtend16, _) if self.fits_signed(operand, low_bits) => operand,
             (ZeroExtend32, Op::Unary(Truncate, value)) if self.possible_bits(value) >> 32 == 0 => value,
             (SignExtend32, _) if self.is_non_negative(operand) => self.unary(ZeroExtend32, ty, operand),
+            (UnsignedToFloat, _) if self.is_non_negative(operand) => self.unary(SignedToFloat, ty, operand),
             // So that `a[i + 1]` shares its address with `a[i]`.
             (SignExtend32, Op::Binary { op: Add, no_wrap: true, left, right })
                 if self.function.integer(right).is_some() =>
@@ -245,19 +246,32 @@ impl Simplifier<'_> {
                 _ if then == otherwise => return Some(then),
                 (_, Some(1), Some(0)) => Condition::NotEqual,
                 (_, Some(0), Some(1)) => Condition::Equal,
-                _ if self.split(then) == Some((Add, otherwise, 1))
-                    && self.possible_bits(plain) == 1
-                    && self.function.ty(plain) == ty =>
-                {
-                    return Some(self.binary(Add, otherwise, plain));
+                _ if let Some(count) = self.count_if(Condition::NotEqual, plain, then, otherwise) => {
+                    return Some(count);
                 }
+                _ if let Some(count) = self.count_if(Condition::Equal, plain, otherwise, then) => return Some(count),
                 _ => {
                     return (plain != condition)
                         .then(|| self.number(Op::Select { condition: plain, then, otherwise }, ty, None));
                 }
             };
-        let zero = self.constant(self.function.ty(plain), 0);
-        let flag = self.compare(relation, plain, zero);
-        Some(if ty == Type::I64 { self.unary(ZeroExtend32, ty, flag) } else { flag })
+        Some(self.flag(ty, relation, plain))
+    }
+
+    /// 1 if `tested relation 0`, and otherwise 0.
+    fn flag(&mut self, ty: Type, relation: Condition, tested: Value) -> Value {
+        let zero = self.constant(self.function.ty(tested), 0);
+        let flag = self.compare(relation, tested, zero);
+        if ty == Type::I64 { self.unary(ZeroExtend32, ty, flag) } else { flag }
+    }
+
+    /// `tested relation 0 ? more : count` as a sum, if `more` adds at most one to `count`.
+    fn count_if(&mut self, relation: Condition, tested: Value, more: Value, count: Value) -> Option<Value> {
+        let Op::Binary { op: Add, no_wrap, left, right: step } = self.function.op(more) else { return None };
+        (left == count && self.possible_bits(step) == 1).then(|| {
+            let flag = self.flag(self.function.ty(count), relation, tested);
+            let step = self.binary(And, flag, step);
+            self.exact(Add, no_wrap, count, step)
+        })
     }
 }

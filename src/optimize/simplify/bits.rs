@@ -39,7 +39,10 @@ impl Simplifier<'_> {
                 (Add, _) => of(left).checked_add(of(right)).map_or(all, up_to),
                 (ShiftLeft, Some(count)) => of(left) << count,
                 (ShiftRightUnsigned, Some(count)) => of(left) >> count,
-                (ShiftRightUnsigned | DivideUnsigned, _) => up_to(of(left)),
+                (ShiftRightUnsigned, _) => up_to(of(left)),
+                (DivideUnsigned, _) => {
+                    up_to(of(left) / self.function.integer(right).map_or(1, |by| fold::unsigned(ty, by).max(1)))
+                }
                 (RemainderUnsigned, _) => up_to(of(right)),
                 (ShiftRight, Some(count)) => {
                     Some(of(left)).filter(|&bits| is_positive(bits)).map_or(all, |bits| bits >> count)
@@ -52,35 +55,6 @@ impl Simplifier<'_> {
 
     pub(super) fn is_non_negative(&self, value: Value) -> bool {
         self.possible_bits(value) >> (8 * self.function.ty(value).size() - 1) == 0
-    }
-
-    /// The same, or else by the rule that signed arithmetic does not overflow, which tells of a loop's counter.
-    /// An extension should not go by this: only a signed one can be taken out of a loop.
-    pub(super) fn counts_from_zero(&self, value: Value) -> bool {
-        self.least(value, DEEPEST).is_some_and(|least| least >= 0)
-    }
-
-    fn least(&self, value: Value, depth: u32) -> Option<i64> {
-        let of = |operand| self.least(operand, depth.checked_sub(1)?);
-        let is_greater = |input: Value| match self.function.op(input) {
-            Op::Binary { op: BinaryOp::Add, no_wrap, left, right } => {
-                no_wrap && left == value && self.function.integer(right) > Some(0)
-            }
-            _ => false,
-        };
-        let by_arithmetic = || match self.function.op(value) {
-            Op::Constant(number) => Some(number),
-            Op::Unary(UnaryOp::SignExtend32, narrow) => of(narrow),
-            Op::Binary { op: BinaryOp::Add, no_wrap: true, left, right } => of(left)?.checked_add(of(right)?),
-            Op::Binary { op: BinaryOp::Multiply | BinaryOp::ShiftLeft, no_wrap: true, left, right } => {
-                (of(left)? >= 0 && of(right)? >= 0).then_some(0)
-            }
-            Op::Phi(phi) if self.function.phis[phi].len() == 2 => {
-                self.function.phis[phi].iter().filter(|input| !is_greater(input.1)).map(|input| of(input.1)).min()?
-            }
-            _ => None,
-        };
-        by_arithmetic().or_else(|| self.is_non_negative(value).then_some(0))
     }
 
     /// Whether an `I32` is already the sign extension of its low `bits`.

@@ -18,7 +18,7 @@ pub fn reciprocal(divisor: u64, bits: u32, least: u32) -> (u128, u32) {
 impl Simplifier<'_> {
     pub(super) fn divide(&mut self, op: BinaryOp, ty: Type, dividend: Value, constant: i64) -> Option<Value> {
         let is_signed = matches!(op, Divide | Remainder);
-        if is_signed && constant > 0 && self.counts_from_zero(dividend) {
+        if is_signed && constant > 0 && self.is_non_negative_here(dividend) {
             return Some(self.with_constant(
                 if op == Divide { DivideUnsigned } else { RemainderUnsigned },
                 dividend,
@@ -32,6 +32,9 @@ impl Simplifier<'_> {
             }
             RemainderUnsigned if divisor.is_power_of_two() => {
                 return Some(self.with_constant(And, dividend, constant.wrapping_sub(1)));
+            }
+            Divide if constant > 0 && divisor.is_power_of_two() && self.has_clear_bits(dividend, constant - 1) => {
+                return Some(self.with_constant(ShiftRight, dividend, divisor.ilog2().into()));
             }
             _ if !self.is_late || divisor < 2 || divisor >> (8 * ty.size() - 1) != 0 => return None,
             _ if self.unit.options.level == Level::Size && !divisor.is_power_of_two() => return None,
@@ -52,8 +55,16 @@ impl Simplifier<'_> {
         })
     }
 
+    /// Whether a branch on the way here has found them clear.
+    fn has_clear_bits(&mut self, value: Value, mask: i64) -> bool {
+        let ty = self.function.ty(value);
+        let (mask, zero) = (self.constant(ty, mask), self.constant(ty, 0));
+        self.look_up(Op::binary(And, value, mask), ty).is_some_and(|bits| self.holds(Condition::Equal, bits, zero))
+    }
+
     fn unsigned_quotient(&mut self, ty: Type, dividend: Value, divisor: u64) -> Value {
-        let bits = (64 - self.possible_bits(dividend).leading_zeros()).max(1);
+        let most = 8 * ty.size() - u32::from(self.is_non_negative_here(dividend));
+        let bits = (64 - self.possible_bits(dividend).leading_zeros()).clamp(1, most);
         if ty == Type::I32 {
             let wide = self.unary(UnaryOp::ZeroExtend32, Type::I64, dividend);
             let quotient = match reciprocal(divisor, bits, 0) {

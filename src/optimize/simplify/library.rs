@@ -32,6 +32,11 @@ impl Simplifier<'_> {
             ("fabs", [F64, F64], _) | ("fabsf", [F32, F32], _) => {
                 return Some(self.unary(UnaryOp::Absolute, types[0], first));
             }
+            ("pow", [F64, F64, F64], _) | ("powf", [F32, F32, F32], _) => {
+                let is_square =
+                    matches!(self.function.op(arguments[1]), Op::Constant(bits) if fold::float(types[0], bits) == 2.0);
+                return is_square.then(|| self.binary(BinaryOp::Multiply, first, first));
+            }
             ("abs", [I32, I32], _) | ("labs" | "llabs", [I64, I64], _) => {
                 let zero = self.constant(types[0], 0);
                 let (condition, then) =

@@ -1,4 +1,5 @@
 //! Keeps a short list of what memory is known to hold, so that a load can reuse an earlier load or store.
+//! The result of a call that only reads is kept in the same way.
 
 use super::Simplifier;
 use crate::alias::{Effect, Location};
@@ -53,6 +54,12 @@ impl Simplifier<'_> {
     pub(super) fn access(&mut self, value: Value, op: Op) -> Option<Value> {
         match op {
             Op::Load { access, address } if !access.volatile => return self.load(value, access, address),
+            Op::Result { of, .. }
+                if let Op::Call(call) = self.function.op(of)
+                    && let Some(location) = self.aliases.read_by(self.function, call) =>
+            {
+                self.remember(location, value)
+            }
             Op::Copy { size: 0, .. } | Op::Clear { size: 0, .. } => return Some(value),
             Op::Copy { to, from, size: size @ (1 | 2 | 4 | 8), volatile: false } => {
                 let access = Access::from(Stored::integer(size));
@@ -72,6 +79,25 @@ impl Simplifier<'_> {
             self.remember(location, value);
         }
         None
+    }
+
+    /// Replaces a call with the result of an earlier one that must agree with it, and says whether it did.
+    pub(super) fn repeated_call(&mut self, value: Value, call: CallId) -> bool {
+        let (function, Some(location)) = (&*self.function, self.aliases.read_by(self.function, call)) else {
+            return false;
+        };
+        let Call { arguments, signature, .. } = &function.calls[call];
+        let is_alike = |content: &&Content| {
+            if content.location == location
+                && let Op::Result { of, .. } = function.op(content.value)
+                && let Op::Call(earlier) = function.op(of)
+            {
+                function.calls[earlier].arguments == *arguments && function.calls[earlier].signature == *signature
+            } else {
+                false
+            }
+        };
+        self.memory.iter().find(is_alike).inspect(|earlier| self.replacements.set(value, earlier.value)).is_some()
     }
 
     fn load(&mut self, value: Value, access: Access, address: Value) -> Option<Value> {

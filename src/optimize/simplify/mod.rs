@@ -7,6 +7,7 @@ mod compare;
 mod division;
 mod library;
 mod memory;
+mod signs;
 
 pub use division::reciprocal;
 
@@ -32,6 +33,7 @@ struct Simplifier<'a> {
     replacements: Replacements,
     /// The value of each operation, and the block from which that holds.
     known: FxHashMap<(Op, Type), (Value, Block)>,
+    floors: FxHashMap<Value, signs::Floor>,
     memory: memory::Contents,
     block: Block,
     values: SmallVec<Value, 8>,
@@ -64,6 +66,7 @@ pub fn simplify(unit: &Unit, function: &mut Function, is_late: bool) -> bool {
         is_late,
         replacements,
         known,
+        floors: FxHashMap::default(),
         memory,
         block,
         values,
@@ -105,7 +108,7 @@ impl Simplifier<'_> {
                     match self.function.op(value) {
                         op if op.is_pure() => Some(self.number(op, ty, Some(value))),
                         op if op.is_terminator() => self.terminator(value, op),
-                        Op::Call(call) if self.library_call(value, call) => continue,
+                        Op::Call(call) if self.library_call(value, call) || self.repeated_call(value, call) => continue,
                         Op::Result { of, .. } if !matches!(self.function.op(of), Op::Call(_) | Op::Asm(_)) => Some(of),
                         op => self.access(value, op),
                     }
@@ -135,14 +138,19 @@ impl Simplifier<'_> {
         self.function.map_operands(value, |old| operands.next().unwrap_or(old));
     }
 
-    /// Mends the phis, whose later inputs were not known when they were met, and drops those with one value.
+    /// Mends the phis, whose later inputs were not known when they were met, and drops those with one value or a twin.
     fn finish(mut self) {
         if self.has_lost_edges {
             flow::remove_unreachable(self.function);
         }
-        let phis: Vec<_> = self.function.layout.iter().flat_map(|&block| self.function.phis_of(block)).collect();
+        let phis: Vec<_> = self
+            .function
+            .layout
+            .iter()
+            .flat_map(|&block| self.function.phis_of(block).map(move |phi| (block, phi)))
+            .collect();
         let mut found = false;
-        for &(value, phi) in phis.iter().chain(phis.iter().rev()) {
+        for &(_, (value, phi)) in phis.iter().chain(phis.iter().rev()) {
             self.resolve_operands(value);
             let mut inputs = self.function.phis[phi].iter().map(|input| input.1).filter(|&input| input != value);
             if let Some(only) = inputs
@@ -151,6 +159,16 @@ impl Simplifier<'_> {
             {
                 self.replacements.set(value, only);
                 found = true;
+            }
+        }
+        let mut twins = FxHashMap::default();
+        for &(block, (value, phi)) in &phis {
+            if let [first, second] = self.function.phis[phi][..]
+                && self.replacements.get(value) == value
+            {
+                let twin = *twins.entry((block, first, second)).or_insert(value);
+                self.replacements.set(value, twin);
+                found |= twin != value;
             }
         }
         if found {
@@ -190,6 +208,7 @@ impl Simplifier<'_> {
         let mut facts = SmallVec::<(Condition, bool), 6>::from([(relation, holds)]);
         if is_integer {
             let truth = if holds { relation } else { relation.inverted() };
+            self.note_floor(truth, left, right);
             facts = compare::implied(truth)
                 .iter()
                 .flat_map(|&implied| [(implied, true), (implied.inverted(), false)])
@@ -213,6 +232,12 @@ impl Simplifier<'_> {
             .get(&(op, ty))
             .filter(|known| self.flow.dominators.dominates(known.1, self.block))
             .map(|known| known.0)
+    }
+
+    /// Whether a branch on the way here has shown this.
+    fn holds(&self, relation: Condition, left: Value, right: Value) -> bool {
+        self.look_up(Op::Compare(relation, left, right), Type::I32).and_then(|known| self.function.integer(known))
+            == Some(1)
     }
 
     /// Reduces a test to its plainest value. Says whether that is the opposite.

@@ -98,7 +98,7 @@ impl Aarch64<'_, '_> {
         if is_float {
             let b = if inst.b == lir::Operand::Imm(0) { Operand::Float(0.0) } else { b };
             self.two(if test.condition.is_equality() { Fcmp } else { Fcmpe }, a, b);
-        } else {
+        } else if !self.0.has_flags {
             self.three(if test.bits { Tst } else { Cmp }, a, b, shift);
         }
         match test.condition {

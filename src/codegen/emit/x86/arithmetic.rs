@@ -129,7 +129,7 @@ impl X86<'_, '_> {
         if test.stored == Stored::F80 {
             self.two(if is_quiet { Fucomip } else { Fcomip }, Reg::st(0), Reg::st(1));
             self.one(Fstp, Reg::st(0));
-        } else {
+        } else if !self.0.has_flags {
             let (a, b) = (self.operand(inst, inst.a, size), self.operand(inst, inst.b, size));
             match (a, inst.b) {
                 _ if test.bits && inst.b == lir::Operand::Memory => self.two(Mnemonic::Test, b, a),
