@@ -186,8 +186,12 @@ impl Passes<'_, '_> {
             if self.run("hoist", loops::hoist) {
                 self.promote();
             }
-            if level >= Level::Speed && self.run("scans", loops::replace_scans) {
-                self.simplify(false);
+            // Each round may leave an outer loop idle.
+            for _ in 0..3 {
+                if !self.run("idle", loops::skip_idle_loops) {
+                    break;
+                }
+                self.tidy();
             }
             if level >= Level::Speed && !self.unit.options.no_vectors && self.run("vectorize", loops::vectorize) {
                 self.tidy();

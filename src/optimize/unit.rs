@@ -1,7 +1,7 @@
 //! What passes know about the rest of the translation unit: its call graph, its constants and its other functions.
 
-use crate::Options;
 use crate::inline::SpareLabels;
+use crate::{Level, Options};
 use tabcc_ir::*;
 
 /// What is known of a function once it has been simplified.
@@ -40,7 +40,7 @@ pub struct Unit<'a> {
     /// How often code or data names each symbol.
     pub mentions: Table<SymbolId, u32>,
     pub spare_labels: SpareLabels,
-    /// If it is the library's.
+    /// If loops may become calls of it.
     pub strlen: Option<SymbolId>,
 }
 
@@ -90,7 +90,11 @@ fn declare_library_function(module: &mut Module, name: &str) -> Option<SymbolId>
 impl<'a> Unit<'a> {
     pub fn new(module: &'a mut Module, functions: &[Function], options: &'a Options) -> Self {
         let spare_labels = SpareLabels::reserve(module, functions);
-        let strlen = if options.no_builtins { None } else { declare_library_function(module, "strlen") };
+        let strlen = if options.no_builtins || options.level < Level::Speed {
+            None
+        } else {
+            declare_library_function(module, "strlen")
+        };
         let count = module.symbols.len();
         let (mut definitions, mut mentions) = (Table::filled(count, None), Table::filled(count, 0));
         for (index, function) in (0..).zip(functions) {

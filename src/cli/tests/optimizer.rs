@@ -44,6 +44,11 @@ fn costly_operations_are_replaced() {
         ("int f(int n) { int sum = 0; for (; n > 0; n /= 8) sum += n % 8; return sum; }", "31"),
         ("int f(int c) { return c >= 48 && c <= 57; }", "57"),
         ("int f(int c) { return c == 32 || c == 9 || c == 13 || c == 44; }", "13"),
+        (
+            "long f(int n) { long sum = 0; for (int i = 0; i < 999; i++) for (int j = 0; j < 999; j++) sum += 2; return sum + n; }",
+            ".L",
+        ),
+        ("char *strcpy(char *, const char *); void f(char *a) { strcpy(a, \"literal\"); }", "strcpy"),
         ("long factorial(long n) { return n < 2 ? 1 : n * factorial(n - 1); }", "factorial"),
     ] {
         for target in TARGETS {
@@ -54,7 +59,7 @@ fn costly_operations_are_replaced() {
 }
 
 #[test]
-fn loops_do_no_work_twice() {
+fn no_work_is_done_twice() {
     let count = |wanted, source: &str| {
         let source = format!("unsigned long strlen(const char *); {source}");
         instructions("loops", "aarch64", &[], &source).matches(wanted).count()
@@ -63,6 +68,7 @@ fn loops_do_no_work_twice() {
         |body| format!("int f(char *s) {{ int n = 0; for (int i = 0; i < strlen(s); i++) {body}; return n; }}");
     assert_eq!(["n += s[i]", "s[i]++"].map(|body| count("strlen", &measuring(body))), [1, 2]);
     assert_eq!(count("strlen", "int f(char *s) { int n = 0; while (s[n]) n++; return n; }"), 1);
+    assert_eq!(count("div", "int f(int a, int b) { return a % b + a / b; }"), 1);
     // The first element is loaded before the loop, and no other is.
     let products = "void f(double *a) { for (int i = 1; i < 99; i++) a[i] = a[i - 1] * 3; }";
     assert_eq!([count("ldr", products), count("ldr d0, [x1]; fmov", products)], [1, 1]);

@@ -74,6 +74,41 @@ fn signs(random: &mut Rng) -> String {
     format!("if ({}) {quotient}; {step};", guard[random.usize(..guard.len())])
 }
 
+/// A test for multiples, or a quotient with its remainder.
+fn multiples(random: &mut Rng) -> String {
+    let ty = pick(random, &["int", "unsigned", "long", "uint64_t"]);
+    let divisor = pick(random, &["3", "6", "7", "40", "1000000007", "0x7ffffffe", "0x60000000", "-6"]);
+    let multiple = format!("(uint64_t)(({ty})b[i] / {divisor}) * {divisor}");
+    let x = pick(
+        random,
+        &["a[i]", &multiple, &multiple, "INT32_MIN + i", "INT32_MAX - i", "(uint64_t)INT64_MIN + i", "-i"],
+    );
+    let uses = [
+        format!("if (x % {divisor} {}) s += i;", pick(random, &["", "== 0", "!= 0"])),
+        format!("s = s * 3 + !(x % {divisor});"),
+        "s = s * 3 + x % (k + 2); s ^= x / (k + 2);".into(),
+    ];
+    format!("{{ {ty} x = {x}; {} }}", uses[random.usize(..uses.len())])
+}
+
+/// A loop that only counts.
+fn idle(random: &mut Rng) -> String {
+    let (ty, step) = (pick(random, &["int", "unsigned", "long", "uint64_t"]), pick(random, &["1", "1", "3"]));
+    let (sign, relations) = if random.bool() { ("+", ["<", "<=", "!="]) } else { ("-", [">", ">=", "!="]) };
+    let relation = pick(random, &relations);
+    let (start, end) = if relation == "!=" {
+        ("50".into(), format!("50 {sign} 3 * (k + 1)"))
+    } else {
+        ("i + 9".to_owned(), "k + 20".into())
+    };
+    let (test, next) = (format!("j {relation} {end}"), format!("j {sign}= {step}, total += w, low += 3"));
+    let repeat = [format!("while ({test}) {next};"), format!("do {next}; while ({test});")];
+    format!(
+        "{{ {ty} j = {start}; long total = 0; unsigned low = i; {} s = s * 3 + j + total + low; }}",
+        repeat[random.usize(..2)]
+    )
+}
+
 fn memory(random: &mut Rng) -> String {
     let (array, other) = (pick(random, &["a", "a", "b"]), pick(random, &["a", "b", "c"]));
     let (offset, start) = (pick(random, &["- 1", "- 1", "+ 1", "- 2"]), pick(random, &["0", "0", "k", "i"]));
@@ -89,7 +124,7 @@ fn memory(random: &mut Rng) -> String {
 }
 
 fn kernel(random: &mut Rng) -> Kernel {
-    let statement = |random: &mut Rng| [membership, signs, memory, memory][random.usize(..4)](random);
+    let statement = |random: &mut Rng| [membership, signs, multiples, idle, memory, memory][random.usize(..6)](random);
     let statements = String::from_iter((0..random.u32(1..4)).map(|_| statement(random)));
     let head = pick(
         random,

@@ -22,6 +22,8 @@ pub(super) struct Linear {
     length: u32,
 }
 
+pub(super) type Linears = FxHashMap<Value, Linear>;
+
 impl Linear {
     /// After one more operation with something invariant, which may be a `constant`.
     fn then(self, op: BinaryOp, constant: Option<i64>, target: Target) -> Option<Linear> {
@@ -76,10 +78,10 @@ impl Context {
     }
 
     /// The linear values of the innermost loops, and among them the costly addresses that every iteration uses.
-    pub fn survey(&self, function: &Function, target: Target) -> (FxHashMap<Value, Linear>, Vec<(LoopId, Value)>) {
+    pub fn survey(&self, function: &Function, target: Target) -> (Linears, Vec<(LoopId, Value)>) {
         const LONGEST_CHAIN: u32 = 8;
         let Flow { loops, dominators, .. } = &self.flow;
-        let (mut linear, mut roots) = (FxHashMap::<Value, Linear>::default(), Vec::new());
+        let (mut linear, mut roots) = (Linears::default(), Vec::new());
         for &block in &dominators.order {
             let Some(id) = loops.innermost[block].filter(|&id| loops.loops[id].is_innermost) else { continue };
             let latch = self.shapes[id].and_then(|shape| shape.latch);
@@ -131,7 +133,7 @@ pub fn reduce_strength(unit: &Unit, function: &mut Function) -> bool {
 /// Computes a linear value's first value and its step, in 64 bits, before its loop.
 pub(super) fn evaluate(
     function: &mut Function,
-    linear: &FxHashMap<Value, Linear>,
+    linear: &Linears,
     value: Value,
     counter: &Counter,
     preheader: Block,

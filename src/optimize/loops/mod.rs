@@ -3,17 +3,17 @@
 mod carry;
 mod counters;
 mod hoist;
+mod idle;
 mod linear;
 mod reshape;
-mod scans;
 mod vectorize;
 
 pub use carry::carry_stores;
 pub use counters::{merge_counters, widen_counters};
 pub use hoist::hoist;
+pub use idle::skip_idle_loops;
 pub use linear::reduce_strength;
 pub use reshape::{rotate, unroll};
-pub use scans::replace_scans;
 pub use vectorize::vectorize;
 
 use smallvec::SmallVec;

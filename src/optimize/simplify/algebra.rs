@@ -195,6 +195,7 @@ impl Simplifier<'_> {
             (Divide | Remainder, ..) if self.is_non_negative(left) && self.is_non_negative(right) => {
                 self.binary(if op == Divide { DivideUnsigned } else { RemainderUnsigned }, left, right)
             }
+            (Remainder | RemainderUnsigned, ..) => self.share_division(op, left, right)?,
             // The processors mask a count themselves.
             _ if op.is_shift() => {
                 let count = match second {

@@ -67,25 +67,19 @@ impl Simplifier<'_> {
                 _ => {}
             }
         }
-        let (relation, left, constant) = match (self.function.op(left), self.split(left)) {
+        let (relation, left, constant) = match self.function.op(left) {
             _ if matches!((relation, constant), (Above, 0) | (AboveEqual, 1)) => (NotEqual, left, 0),
             _ if matches!((relation, constant), (BelowEqual, 0) | (Below, 1)) => (Equal, left, 0),
-            (Op::Unary(UnaryOp::SignExtend32, narrow), _) if i32::try_from(constant).is_ok() => {
-                (relation, narrow, constant)
-            }
-            (Op::Unary(UnaryOp::ZeroExtend32, narrow), _) if u32::try_from(constant).is_ok() => {
+            Op::Unary(UnaryOp::SignExtend32, narrow) if i32::try_from(constant).is_ok() => (relation, narrow, constant),
+            Op::Unary(UnaryOp::ZeroExtend32, narrow) if u32::try_from(constant).is_ok() => {
                 (relation.unsigned(), narrow, constant)
             }
-            (Op::Binary { op: BinaryOp::Subtract | BinaryOp::Xor, left, right, .. }, _)
+            Op::Binary { op: BinaryOp::Subtract | BinaryOp::Xor, left, right, .. }
                 if relation.is_equality() && constant == 0 =>
             {
                 return Some(self.compare(relation, left, right));
             }
-            (_, Some((BinaryOp::Remainder, dividend, divisor @ 2..)))
-                if relation.is_equality() && constant == 0 && divisor.count_ones() == 1 =>
-            {
-                (relation, self.with_constant(BinaryOp::And, dividend, divisor - 1), 0)
-            }
+            _ if relation.is_equality() && constant == 0 => (relation, self.zero_if_exact(left)?, 0),
             _ => return None,
         };
         let constant = self.constant(self.function.ty(left), constant);

@@ -1,4 +1,4 @@
-//! Division by a constant, as shifts and multiplications (Granlund and Montgomery).
+//! Division by a constant, and tests for its multiples, as shifts and multiplications (Granlund and Montgomery).
 
 use super::Simplifier;
 use crate::Level;
@@ -52,6 +52,37 @@ impl Simplifier<'_> {
                 let whole = self.with_constant(Multiply, quotient, divisor as i64);
                 self.binary(Subtract, dividend, whole)
             }
+        })
+    }
+
+    /// Something cheaper that is zero just when `remainder` is.
+    pub(super) fn zero_if_exact(&mut self, remainder: Value) -> Option<Value> {
+        let (op @ (Remainder | RemainderUnsigned), dividend, divisor @ 2..) = self.split(remainder)? else {
+            return None;
+        };
+        if divisor.count_ones() == 1 {
+            return Some(self.with_constant(And, dividend, divisor - 1));
+        }
+        (self.unit.options.level != Level::Size).then_some(())?;
+        let (ty, twos) = (self.function.ty(dividend), divisor.trailing_zeros());
+        let (all, odd) = (fold::unsigned(ty, -1), divisor as u64 >> twos);
+        // Newton's method doubles the bits that are right. The product maps the multiples of `odd` to their quotients.
+        let inverse = (0..5).fold(odd, |guess, _| guess.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(guess))));
+        let below_zero = if op == Remainder { (all >> 1) / divisor as u64 } else { 0 };
+        let last = if op == Remainder { 2 * below_zero } else { all / divisor as u64 };
+        let product = self.with_constant(Multiply, dividend, inverse as i64);
+        let from_zero = self.with_constant(Add, product, (below_zero << twos) as i64);
+        let (rank, last) = (self.with_constant(RotateRight, from_zero, twos.into()), self.constant(ty, last as i64));
+        Some(self.compare(Condition::Above, rank, last))
+    }
+
+    /// A remainder from the quotient, where that is computed too.
+    pub(super) fn share_division(&mut self, op: BinaryOp, left: Value, right: Value) -> Option<Value> {
+        let divide = Op::binary(if op == Remainder { Divide } else { DivideUnsigned }, left, right);
+        self.quotients.contains(&divide).then(|| {
+            let quotient = self.number(divide, self.function.ty(left), None);
+            let whole = self.binary(Multiply, quotient, right);
+            self.binary(Subtract, left, whole)
         })
     }
 

@@ -13,6 +13,13 @@ impl Simplifier<'_> {
         result.inspect(|&result| self.replacements.set(value, result)).is_some()
     }
 
+    fn literal_length(&self, string: Value) -> Option<u32> {
+        let Op::Address(symbol, start) = self.function.op(string) else { return None };
+        let mut letters =
+            (0..LONGEST_BLOCK).map_while(|index| self.unit.constant_at(symbol, start + index, Stored::U8));
+        letters.position(|letter| letter == Op::Constant(0)).map(|length| length as u32)
+    }
+
     fn evaluate(&mut self, name: &str, call: CallId) -> Option<Value> {
         use Type::*;
         let Call { arguments, signature, .. } = &self.function.calls[call];
@@ -43,13 +50,13 @@ impl Simplifier<'_> {
                     (self.compare(Condition::Less, first, zero), self.unary(UnaryOp::Negate, types[0], first));
                 return Some(self.number(Op::Select { condition, then, otherwise: first }, types[0], None));
             }
-            ("strlen", [I64, I64], _) => {
-                let Op::Address(symbol, start) = self.function.op(first) else { return None };
-                let letters =
-                    (0..LONGEST_BLOCK).map_while(|index| self.unit.constant_at(symbol, start + index, Stored::U8));
-                let length = letters.into_iter().position(|letter| letter == Op::Constant(0))?;
-                return Some(self.constant(I64, length as i64));
-            }
+            ("strlen", [I64, I64], _) => return Some(self.constant(I64, self.literal_length(first)?.into())),
+            ("strcpy", [I64, I64, I64], _) => Op::Copy {
+                to: first,
+                from: arguments[1],
+                size: self.literal_length(arguments[1])? + 1,
+                volatile: false,
+            },
             // A copy of one register's worth loads before it stores, so its ends may overlap.
             ("memcpy", [I64, I64, I64, I64], Some(size))
             | ("memmove", [I64, I64, I64, I64], Some(size @ (1 | 2 | 4 | 8))) => {

@@ -14,7 +14,7 @@ pub use division::reciprocal;
 use crate::alias::{Aliases, LoopEffects};
 use crate::edit::Replacements;
 use crate::unit::Unit;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use tabcc_ir::flow::{Flow, LoopId};
 use tabcc_ir::*;
@@ -33,6 +33,8 @@ struct Simplifier<'a> {
     replacements: Replacements,
     /// The value of each operation, and the block from which that holds.
     known: FxHashMap<(Op, Type), (Value, Block)>,
+    /// Once it is late, the divisions that the function makes.
+    quotients: FxHashSet<Op>,
     floors: FxHashMap<Value, signs::Floor>,
     memory: memory::Contents,
     block: Block,
@@ -55,6 +57,9 @@ pub fn simplify(unit: &Unit, function: &mut Function, is_late: bool) -> bool {
         function.layout.iter().map(|&block| function.blocks[block].values.len()).sum(),
         Default::default(),
     );
+    let is_quotient = |op: &Op| matches!(op, Op::Binary { op: BinaryOp::Divide | BinaryOp::DivideUnsigned, .. });
+    let quotients =
+        function.values().take_while(|_| is_late).map(|value| function.op(value)).filter(is_quotient).collect();
     let (replacements, memory, values, block) =
         (Replacements::default(), Default::default(), SmallVec::new(), function.entry());
     let mut simplifier = Simplifier {
@@ -66,6 +71,7 @@ pub fn simplify(unit: &Unit, function: &mut Function, is_late: bool) -> bool {
         is_late,
         replacements,
         known,
+        quotients,
         floors: FxHashMap::default(),
         memory,
         block,
@@ -254,10 +260,8 @@ impl Simplifier<'_> {
             {
                 return (outcome, negated);
             }
-            if let Some((BinaryOp::Remainder, dividend, divisor @ 2..)) = self.split(condition)
-                && divisor.count_ones() == 1
-            {
-                condition = self.with_constant(BinaryOp::And, dividend, divisor - 1);
+            if let Some(cheaper) = self.zero_if_exact(condition) {
+                condition = cheaper;
                 continue;
             }
             if let Op::Unary(UnaryOp::SignExtend32 | UnaryOp::ZeroExtend32, narrow) = self.function.op(condition) {
