@@ -45,6 +45,22 @@ for (const target of ['x86_64-linux', 'aarch64-linux']) {
   });
 }
 
+test('a file that is renamed keeps its breakpoints and its undo history', async () => {
+  const { page, editor, press, shows } = await playground({ files: { 'main.c': list, 'notes.txt': '' } });
+  await page.locator('.cm-lineNumbers').getByText('12', { exact: true }).click();
+  await editor.press('Control+End');
+  await page.keyboard.insertText('int spare;');
+  await page.getByRole('button', { name: 'main.c', exact: true }).hover();
+  await press('Rename main.c');
+  await page.getByRole('textbox', { name: 'Name' }).fill('list.c');
+  await page.keyboard.press('Enter');
+  await page.getByLabel('Source of list.c').getByText('spare').waitFor();
+  await editor.press('Control+z');
+  await editor.getByText('spare').waitFor({ state: 'detached' });
+  await press(/^Debug/);
+  await shows('status', 'Breakpoint at line 12 of main');
+});
+
 test('a step waits for input, and the keys still step afterwards', async () => {
   const source = '#include <stdio.h>\nint main(void) {\n  int n; scanf("%d", &n);\n  printf("ab\\b\\b%d\\n", n);\n}\n';
   const { page, press, shows } = await playground({ files: { 'main.c': source } });

@@ -2,6 +2,7 @@
 
 import type { Contents } from 'tabcc';
 import { fill, h } from '../views/dom.ts';
+import type { Editor } from '../views/editor.ts';
 import { baseName, count } from '../views/format.ts';
 import { icon, iconButton } from '../views/icons.ts';
 import { askForName, askToConfirm, attempt, element } from './page.ts';
@@ -25,7 +26,7 @@ export function askForNewFile(workspace: Workspace, then: () => void): void {
   });
 }
 
-function rename(workspace: Workspace, path: string): void {
+function rename(workspace: Workspace, editor: Editor, path: string): void {
   askForName(`Rename ${baseName(path)}`, 'To move it, change the folders in its name.', path, (to) => {
     if (to === path) return;
     if (within(workspace, to).length > 0) throw new InputError(`There is already something named “${to}”.`);
@@ -35,6 +36,7 @@ function rename(workspace: Workspace, path: string): void {
       path,
       ...paths,
     ]);
+    for (const old of paths) editor.rename(old, moved(old));
     if (paths.includes(open)) workspace.open(moved(open));
   });
 }
@@ -59,12 +61,12 @@ export async function addFiles(workspace: Workspace, files: Map<string, Contents
   workspace.open(firstToOpen(files));
 }
 
-export function drawFileList(workspace: Workspace): void {
+export function drawFileList(workspace: Workspace, editor: Editor): void {
   const { files, open } = workspace.project;
 
   function row(path: string, main: HTMLButtonElement): HTMLElement {
     main.dataset.path = path;
-    const renaming = iconButton('pencil', `Rename ${path}`, () => rename(workspace, path));
+    const renaming = iconButton('pencil', `Rename ${path}`, () => rename(workspace, editor, path));
     const deleting = iconButton('bin', `Delete ${path}`, () => void attempt(() => remove(workspace, path)));
     return h('div.entry', main, h('span.tools', renaming, deleting));
   }
@@ -87,7 +89,7 @@ export function drawFileList(workspace: Workspace): void {
     const isOpen = !folded.has(path);
     const onclick = (): void => {
       if (!folded.delete(path)) folded.add(path);
-      drawFileList(workspace);
+      drawFileList(workspace, editor);
     };
     const button = h('button', { ariaExpanded: String(isOpen), onclick }, icon('folder'), h('span', baseName(path)));
     return h('li', row(path, button), isOpen && h('ul', ...entries(`${path}/`, paths)));

@@ -131,7 +131,7 @@ export class Workbench {
       this.#pipeline.setState('Run', undefined);
     } else {
       this.source.show(workspace);
-      drawFileList(workspace);
+      drawFileList(workspace, this.source.editor);
       this.#drawNames();
     }
     if (this.#unit === workspace.unit) this.#refreshView();

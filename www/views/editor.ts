@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap, indentLess, indentMore, insertTa
 import { bracketMatching, indentOnInput } from '@codemirror/language';
 import { lintKeymap, setDiagnostics } from '@codemirror/lint';
 import { search, searchKeymap } from '@codemirror/search';
-import { Annotation, EditorState, type Extension, type StateCommand } from '@codemirror/state';
+import { Annotation, EditorState, type Extension, type StateCommand, StateEffect } from '@codemirror/state';
 import { EditorView, highlightActiveLineGutter, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view';
 import type { Diagnostic, Layout, Place, Range } from 'tabcc';
 import { breakpointGutter, breakpointLines, toggleBreakpoint } from './editor/breakpoints.ts';
@@ -40,6 +40,8 @@ export interface Editor {
   readonly element: HTMLElement;
   /** Shows a file. Its undo history, cursor and breakpoints last while other files are shown. */
   open(path: string, text: string, options?: OpenOptions): void;
+  /** Gives what is remembered of a file that is not shown to its new path. */
+  rename(from: string, to: string): void;
   /** Drops what is remembered of every file. */
   forgetFiles(): void;
   text(): string;
@@ -87,7 +89,7 @@ export function createEditor(parent: ParentNode, options: EditorOptions = {}): E
   const view = new EditorView({ parent: element, root: element.getRootNode() as Document | ShadowRoot });
   const kept = new Map<
     string,
-    { state: EditorState; settings: string; scroll: ReturnType<EditorView['scrollSnapshot']> }
+    { state: EditorState; firstLine: number; settings: string; scroll: ReturnType<EditorView['scrollSnapshot']> }
   >();
   let file: (Numbering & { settings: string }) | undefined;
   // A site's own hotkeys must not take what is typed here.
@@ -127,7 +129,7 @@ export function createEditor(parent: ParentNode, options: EditorOptions = {}): E
   function open(path: string, contents: string, { readOnly = false, firstLine = 1 }: OpenOptions = {}): void {
     const [text, settings] = [contents.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), `${readOnly} ${firstLine}`];
     if (file?.path !== path || file.settings !== settings) {
-      if (file) kept.set(file.path, { state: view.state, settings: file.settings, scroll: view.scrollSnapshot() });
+      if (file) kept.set(file.path, { ...file, state: view.state, scroll: view.scrollSnapshot() });
       const earlier = kept.get(path)?.settings === settings ? kept.get(path) : undefined;
       kept.delete(path);
       file = { path, firstLine, settings };
@@ -152,6 +154,17 @@ export function createEditor(parent: ParentNode, options: EditorOptions = {}): E
   return {
     element,
     open,
+    rename(from, to) {
+      const earlier = kept.get(from);
+      if (!earlier) return;
+      const { state, firstLine } = earlier;
+      const effects = StateEffect.reconfigure.of(extensions({ path: to, firstLine }, state.readOnly));
+      kept.delete(from);
+      kept.set(to, { ...earlier, state: state.update({ effects }).state });
+      if (file?.path !== to) return;
+      file = undefined;
+      open(to, view.state.doc.toString(), { readOnly: state.readOnly, firstLine });
+    },
     forgetFiles() {
       kept.clear();
       file = undefined;

@@ -112,7 +112,33 @@ impl Parser<'_> {
                 ));
             }
         }
+        if let Some(alignment) = specifiers.alignas {
+            self.check_alignas(alignment, specifiers, &declarator, naming);
+        }
         Ok(declarator)
+    }
+
+    /// C17 6.7.5
+    fn check_alignas(&mut self, alignment: u32, specifiers: &Specifiers, declarator: &Declarator, naming: Naming) {
+        let place = match specifiers.storage {
+            Keyword::Typedef => "a typedef",
+            Keyword::Register => "a 'register' variable",
+            _ if naming == Naming::Parameter => "a parameter",
+            _ if self.tree.types.is_function(declarator.ty) => "a function",
+            _ => {
+                let natural = self.tree.types.alignment(declarator.ty);
+                if (1..natural).contains(&alignment) {
+                    report!(
+                        self,
+                        Declaration,
+                        declarator.loc,
+                        "'_Alignas' cannot reduce this type's alignment of {natural}"
+                    );
+                }
+                return;
+            }
+        };
+        report!(self, Declaration, declarator.loc, "'_Alignas' cannot be used on {place}");
     }
 
     fn nearest_derivation(&self, start: usize) -> Option<Derivation> {

@@ -22,6 +22,8 @@ pub(crate) struct Specifiers {
     pub is_inferred: bool,
     /// The type was written with `struct`, `union` or `enum`.
     pub is_tagged: bool,
+    /// The most that `_Alignas` asks for, which `attributes` has too.
+    pub alignas: Option<u32>,
     pub attributes: Attributes,
 }
 
@@ -145,6 +147,7 @@ impl Parser<'_> {
             is_implicit: false,
             is_inferred: false,
             is_tagged: false,
+            alignas: None,
             attributes: Attributes::NONE,
         };
         let (mut words, mut named, mut qualifiers, mut precise_bits) = (Words::default(), None, 0, 0);
@@ -193,6 +196,7 @@ impl Parser<'_> {
                 }
                 Keyword::Alignas => {
                     let alignment = self.alignas_specifier()?;
+                    specifiers.alignas = specifiers.alignas.max(Some(alignment));
                     specifiers.attributes.alignment = specifiers.attributes.alignment.max(alignment);
                     specifiers.attributes.set(crate::Flag::KeepsAlignment);
                 }

@@ -186,6 +186,9 @@ impl Parser<'_> {
             let mut declarator =
                 self.declarator(&specifiers, if self.at(Colon) { Naming::Abstract } else { Naming::Required })?;
             let width = if self.accept(Colon) { self.integer_constant("a bit-field's width")? } else { None };
+            if width.is_some() && specifiers.alignas.is_some() {
+                report!(self, Declaration, declarator.loc, "'_Alignas' cannot be used on a bit-field");
+            }
             self.attributes(&mut declarator.attributes)?;
             let ty = self.with_fixed_lengths(declarator.ty, declarator.loc);
             let mut member = Member::new(declarator.name, ty, declarator.loc, &declarator.attributes);

@@ -36,3 +36,10 @@ int types(int n, double d, char *text, const int fixed) {
     switch (n) { int (*row)[n]; default: row = 0; } //! jump
     return; //! return-mismatch
 }
+
+_Alignas(2) int lowered; //! declaration
+_Alignas(0) _Alignas(2) _Alignas(long) int raised;
+typedef _Alignas(8) int aligned_name; //! declaration
+_Alignas(8) void aligned_function(void); //! declaration
+void aligned_parameter(_Alignas(8) int number); //! declaration
+struct aligned_bits { _Alignas(8) int flag : 1; }; //! declaration
