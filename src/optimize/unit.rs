@@ -77,24 +77,23 @@ fn roots(module: &Module) -> impl Iterator<Item = SymbolId> {
         .chain(module.symbols.iter().filter_map(|symbol| symbol.alias_of))
 }
 
-/// Gives `None` if this unit has a meaning of its own for the name.
-fn declare_library_function(module: &mut Module, name: &str) -> Option<SymbolId> {
-    let known = module.symbols.ids().find(|&id| module.symbols[id].name == name);
-    let id = known.unwrap_or_else(|| {
-        module.symbols.add(Symbol { name: name.into(), kind: SymbolKind::Function, ..Symbol::default() })
-    });
-    let Symbol { is_defined, kind, linkage, .. } = module.symbols[id];
-    (!is_defined && kind == SymbolKind::Function && linkage == Linkage::External).then_some(id)
+/// Only for a unit that plainly uses the C library, since one that is linked without it may have no `strlen`.
+fn declare_strlen(module: &mut Module) -> Option<SymbolId> {
+    let is_imported = |symbol: &Symbol| {
+        !symbol.is_defined && symbol.kind == SymbolKind::Function && symbol.linkage == Linkage::External
+    };
+    if let Some(known) = module.symbols.ids().find(|&id| module.symbols[id].name == "strlen") {
+        return is_imported(&module.symbols[known]).then_some(known);
+    }
+    let is_sign = |symbol: &Symbol| is_imported(symbol) && ["printf", "puts", "malloc"].contains(&&*symbol.name);
+    let strlen = Symbol { name: "strlen".into(), kind: SymbolKind::Function, ..Symbol::default() };
+    module.symbols.iter().any(is_sign).then(|| module.symbols.add(strlen))
 }
 
 impl<'a> Unit<'a> {
     pub fn new(module: &'a mut Module, functions: &[Function], options: &'a Options) -> Self {
         let spare_labels = SpareLabels::reserve(module, functions);
-        let strlen = if options.no_builtins || options.level < Level::Speed {
-            None
-        } else {
-            declare_library_function(module, "strlen")
-        };
+        let strlen = if options.no_builtins || options.level < Level::Speed { None } else { declare_strlen(module) };
         let count = module.symbols.len();
         let (mut definitions, mut mentions) = (Table::filled(count, None), Table::filled(count, 0));
         for (index, function) in (0..).zip(functions) {

@@ -67,7 +67,10 @@ fn no_work_is_done_twice() {
     let measuring =
         |body| format!("int f(char *s) {{ int n = 0; for (int i = 0; i < strlen(s); i++) {body}; return n; }}");
     assert_eq!(["n += s[i]", "s[i]++"].map(|body| count("strlen", &measuring(body))), [1, 2]);
-    assert_eq!(count("strlen", "int f(char *s) { int n = 0; while (s[n]) n++; return n; }"), 1);
+    let scanning = |callee| {
+        format!("int {callee}(const char *); int f(char *s) {{ int n = 0; {callee}(s); while (s[n]) n++; return n; }}")
+    };
+    assert_eq!(["puts", "own"].map(|callee| count("strlen", &scanning(callee))), [1, 0]);
     assert_eq!(count("div", "int f(int a, int b) { return a % b + a / b; }"), 1);
     // The first element is loaded before the loop, and no other is.
     let products = "void f(double *a) { for (int i = 1; i < 99; i++) a[i] = a[i - 1] * 3; }";

@@ -52,6 +52,7 @@ impl Parser<'_> {
         let is_static = storage == Keyword::Static;
         let fault = match storage {
             Keyword::Typedef if is_definition && is_function => "is a typedef, so it cannot have a body",
+            Keyword::Typedef if specifiers.is_thread_local => "is a typedef, so it cannot be thread-local",
             Keyword::Typedef => "",
             Keyword::Auto | Keyword::Register if is_function => "is a function, so it cannot be 'auto' or 'register'",
             Keyword::Static if is_function && !is_file => "is declared inside a function, so it cannot be 'static'",
@@ -67,6 +68,9 @@ impl Parser<'_> {
             Keyword::Extern if !is_file && is_definition && !is_function => "has both 'extern' and an initializer",
             Keyword::Static | Keyword::Extern if self.tree.types.is_variable_length(ty) => {
                 "is not automatic, so its size must be a constant"
+            }
+            Keyword::Extern if !is_function && self.tree.types.is_variably_modified(ty) => {
+                "is 'extern', so the sizes in its type must be constants"
             }
             Keyword::None | Keyword::Auto | Keyword::Register if specifiers.is_thread_local && !is_file => {
                 "is thread-local, so it must be 'static' or 'extern'"

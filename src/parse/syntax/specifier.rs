@@ -191,7 +191,11 @@ impl Parser<'_> {
                 Keyword::Typeof | Keyword::TypeofUnqualified => named = Some(self.nested(Self::typeof_specifier)?),
                 Keyword::Atomic if self.peek().kind == TokenKind::LeftParen => {
                     self.advance();
-                    named = Some(self.parenthesized_type()?);
+                    let (loc, ty) = (self.token.loc, self.parenthesized_type()?);
+                    if ty.qualifiers() != 0 {
+                        report!(self, Declaration, loc, "'_Atomic' applied to a qualified type");
+                    }
+                    named = Some(ty);
                     qualifiers |= ATOMIC;
                 }
                 Keyword::Alignas => {
@@ -343,6 +347,9 @@ impl Parser<'_> {
             self.expect(TokenKind::LeftParen)?;
             let operand = self.evaluated(Evaluation::Never, Self::expression)?;
             self.close(TokenKind::RightParen, open)?;
+            if self.tree.bit_field(operand).is_some() {
+                report!(self, Declaration, open, "'typeof' applied to a bit-field");
+            }
             let ty = self.tree[operand].ty;
             if self.tree.types.is_variably_modified(ty) {
                 let evaluated = if self.tree.types.is_array(ty) { self.value(operand) } else { operand };

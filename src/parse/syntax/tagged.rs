@@ -221,6 +221,7 @@ impl Parser<'_> {
             }
             (None, _) => return,
             (Some(_), None) => "is a bit-field, so it must have an integer type",
+            _ if ty.qualifiers() & crate::ATOMIC != 0 => "is a bit-field, so it cannot be '_Atomic'",
             (Some(..0), _) => "has a negative width",
             (Some(0), _) if !member.name.is_empty() => "has zero width",
             (Some(width), Some(integer)) if width > integer.bits.into() => "is wider than its type",

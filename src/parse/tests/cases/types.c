@@ -43,3 +43,9 @@ typedef _Alignas(8) int aligned_name; //! declaration
 _Alignas(8) void aligned_function(void); //! declaration
 void aligned_parameter(_Alignas(8) int number); //! declaration
 struct aligned_bits { _Alignas(8) int flag : 1; }; //! declaration
+struct atomic_bits { _Atomic int flag : 1; }; //! declaration
+_Atomic(const int) atomic_constant; //! declaration
+_Thread_local typedef int per_thread; //! declaration
+struct plain_bits { int flag : 1; } plain_bits;
+__typeof__(plain_bits.flag) like_bits; //! declaration
+void linked_rows(int length) { extern int (*rows)[length]; (void)rows; } //! declaration
