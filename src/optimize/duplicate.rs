@@ -10,7 +10,7 @@ use tabcc_ir::*;
 const MOST_PREDECESSORS: usize = 64;
 
 /// Copies each edge's target for its source. Values that are used beyond a copied block go through new slots,
-/// which `promote` then removes.
+/// which `promote` then removes. A copy uses its source's values directly, so no source may be copied later.
 pub fn copy_targets(function: &mut Function, edges: &[(Block, Block)]) -> bool {
     if edges.is_empty() {
         return false;
@@ -20,7 +20,7 @@ pub fn copy_targets(function: &mut Function, edges: &[(Block, Block)]) -> bool {
     pass_through_slots(function, &is_copied);
     for &(from, block) in edges {
         let copy = function.add_block();
-        let renamed = append_copy(function, block, copy, |function, phi| function.phi_input(phi, from));
+        let renamed = append_copy(function, block, copy, from);
         function.layout.push(copy);
         function.map_targets(from, |target| if target == block { copy } else { target });
         function.edit_phis(block, |inputs| inputs.retain(|input| input.0 != from));
@@ -38,18 +38,13 @@ pub fn copy_targets(function: &mut Function, edges: &[(Block, Block)]) -> bool {
     true
 }
 
-/// Appends a copy of `block` to `to`, with each phi replaced by what `choose` gives. Maps old values to new.
-pub fn append_copy(
-    function: &mut Function,
-    block: Block,
-    to: Block,
-    choose: impl Fn(&Function, PhiId) -> Value,
-) -> FxHashMap<Value, Value> {
+/// Appends a copy of `block` to `to`, with each phi replaced by its input `from` one block. Maps old values to new.
+fn append_copy(function: &mut Function, block: Block, to: Block, from: Block) -> FxHashMap<Value, Value> {
     let mut renamed = FxHashMap::default();
     for value in function.blocks[block].values.clone() {
         let Instruction { op, ty, loc } = function.instructions[value];
         let copy = match op {
-            Op::Phi(phi) => choose(function, phi),
+            Op::Phi(phi) => function.phi_input(phi, from),
             Op::Marker(_) => continue,
             _ => {
                 let op = copy_op(function, None, op);
@@ -162,6 +157,7 @@ pub fn thread_jumps(function: &mut Function) -> bool {
         edges.retain(|&(_, block)| {
             graph.predecessors[block].iter().all(|&from| dominators.rank[from] < dominators.rank[block])
         });
+        tabcc_platform::sort_by_key(&mut edges, |edge| dominators.rank[edge.1]);
     }
     copy_targets(function, &edges)
 }
@@ -190,7 +186,7 @@ pub fn expose_tail_calls(function: &mut Function) -> bool {
         }
         for (block, target) in edges {
             function.blocks[block].values.pop();
-            append_copy(function, target, block, |function, phi| function.phi_input(phi, block));
+            append_copy(function, target, block, block);
         }
         remove_unreachable(function);
         changed = true;

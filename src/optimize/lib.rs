@@ -154,6 +154,16 @@ impl Passes<'_, '_> {
         }
     }
 
+    /// For a pass that removes inner loops, which may leave it the loops around them.
+    fn run_outwards(&mut self, name: &str, pass: fn(&Unit, &mut Function) -> bool) {
+        for _ in 0..3 {
+            if !self.run(name, pass) {
+                break;
+            }
+            self.tidy();
+        }
+    }
+
     fn finish(&mut self) {
         let level = self.unit.options.level;
         if level >= Level::Size && self.run("loop-recursion", recursion::loop_tail_calls) {
@@ -180,19 +190,13 @@ impl Passes<'_, '_> {
                     self.simplify(false);
                 }
             }
-            if level >= Level::Speed && self.run("unroll", loops::unroll) {
-                self.tidy();
+            if level >= Level::Speed {
+                self.run_outwards("unroll", loops::unroll);
             }
             if self.run("hoist", loops::hoist) {
                 self.promote();
             }
-            // Each round may leave an outer loop idle.
-            for _ in 0..3 {
-                if !self.run("idle", loops::skip_idle_loops) {
-                    break;
-                }
-                self.tidy();
-            }
+            self.run_outwards("idle", loops::skip_idle_loops);
             if level >= Level::Speed && !self.unit.options.no_vectors && self.run("vectorize", loops::vectorize) {
                 self.tidy();
             }

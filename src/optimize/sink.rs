@@ -4,6 +4,11 @@ use crate::edit::place_after_phis;
 use tabcc_ir::flow::Flow;
 use tabcc_ir::*;
 
+fn is_step(function: &Function, op: Op) -> bool {
+    let Op::Binary { op: BinaryOp::Add, left, right, .. } = op else { return false };
+    matches!(function.op(left), Op::Phi(_)) && function.integer(right).is_some()
+}
+
 pub fn sink(function: &mut Function) -> bool {
     const FURTHEST: usize = 8;
     if function.layout.len() < 3 {
@@ -32,14 +37,18 @@ pub fn sink(function: &mut Function) -> bool {
             let op = function.op(value);
             memory_changes |= !op.is_removable() && !op.is_terminator();
             let arm = match users[value] {
-                Some(target) if target != block && dominators.dominates(block, target) => {
+                Some(target) if target == block || !dominators.dominates(block, target) => None,
+                Some(target) if is_step(function, op) && loops.innermost[target] == loops.innermost[block] => {
+                    Some(target)
+                }
+                Some(target) => {
                     // Only one step, into a block that nothing else leads to, so no store or iteration comes between.
                     let successors = graph.successors[block].iter().copied().take(2);
                     let mut arms = successors
                         .filter(|&arm| graph.predecessors[arm].len() == 1 && dominators.dominates(arm, target));
                     arms.next().filter(|&arm| loops.innermost[arm] == loops.innermost[block])
                 }
-                _ => None,
+                None => None,
             };
             let is_movable = op.is_pure() && function.ty(value).is_integer()
                 || matches!(op, Op::Load { access, .. } if !access.volatile && !memory_changes);
@@ -73,11 +82,8 @@ pub fn delay_steps(function: &mut Function) -> bool {
         for value in std::mem::take(&mut function.blocks[block].values) {
             // Selection folds these into their users, so they wait with the step that they read.
             let may_wait = match function.op(value) {
-                Op::Binary { op: BinaryOp::Add, left, right, .. } => {
-                    matches!(function.op(left), Op::Phi(_)) && function.integer(right).is_some()
-                }
                 Op::Unary(UnaryOp::Truncate, wide) => waiting.contains(&wide),
-                _ => false,
+                op => is_step(function, op),
             };
             if may_wait && waiting.len() < MOST_WAITING {
                 waiting.push(value);

@@ -125,7 +125,12 @@ fn memory(random: &mut Rng) -> String {
 
 fn kernel(random: &mut Rng) -> Kernel {
     let statement = |random: &mut Rng| [membership, signs, multiples, idle, memory, memory][random.usize(..6)](random);
-    let statements = String::from_iter((0..random.u32(1..4)).map(|_| statement(random)));
+    let repeated = |random: &mut Rng| {
+        let short = "for (int y = -1; y <= 1; y++)";
+        let heads = ["", "", "", short, &format!("{short} for (int z = 2; z; z--) if (y || z - 1)")];
+        format!("{} {{ {} }}", pick(random, &heads), statement(random))
+    };
+    let statements = String::from_iter((0..random.u32(1..4)).map(|_| repeated(random)));
     let head = pick(
         random,
         &[

@@ -23,7 +23,12 @@ pub fn spill(code: &mut Code, spilled: &[Reg], target: Target) {
             recipe.map_or_else(|| Home::Frame(Stored::of(ty), Address::slot(code.new_slot(ty.size()))), Home::Constant);
     }
     let home = |reg: Reg| homes.get(reg.0 as usize).copied().unwrap_or(Home::Register);
-    for mut inst in std::mem::take(&mut code.instructions) {
+    // The last result, if it was spilled, with the register that it is still in.
+    let mut fresh = None;
+    for mut inst in std::mem::take(&mut code.instructions).into_iter().filter(|inst| inst.op != Op::Nop) {
+        if let (Some((spilled, carrier)), Op::Binary(_)) = (fresh.take(), inst.op) {
+            inst.for_each_use(|reg, _| *reg = if *reg == spilled { carrier } else { *reg });
+        }
         let loc = inst.loc;
         let fetch = |code: &Code, dst: Reg, from: Home| match from {
             Home::Frame(stored, address) => Inst { loc, ..Inst::load(stored, dst, address) },
@@ -67,7 +72,9 @@ pub fn spill(code: &mut Code, spilled: &[Reg], target: Target) {
         });
         let result = home(inst.dst);
         if let Home::Frame(..) = result {
-            inst.dst = carrier(code, inst.dst, false);
+            let spilled = inst.dst;
+            inst.dst = carrier(code, spilled, false);
+            fresh = Some((spilled, inst.dst));
         }
         code.instructions.push(inst);
         if let Home::Frame(stored, address) = result {

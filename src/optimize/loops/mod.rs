@@ -5,7 +5,8 @@ mod counters;
 mod hoist;
 mod idle;
 mod linear;
-mod reshape;
+mod rotate;
+mod unroll;
 mod vectorize;
 
 pub use carry::carry_stores;
@@ -13,9 +14,11 @@ pub use counters::{merge_counters, widen_counters};
 pub use hoist::hoist;
 pub use idle::skip_idle_loops;
 pub use linear::reduce_strength;
-pub use reshape::{rotate, unroll};
+pub use rotate::rotate;
+pub use unroll::unroll;
 pub use vectorize::vectorize;
 
+use crate::inline::size;
 use smallvec::SmallVec;
 use tabcc_ir::flow::{Flow, LoopId};
 use tabcc_ir::*;
@@ -28,6 +31,10 @@ pub fn has_loops(function: &Function) -> bool {
         function.for_each_successor(block, |successor| found |= is_behind[successor]);
     }
     found
+}
+
+fn block_size(function: &Function, block: Block) -> u32 {
+    function.blocks[block].values.iter().map(|&value| size(function, function.op(value))).sum()
 }
 
 /// The block that is the only way into a loop and leads nowhere else, and the only one that goes round again.

@@ -54,6 +54,14 @@ __attribute__((noinline)) static int halves(int end) {
     return total;
 }
 
+/* Unrolled, this is a row of small blocks with the same test, each of which is copied for the one before it. */
+__attribute__((noinline)) static long same_tests(long sum, int n) {
+    for (int y = -1; y <= 1; y++)
+        for (int z = 2; z; z--)
+            if ((y || z - 1) && n % 4 == 0) sum = sum * 3 + n / 3 % 4;
+    return sum;
+}
+
 __attribute__((noinline)) static double least(double a, double b) { return a < b ? a : b; }
 __attribute__((noinline)) static float greatest(float a, float b) { return a < b ? b : a; }
 
@@ -66,6 +74,8 @@ int main(int count, char **words) {
     CHECK((first_place() != second_place()) == IS_OPTIMIZED);
 
     for (int round = 0; round < 9; round++) CHECK(crowded(18) == 285 && halves(4) == -1048);
+
+    CHECK(same_tests(1, 4) == 364 && same_tests(1, 5) == 1);
 
     CHECK(least(1, 2) == 1 && least(NAN, 2) == 2 && isnan(least(1, NAN)) && signbit(least(0.0, -0.0)));
     CHECK(greatest(1, 2) == 2 && isnan(greatest(NAN, 2)) && greatest(1, NAN) == 1 && signbit(greatest(-0.0, 0.0)));
