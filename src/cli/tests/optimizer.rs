@@ -49,6 +49,7 @@ fn costly_operations_are_replaced() {
             ".L",
         ),
         ("char *strcpy(char *, const char *); void f(char *a) { strcpy(a, \"literal\"); }", "strcpy"),
+        ("void f(unsigned n) { while (n--); }", "sub"),
         ("long factorial(long n) { return n < 2 ? 1 : n * factorial(n - 1); }", "factorial"),
     ] {
         for target in TARGETS {

@@ -102,10 +102,11 @@ fn idle(random: &mut Rng) -> String {
         ("i + 9".to_owned(), "k + 20".into())
     };
     let (test, next) = (format!("j {relation} {end}"), format!("j {sign}= {step}, total += w, low += 3"));
-    let repeat = [format!("while ({test}) {next};"), format!("do {next}; while ({test});")];
+    let repeat =
+        [format!("while ({test}) {next};"), format!("do {next}; while ({test});"), "while (j--) total += w;".into()];
     format!(
         "{{ {ty} j = {start}; long total = 0; unsigned low = i; {} s = s * 3 + j + total + low; }}",
-        repeat[random.usize(..2)]
+        repeat[random.usize(..repeat.len())]
     )
 }
 

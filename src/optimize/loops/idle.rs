@@ -33,7 +33,8 @@ impl Idle<'_> {
     /// How often it goes round again while `tested relation bound`, as an unsigned number.
     fn repeats_to_bound(&mut self, relation: Condition, tested: Value, bound: Value) -> Option<Value> {
         let counter = *self.counters.iter().find(|counter| tested == counter.phi || tested == counter.next)?;
-        let step = self.function.integer(counter.step).filter(|_| self.context.is_invariant(self.id, bound))?;
+        let is_fixed = self.function.op(bound).floats() || self.context.is_invariant(self.id, bound);
+        let step = self.function.integer(counter.step).filter(|_| is_fixed)?;
         let upwards = if step > 0 { relation } else { relation.swapped() };
         let must_end = match upwards {
             NotEqual | Less | Below if step.unsigned_abs() == 1 => true,
